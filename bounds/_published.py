@@ -1,0 +1,129 @@
+"""The bounds of Ichihara et al., "Theoretical Guarantees for Minimum Bayes Risk Decoding"
+(arXiv:2502.12685), exactly as printed, with natural logarithms and L = ln(1/delta).
+
+Being listed here does not make a claim true.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.bounds._claim import Assumption as A
+from mbr_regret.bounds._claim import claim
+
+published = partial(claim, family="published")
+
+_PLAIN = (A.UNIT_RANGE, A.UNTEMPERED, A.TRUE_UTILITY)
+_THEOREM1 = (*_PLAIN, A.INNER_PRODUCT, A.SMOOTH, A.HIGH_D)
+_THEOREM2 = (*_PLAIN, A.INNER_PRODUCT, A.EMPIRICAL, A.HIGH_D)
+
+
+def deviation(size: Array, delta: Array) -> Array:
+    """sqrt(L / size)"""
+    return np.sqrt(-np.log(delta) / size)
+
+
+def complexity(n: Array, d: Array) -> Array:
+    """(36 / n) sqrt(d ln d)"""
+    return 36 / n * np.sqrt(d * np.log(d))
+
+
+@published("Lemma 1", *_PLAIN, A.INNER_PRODUCT, A.HIGH_D, bounded="sampling_term")
+def lemma1(n: Array, d: Array, delta: Array) -> Array:
+    """3 sqrt(L/n) + (36/n) sqrt(d ln d)"""
+    return 3 * deviation(n, delta) + complexity(n, d)
+
+
+@published(
+    "Appendix C", *_PLAIN, A.INNER_PRODUCT, A.LOW_D, bounded="sampling_term", scope=(A.LOW_D,)
+)
+def lemma1_low_d(n: Array, d: Array, delta: Array) -> Array:
+    """3 sqrt(L/n) + 72 sqrt(d)/n"""
+    return 3 * deviation(n, delta) + 72 * np.sqrt(d) / n
+
+
+@published("Lemma 2", *_PLAIN, A.KERNEL, bounded="sampling_term")
+def lemma2(n: Array, delta: Array) -> Array:
+    """3 sqrt(L/n) + 2/sqrt(n)"""
+    return 3 * deviation(n, delta) + 2 / np.sqrt(n)
+
+
+@published("Lemma 3", *_PLAIN, A.SMOOTH, bounded="model_term", failure=0)
+def lemma3(wd: Array) -> Array:
+    """2 WD"""
+    return 2 * wd
+
+
+@published("Lemma 4", *_PLAIN, A.EMPIRICAL, bounded="model_term")
+def lemma4(dataset_size: Array, delta: Array) -> Array:
+    """3 sqrt(L/|D|)"""
+    return 3 * deviation(dataset_size, delta)
+
+
+@published("Theorem 1", *_THEOREM1)
+def theorem1(n: Array, d: Array, delta: Array, wd: Array) -> Array:
+    """3 sqrt(L/n) + (36/n) sqrt(d ln d) + 2 WD"""
+    return lemma1.formula(n, d, delta) + 2 * wd
+
+
+@published("Theorem 2", *_THEOREM2)
+def theorem2(n: Array, dataset_size: Array, d: Array, delta: Array) -> Array:
+    """4 sqrt(L/n) + 4 sqrt(L/|D|) + (36/n) sqrt(d ln d)"""
+    return 4 * deviation(n, delta) + 4 * deviation(dataset_size, delta) + complexity(n, d)
+
+
+@published("Theorem 3", *_THEOREM1, decoder="map")
+def theorem3(n: Array, delta: Array, wd: Array) -> Array:
+    """6 sqrt(L/n) + 2 WD"""
+    return 6 * deviation(n, delta) + 2 * wd
+
+
+@published("Theorem 4", *_THEOREM2, decoder="map")
+def theorem4(n: Array, dataset_size: Array, delta: Array) -> Array:
+    """8 sqrt(L/n) + 8 sqrt(L/|D|)"""
+    return 8 * deviation(n, delta) + 8 * deviation(dataset_size, delta)
+
+
+@published("Corollary 1, first form", *_THEOREM1, bounded="mean_regret")
+def corollary1_wd(n: Array, d: Array, delta: Array, wd: Array) -> Array:
+    """3 sqrt(L/n) + (36/n) sqrt(d ln d) + 2 WD + delta"""
+    return theorem1.formula(n, d, delta, wd) + delta
+
+
+@published("Corollary 1, second form", *_THEOREM2, bounded="mean_regret")
+def corollary1_dataset(n: Array, dataset_size: Array, d: Array, delta: Array) -> Array:
+    """4 sqrt(L/n) + (36/n) sqrt(d ln d) + 4 sqrt(L/|D|) + delta"""
+    return theorem2.formula(n, dataset_size, d, delta) + delta
+
+
+@published(
+    "Corollary 2", A.UNIT_RANGE, A.UNTEMPERED, A.INNER_PRODUCT, A.EMPIRICAL, A.PROXY_EMBEDDINGS
+)
+def corollary2(n: Array, dataset_size: Array, d: Array, delta: Array, alpha_err: Array) -> Array:
+    """4 sqrt(L/|D|) + 4 sqrt(L/n) + 2 d alpha_err"""
+    return 4 * deviation(dataset_size, delta) + 4 * deviation(n, delta) + 2 * d * alpha_err
+
+
+@published(
+    "Corollary 3",
+    *(A.UNIT_RANGE, A.TRUE_UTILITY, A.SOFTMAX_TEMPERATURE),
+    *(A.INNER_PRODUCT, A.SMOOTH, A.EMPIRICAL, A.HIGH_D),
+)
+def corollary3(
+    n: Array, dataset_size: Array, d: Array, delta: Array, wd_temperature: Array
+) -> Array:
+    """4 sqrt(L/n) + 4 sqrt(L/|D|) + (36/n) sqrt(d ln d) + WD(P_model, P_model^t)"""
+    return theorem2.formula(n, dataset_size, d, delta) + wd_temperature
+
+
+@published("Corollary 4", A.UNIT_RANGE, A.KERNEL, bounded="mean_rademacher")
+def corollary4(n: Array) -> Array:
+    """1/sqrt(n)"""
+    return 1 / np.sqrt(n)
+
+
+@published("Appendix D", *_PLAIN, A.INNER_PRODUCT, A.HIGH_D, A.IDENTICAL, scope=(A.IDENTICAL,))
+def identical_model(n: Array, d: Array, delta: Array) -> Array:
+    """3 sqrt(L/n) + (36/n) sqrt(d ln d)"""
+    return lemma1.formula(n, d, delta)

@@ -1,0 +1,102 @@
+"""Every claim's value on a grid of inputs, as a table."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from mbr_regret.bounds._catalogue import CLAIMS
+from mbr_regret.bounds._checks import POSITIVE, InputError, distinct, known_keys
+from mbr_regret.bounds._claim import INPUTS, Assumption, Claim, dimension_assumptions
+from mbr_regret.bounds._comparison import crossover_n, observation2
+from mbr_regret.bounds._solve import samples_needed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+
+
+def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) -> "pd.DataFrame":
+    """A row for each combination of the inputs and each claim whose inputs were given.
+
+    With `target`, `n` may be left out: `n_needed` is the least n that reaches the target, and
+    `reason` says why where there is none.
+    """
+    import pandas as pd
+
+    known_keys(inputs, INPUTS)
+    axes = {
+        name: distinct(name, inputs[name], INPUTS[name].domain)
+        for name in INPUTS
+        if inputs.get(name) is not None
+    }
+    if target is not None:
+        axes["target"] = distinct("target", target, POSITIVE)
+    points = (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
+    rows = [{**point, **row} for point in points for row in _rows(**point)]
+    if not rows:
+        raise InputError("No bound can be computed from these inputs: give n or target.")
+    table = pd.DataFrame(rows)
+    for column in table.columns.intersection(["n_needed", "crossover_n", "crossover_n_case2"]):
+        if not (table[column] >= 2**63).any():
+            table[column] = table[column].astype("Int64")
+    return table
+
+
+def _rows(target: float | None = None, **inputs: Any) -> Iterator[Row]:
+    available = set(inputs) if target is None else {"n", *inputs}
+    for claim in CLAIMS.values():
+        if available.issuperset(claim.inputs):
+            row = _claim_row(claim, inputs)
+            yield row if target is None else row | _solution(claim, target, inputs)
+    if "d" in inputs and "delta" in inputs:
+        yield _observation2_row(inputs)
+
+
+def _claim_row(claim: Claim, inputs: Row) -> Row:
+    excluded: set[Assumption] = set()
+    if "d" in inputs:
+        excluded = {Assumption.HIGH_D, Assumption.LOW_D} - dimension_assumptions(inputs["d"])
+    return {
+        "claim": claim.name,
+        "family": claim.family,
+        "value": float(claim(**inputs)) if set(inputs).issuperset(claim.inputs) else math.nan,
+        "bounded": claim.bounded,
+        "decoder": claim.decoder,
+        "formula": claim.statement,
+        "assumptions": "; ".join(assumption.value for assumption in claim.assumptions),
+        "unmet": "; ".join(a.value for a in claim.assumptions if a in excluded),
+    }
+
+
+def _solution(claim: Claim, target: float, inputs: Row) -> Row:
+    if "n" not in claim.inputs:
+        return {"n_needed": math.nan, "reason": "does not depend on n"}
+    needed = float(samples_needed(claim, target, **inputs))
+    if math.isfinite(needed):
+        return {"n_needed": needed, "reason": ""}
+    floor = float(claim(**{**inputs, "n": math.inf}))
+    reason = f"never falls below {floor:.5g}" if floor >= target else "needs n above 2^53"
+    return {"n_needed": math.nan, "reason": reason}
+
+
+def _observation2_row(inputs: Row) -> Row:
+    common = {"d": inputs["d"], "delta": inputs["delta"]}
+    row: Row = {
+        "claim": "observation2",
+        "family": "published",
+        "value": math.nan,
+        "bounded": "bound_difference",
+        "formula": "theorem4 - theorem2",
+        "crossover_n_case2": float(crossover_n(**common)),
+    }
+    if "dataset_size" in inputs:
+        common["dataset_size"] = inputs["dataset_size"]
+        row["crossover_n"] = float(crossover_n(**common))
+        row["difference_case1"] = float(observation2(n=math.inf, **common))
+        if "n" in inputs:
+            row["value"] = float(observation2(n=inputs["n"], **common))
+    return row
