@@ -117,7 +117,7 @@ def corollary3(
     return theorem2.formula(n, dataset_size, d, delta) + wd_temperature
 
 
-@published("Corollary 4", A.UNIT_RANGE, A.KERNEL, bounded="mean_rademacher")
+@published("Corollary 4", A.UNIT_RANGE, A.KERNEL, bounded="mean_rademacher", scope=(A.KERNEL,))
 def corollary4(n: Array) -> Array:
     """1/sqrt(n)"""
     return 1 / np.sqrt(n)

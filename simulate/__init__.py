@@ -1,0 +1,17 @@
+"""Problems with a known answer, and the Monte Carlo regret of decoders on them."""
+
+from mbr_regret.simulate._files import load_problem, save_problem
+from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._run import simulate
+from mbr_regret.simulate._transport import TransportError, wasserstein
+from mbr_regret.simulate._worlds import World
+
+__all__ = [
+    "Problem",
+    "TransportError",
+    "World",
+    "load_problem",
+    "save_problem",
+    "simulate",
+    "wasserstein",
+]

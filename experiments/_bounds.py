@@ -1,0 +1,65 @@
+"""The `bounds` command."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds import CLAIMS, bound_table
+from mbr_regret.bounds._claim import INPUTS
+from mbr_regret.experiments._command import OUT, Command, Key, Values
+from mbr_regret.experiments._console import say, show_files, show_table
+from mbr_regret.experiments._multirun import job_by_job
+
+_PAPER = {"n": 500, "dataset_size": 5000, "d": 4}
+_KEYS = {
+    **{name: Key(0.1 if name == "delta" else None, item.meaning) for name, item in INPUTS.items()},
+    "target": Key(None, "find the least n at which each bound is at most this"),
+    "out": OUT,
+}
+
+
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+    if all(value is None for key, value in values.items() if key != "delta"):
+        values = values | _PAPER
+    table = bound_table(**values)
+
+    def work(folder: Path) -> pd.DataFrame:
+        _show(table, [key for key, value in values.items() if value is not None])
+        show_files(folder, "results.csv", "run.json")
+        return table
+
+    return values, work
+
+
+def _show(table: pd.DataFrame, given: list[str]) -> None:
+    for point, rows in table.groupby(given, sort=False):
+        say("\n" + ", ".join(f"{key}={value:g}" for key, value in zip(given, point, strict=True)))
+        claims = rows[rows["claim"] != "observation2"]
+        notes = claims["unmet"].where(claims["unmet"] == "", "needs " + claims["unmet"])
+        if "target" in given:
+            notes = notes.where(claims["reason"] == "", claims["reason"])
+        bounded = claims["bounded"].where(claims["decoder"] == "mbr", "MAP " + claims["bounded"])
+        columns = claims.columns.intersection(["claim", "family", "value", "n_needed"])
+        view = claims[columns].dropna(axis=1, how="all").assign(bounds=bounded, note=notes)
+        show_table(view, digits=5)
+        for row in rows[rows["claim"] == "observation2"].to_dict("records"):
+            say("\n" + _observation2({str(key): value for key, value in row.items()}))
+    absent = {name for claim in CLAIMS.values() for name in claim.inputs} - set(given)
+    if absent := absent - ({"n"} if "target" in given else set()):
+        say(f"\nMore bounds with: {', '.join(name for name in INPUTS if name in absent)}.")
+    say("Published bounds are shown as printed, and some are false as stated: see docs/bounds.md.")
+
+
+def _observation2(row: Values) -> str:
+    text = "Observation 2: the MBR bound (Theorem 2) is no larger than the MAP bound (Theorem 4) "
+    case2 = f"from n = {row['crossover_n_case2']:.0f} if |D| is infinite (case 2)"
+    if "dataset_size" not in row:
+        return f"{text}{case2}."
+    return (
+        f"{text}from n = {row['crossover_n']:.0f} at this |D| (case 3), and {case2}. "
+        f"As n grows it ends {row['difference_case1']:.5g} below (case 1)."
+    )
+
+
+COMMAND = Command(_KEYS, "n=500 dataset_size=5000 d=4 delta=0.1", job_by_job(_prepare))

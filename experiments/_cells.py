@@ -1,0 +1,64 @@
+"""Finished cells on disk, so that a run that stops loses only the cells under way."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mbr_regret.experiments._command import Values
+from mbr_regret.experiments._folder import read_record, write_record
+from mbr_regret.simulate._evidence import Evidence, Outcome
+from mbr_regret.simulate._run import Cell, run_cells
+from mbr_regret.simulate._statistics import Tally
+
+
+def digest(value: object) -> str:
+    """A short name for a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class CellStore:
+    """The cells of the run in `folder`, each named by its setting's columns and its replicate."""
+
+    folder: Path
+    deltas: Sequence[float]
+
+    def path(self, columns: Values, replicate: int) -> Path:
+        # Keys that are off stay out of the name, so a new key leaves old names as they are.
+        name = digest([{k: v for k, v in columns.items() if v is not None}, sorted(self.deltas)])
+        return self.folder / "cells" / f"{name}-{replicate}.json"
+
+    def load(self, columns: Values, replicate: int) -> Outcome | None:
+        """A cell's outcome, or None if it is missing or damaged."""
+        record = read_record(self.path(columns, replicate))
+        if record is None or record.pop("checksum", None) != digest(record):
+            return None
+        regret = Tally(np.array(record["regrets"], float), np.array(record["counts"], np.int64))
+        evidence = [Evidence(**item) for item in record["evidence"]]
+        return Outcome(regret, record["max_regret"], record["distances"], evidence)
+
+    def _save(self, cell: Cell, outcome: Outcome) -> None:
+        record = {
+            "regrets": outcome.regret.values.tolist(),
+            "counts": outcome.regret.counts.tolist(),
+            "max_regret": outcome.max_regret,
+            "distances": outcome.distances,
+            "evidence": [asdict(item) for item in outcome.evidence],
+        }
+        path = self.path(cell.setting.columns(), cell.replicate)
+        write_record(path, {"checksum": digest(record), **record})
+
+    def missing(self, cells: Sequence[Cell]) -> list[Cell]:
+        """The cells that still have to be run."""
+        return [c for c in cells if self.load(c.setting.columns(), c.replicate) is None]
+
+    def fill(
+        self, cells: Sequence[Cell], threads: int, advance: Callable[[float], None] | None = None
+    ) -> None:
+        """Run these cells, storing each as it ends."""
+        for cell, outcome in run_cells(cells, self.deltas, threads, advance=advance):
+            self._save(cell, outcome)

@@ -1,0 +1,63 @@
+"""What a command is, and what it is given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Values = dict[str, Any]
+
+
+class RunError(RuntimeError):
+    """A failure that is not the input's fault. Commands exit with status 1."""
+
+
+class Key(NamedTuple):
+    """A key of a command. A path is taken as typed, and never parsed by Hydra."""
+
+    default: Any
+    meaning: str
+    is_path: bool = False
+
+
+OUT = Key(None, "folder for the results (a new one under outputs/)", is_path=True)
+THREADS = Key(None, "threads (all cores); the numbers do not depend on it")
+
+
+def keys_of(settings: Any, prefix: str = "") -> dict[str, Key]:
+    """The keys that a dataclass defines with `simulate._keys.key`."""
+    return {
+        prefix + entry.name: Key(entry.default, entry.metadata["meaning"])
+        for entry in fields(settings)
+        if "meaning" in entry.metadata
+    }
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """One of Hydra's launchers: its class, its settings, and the overrides that chose it."""
+
+    target: str
+    settings: Values
+    overrides: list[str]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A parsed command line. `jobs` has every key's value, once or for each job of a multirun."""
+
+    name: str
+    jobs: list[Values]
+    out: Path | None = None
+    typed: frozenset[str] = field(default_factory=frozenset)
+    multirun: bool = False
+    launcher: Launcher | None = None
+
+
+@dataclass(frozen=True)
+class Command:
+    """Keys, an example for the help, and the function that does the job."""
+
+    keys: Mapping[str, Key]
+    example: str
+    run: Callable[[Invocation], None]

@@ -1,0 +1,56 @@
+"""What commands print: summaries on standard output, progress on a terminal's standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_MOST_ROWS = 60
+
+
+def _text(value: object, digits: int) -> str:
+    if value is None or value is pd.NA or value != value:
+        return ""
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+
+
+def show_table(table: pd.DataFrame, digits: int = 3) -> None:
+    """Print the start of a table. Long cells fold, so that no digit is cut off."""
+    view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 0))
+    for name in table.columns:
+        side = "right" if pd.api.types.is_numeric_dtype(table[name]) else "left"
+        view.add_column(name, justify=side, overflow="fold")  # type: ignore[arg-type]
+    for row in table.head(_MOST_ROWS).itertuples(index=False):
+        view.add_row(*(Text(_text(value, digits)) for value in row))
+    Console(highlight=False).print(view)
+    if len(table) > _MOST_ROWS:
+        print(f"... and {len(table) - _MOST_ROWS} more rows.")
+
+
+def say(text: str) -> None:
+    """Print a paragraph, wrapped to the terminal."""
+    Console(highlight=False).print(Text(text))
+
+
+def show_files(folder: Path, *names: str) -> None:
+    """Say where the results are."""
+    print(f"\nIn {folder}: {', '.join(names)}".encode(errors="replace").decode())
+
+
+@contextmanager
+def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
+    """A bar with the time remaining, and the function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda amount: bar.advance(task, amount)

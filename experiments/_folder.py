@@ -1,0 +1,159 @@
+"""A run's folder: claimed by one run, written by one process, and never left half-written."""
+
+import itertools
+import json
+import math
+import os
+import platform
+import sys
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from mbr_regret.bounds._checks import InputError
+from mbr_regret.experiments._command import Values
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_PACKAGES = ("mbr-regret", "numpy", "scipy", "numba", "POT", "pandas", "matplotlib", "hydra-core")
+_FREE_KEYS = ("threads",)  # they cannot change a result
+
+
+def write(path: Path, data: str | bytes) -> None:
+    """Write all of a file or none of it."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(data.encode(errors="replace") if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror}. Finished work is kept.") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_table(path: Path, table: "pd.DataFrame") -> None:
+    """Write a table as CSV at full precision."""
+    write(path, table.to_csv(index=False, lineterminator="\n"))
+
+
+def write_record(path: Path, record: Values, indent: int | None = None) -> None:
+    """Write a record as JSON with the format version."""
+    write(path, json.dumps({"format_version": FORMAT_VERSION, **record}, indent=indent) + "\n")
+
+
+def read_record(path: Path) -> Values | None:
+    """A stored record, or None if the file is absent or damaged."""
+    try:
+        record = json.loads(path.read_bytes())
+        stored = record.pop("format_version")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None
+    if stored != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {stored}, and this release reads {FORMAT_VERSION}. "
+            "Upgrade mbr-regret."
+        )
+    return dict(record)
+
+
+def summarise(jobs: Sequence[Values]) -> Values:
+    """Each key's value, or the list of its values if the jobs differ in it."""
+    summary = {}
+    for key in dict.fromkeys(key for job in jobs for key in job):
+        values = list({repr(job.get(key)): job.get(key) for job in jobs}.values())
+        summary[key] = values[0] if len(values) == 1 else values
+    return summary
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process works in the folder. A killed process leaves no lock behind."""
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(f"Another process is working in {folder}; waiting for it.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def claim(out: Path | None, command: str, settings: Values) -> Iterator[Path]:
+    """The folder for this run: a new one, or one that holds this same run."""
+    settings = _plain(settings)
+    try:
+        folder = out or _dated_folder(command)
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise PermissionError(13, "Permission denied")
+    except OSError as error:
+        raise InputError(f"out={out or 'outputs'} cannot be a folder: {error.strerror}.") from None
+    _refuse_another_run(folder, command, settings)
+    with locked(folder):
+        if not _refuse_another_run(folder, command, settings):
+            versions = {name: version(name) for name in _PACKAGES}
+            versions["python"] = platform.python_version()
+            record = {"command": command, "seed": settings.get("seed"), "settings": settings}
+            write_record(folder / "run.json", record | {"versions": versions}, indent=2)
+        yield folder
+
+
+def _dated_folder(command: str) -> Path:
+    stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{command}"
+    for attempt in itertools.count(1):
+        folder = Path("outputs", stem if attempt == 1 else f"{stem}_{attempt}")
+        if not folder.exists():
+            break
+    return folder
+
+
+def _plain(value: Any) -> Any:
+    """As JSON will give it back. JSON has no infinity."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _refuse_another_run(folder: Path, command: str, settings: Values) -> bool:
+    """Raise if the folder holds anything but this run; say whether it holds this run."""
+    stored = read_record(folder / "run.json")
+    if stored is None or not isinstance(stored.get("settings"), dict):
+        for pattern in ("run.json", "results.csv", "report.html", "cells", "figure[1-5].*"):
+            if found := next(folder.glob(pattern), None):
+                raise InputError(
+                    f"out={folder} holds {found.name} but no readable run.json, so it may belong "
+                    "to another run. Choose another folder."
+                )
+        return False
+    there = {"command": stored.get("command"), **stored["settings"]}
+    here = {"command": command, **settings}
+    keys = ["command"] if there["command"] != command else list(there | here)
+    differences = [
+        f"{key} is {there.get(key)} there and {here.get(key)} here"
+        for key in keys
+        if there.get(key) != here.get(key) and key not in _FREE_KEYS
+    ]
+    if differences:
+        raise InputError(
+            f"out={folder} holds a different run: {'; '.join(differences)}. Choose another folder."
+        )
+    return True

@@ -1,0 +1,136 @@
+"""The `gather` command, with which `simulate` also ends: stored cells to a table and plots."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds._checks import InputError
+from mbr_regret.experiments._command import Command, Invocation, Key, RunError, Values
+from mbr_regret.experiments._console import say, show_files, show_table
+from mbr_regret.experiments._folder import claim, locked, summarise, write, write_table
+from mbr_regret.experiments._jobs import Plan
+from mbr_regret.simulate._table import tabulate
+
+_MOST_NAMED = 20
+_MOST_SHOWN = 6  # combinations of setting and delta that get a table of their own
+
+
+def gather(plan: Plan, out: Path) -> None:
+    """Write what the finished jobs give, then fail if any job is not finished."""
+    swept, done, unfinished = _swept(plan.jobs), [], []
+    for job, columns in enumerate(plan.jobs):
+        outcomes = [plan.store.load(columns, r) for r in range(columns["replicates"])]
+        if None in outcomes:
+            unfinished.append(job)
+        else:
+            done += [(columns, r, outcome) for r, outcome in enumerate(outcomes) if outcome]
+    if done:
+        table = tabulate(done, plan.deltas)
+        write_table(out / "results.csv", table)
+        names = ["results.csv"]
+        if (table["replicates"] > 1).any():
+            write_table(out / "replicates.csv", tabulate(done, plan.deltas, per_replicate=True))
+            names.append("replicates.csv")
+        swept_here = [key for key in swept if key in table and table[key].nunique(dropna=False) > 1]
+        _show(table, swept_here)
+        show_files(out, *names, *_plot(table, swept_here, out))
+    if unfinished:
+        lines = [_describe(plan, job, swept) for job in unfinished[:_MOST_NAMED]]
+        if len(unfinished) > _MOST_NAMED:
+            lines.append(f"  and {len(unfinished) - _MOST_NAMED} more")
+        raise RunError(
+            f"{len(unfinished)} of {len(plan.jobs)} jobs are not in the table. "
+            "Run the same simulate command again to finish them.\n" + "\n".join(lines)
+        )
+
+
+def _swept(jobs: list[Values]) -> list[str]:
+    """The keys that tell jobs apart, without those that merely follow from others."""
+    keys = [key for key, value in summarise(jobs).items() if isinstance(value, list)]
+    for key in reversed(keys.copy()):
+        if len({tuple(job.get(k) for k in keys if k != key) for job in jobs}) == len(jobs):
+            keys.remove(key)
+    return keys
+
+
+def _describe(plan: Plan, job: int, swept: list[str]) -> str:
+    name = " ".join([f"job {job}", *(f"{key}={plan.jobs[job].get(key)}" for key in swept)])
+    if not plan.failure(job).exists():
+        return f"  {name}: missing"
+    message = plan.failure(job).read_text(encoding="utf-8").partition("\n")[0]
+    return f"  {name}: failed: {message}"
+
+
+def _plot(table: pd.DataFrame, swept: list[str], out: Path) -> list[str]:
+    from mbr_regret.figures._style import render
+    from mbr_regret.figures._sweep import sweep_figures
+
+    names = []
+    for name, figure in sweep_figures(table, swept):
+        names.append(f"{name}.png")
+        write(out / names[-1], render(figure, "png"))
+    return names
+
+
+def _show(table: pd.DataFrame, swept: list[str]) -> None:
+    keys = [*swept, "delta"]
+    groups = table.groupby(keys, dropna=False, sort=False)
+    if len(groups) > _MOST_SHOWN:
+        points = table.drop_duplicates(keys)
+        regrets = {
+            "regret_mean": "mean regret",
+            "regret_mean_se": "s.e.",
+            "regret_quantile": "quantile",
+        }
+        show_table(points[[*keys, *regrets]].rename(columns=regrets))
+        counts = table["verdict"].value_counts()
+        say("\nVerdicts: " + (", ".join(f"{n} {word}" for word, n in counts.items()) or "none"))
+    else:
+        for _, rows in groups:
+            _show_setting(rows, keys)
+    if table["wd"].isna().any() and (table["wd_trials"] == 0).any():
+        say(
+            "\nBounds with a WD are left out where each trial has its own D. wd_trials=10 adds them."
+        )
+    if "precision_met" in table and table["precision_met"].eq(False).any():
+        say("\nSome settings fall short of the precision asked for: see the column precision_met.")
+
+
+def _show_setting(rows: pd.DataFrame, keys: list[str]) -> None:
+    first = rows.iloc[0]
+    spread = f", s.d. across worlds {first.regret_mean_sd:.2g}" if first.replicates > 1 else ""
+    say("\n" + " ".join(f"{key}={first[key]}" for key in keys if pd.notna(first[key])))
+    say(
+        f"regret: mean {first.regret_mean:.4g} (s.e. {first.regret_mean_se:.2g}{spread}), "
+        f"quantile {first.regret_quantile:.4g}, worst possible {first.max_regret:.3g}"
+    )
+    if len(claims := rows.dropna(subset="claim")):
+        notes = [
+            "unmet" if not met else "vacuous" if vacuous else ""
+            for met, vacuous in zip(claims["assumptions_met"], claims["vacuous"], strict=True)
+        ]
+        view = claims[["claim", "bound", "measured", "tightness", "violation_rate", "verdict"]]
+        show_table(view.rename(columns={"violation_rate": "violated"}).assign(note=notes))
+        if "unmet" in notes:
+            unmet = {text for texts in claims["unmet"] for text in texts.split("; ") if text}
+            say(f"unmet: the claim needs one or more of: {'; '.join(sorted(unmet))}.")
+
+
+def _run(invocation: Invocation) -> None:
+    path = invocation.jobs[0]["path"]
+    if path is None or len(invocation.jobs) > 1:
+        raise InputError("gather needs path=DIR, the folder of one simulation.")
+    plan = Plan.read(Path(str(path)).expanduser())
+    if invocation.out is None or invocation.out.resolve() == plan.folder.resolve():
+        with locked(plan.folder):
+            gather(plan, plan.folder)
+    else:
+        with claim(invocation.out, "gather", {"path": str(plan.folder.resolve())}) as out:
+            gather(plan, out)
+
+
+_KEYS = {
+    "path": Key(None, "the folder of a simulation, finished or not", is_path=True),
+    "out": Key(None, "folder for the results (path itself)", is_path=True),
+}
+COMMAND = Command(_KEYS, "path=sweep", _run)

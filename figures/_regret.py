@@ -1,0 +1,141 @@
+"""Plots of a simulation's table on one pair of axes."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+
+from mbr_regret.bounds import CLAIMS, InputError
+from mbr_regret.figures import _style as style
+
+_COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000")
+_MARKERS = "osD^vP*Xh<>p"
+
+
+def _claim_style(rows: pd.DataFrame) -> dict[str, Any]:
+    """A look that depends on the claim alone, so that it is the same in every panel."""
+    name, family = rows["claim"].iloc[0], rows["family"].iloc[0]
+    peers = [c.name for c in CLAIMS.values() if c.family == family and "regret" in c.bounded]
+    place = peers.index(name) if name in peers else len(peers)
+    colours = _COLOURS[:3] if family == "published" else _COLOURS[3:]
+    return {
+        "color": colours[place % len(colours)],
+        "marker": _MARKERS[place % len(_MARKERS)],
+        "linestyle": "-" if family == "published" else "--",
+        "markersize": 4,
+        "linewidth": 1.3,
+        "label": name + ("" if rows["assumptions_met"].all() else " (assumptions not met)"),
+    }
+
+
+def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
+    """Sort by x, choose its scale, and add the column `_x` to plot against."""
+    values = table[x]
+    if pd.api.types.is_numeric_dtype(values) and values.notna().all():
+        if values.min() > 0 and values.max() >= 10 * values.min():
+            ax.set_xscale("log")
+        return table.assign(_x=values.astype(float)).sort_values("_x", kind="stable")
+    places, names = pd.factorize(values.astype(object).fillna("none"))
+    ax.set_xticks(range(len(names)), [style.value_text(name)[-18:] for name in names])
+    return table.assign(_x=places)
+
+
+def _regret_claims(table: pd.DataFrame, *keys: str) -> list[pd.DataFrame]:
+    if table.duplicated([*keys, "claim"]).any():
+        raise InputError(f"The table varies in more than {' and '.join(keys)}: select rows first.")
+    rows = table[table["bounded"].isin(["regret", "mean_regret"])]
+    return [group for _, group in rows.groupby("claim", sort=False)]
+
+
+def _band(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
+    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def plot_regret(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
+    """Mean regret, its (1 - delta) quantile and the bounds, against the one setting that varies.
+
+    Bands span the replicates; with one replicate they are 95% Monte Carlo intervals.
+    """
+    table = _positions(ax, table, x)
+    for rows in _regret_claims(table, x):
+        look = _claim_style(rows)
+        ax.plot(rows["_x"], rows["bound"], **look)
+        _band(ax, rows["_x"], rows["bound_min"], rows["bound_max"], look["color"])
+    points = table.drop_duplicates("_x")
+    at, mean, quantile = points["_x"], points["regret_mean"], points["regret_quantile"]
+    if (points["replicates"] > 1).all():
+        mean_band = points["regret_mean_min"], points["regret_mean_max"]
+        quantile_band = points["regret_quantile_min"], points["regret_quantile_max"]
+    else:
+        margin = 1.96 * points["regret_mean_se"]
+        mean_band = (mean - margin).clip(lower=0), mean + margin
+        quantile_band = points["regret_quantile_low"], points["regret_quantile_high"]
+    ax.plot(at, points["max_regret"], ":", color=style.GREY, label="regret of the worst output")
+    ax.plot(at, quantile, "o-", color=style.BLUE, markersize=4, label="regret, (1 − δ) quantile")
+    ax.plot(at, mean, "s-", color=style.SKY, markersize=4, label="regret, mean")
+    _band(ax, at, *quantile_band, style.BLUE)
+    _band(ax, at, *mean_band, style.SKY)
+    _value_scale(ax, np.concatenate([mean, quantile]))
+    style.tidy(ax, style.axis_name(x), "regret")
+    return ax
+
+
+def _value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
+    """A log scale, with a linear stretch at the bottom if zeros must be shown."""
+    set_scale = ax.set_yscale if axis == "y" else ax.set_xscale
+    if (values > 0).all():
+        set_scale("log")
+        return
+    smallest = values[values > 0].min(initial=0.01)
+    threshold = 10 ** np.floor(np.log10(smallest))
+    set_scale("symlog", linthresh=threshold, linscale=0.5)
+    (ax.set_ylim if axis == "y" else ax.set_xlim)(-threshold / 5, None, auto=None)
+
+
+def plot_tightness(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
+    """Each bound over what it bounds, against the one setting that varies. 1 is exactly tight."""
+    for rows in _regret_claims(_positions(ax, table, x), x):
+        ax.plot(rows["_x"], rows["tightness"], **_claim_style(rows))
+    ax.axhline(1, color=style.GREY, linewidth=0.8)
+    ax.set_yscale("log")
+    style.tidy(ax, style.axis_name(x), "bound / measured")
+    return ax
+
+
+def plot_tightness_map(table: pd.DataFrame, x: str, y: str, ax: Axes) -> Axes:
+    """A heat map of one claim's tightness over the two settings that vary."""
+    if table["claim"].nunique() != 1 or table.duplicated([x, y]).any():
+        raise InputError(f"A heat map needs one claim, varying in {x} and {y} alone.")
+    cells = table.pivot(index=y, columns=x, values="tightness")
+    values = cells.to_numpy(dtype=float)
+    known = values[np.isfinite(values) & (values > 0)]
+    scale = LogNorm(known.min(initial=1), known.max(initial=10))
+    ax.imshow(values, norm=scale, cmap="cividis", origin="lower", aspect="auto")
+    for row, column in itertools.product(*map(range, values.shape)):
+        value = values[row, column]
+        text = "n/a" if np.isnan(value) else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+        colour = "white" if value > 0 and scale(value) < 0.55 else "black"
+        if values.size <= 150:
+            ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
+    ax.set_xticks(range(values.shape[1]), map(style.value_text, cells.columns), fontsize=8)
+    ax.set_yticks(range(values.shape[0]), map(style.value_text, cells.index), fontsize=8)
+    ax.set(xlabel=style.axis_name(x), ylabel=style.axis_name(y))
+    return ax
+
+
+def plot_claims(table: pd.DataFrame, ax: Axes) -> Axes:
+    """For one setting and delta, each bound beside the measured value that it bounds."""
+    rows = table.dropna(subset="claim").iloc[::-1]
+    places, measured = np.arange(len(rows)), rows["measured"].clip(lower=0).to_numpy()
+    ax.hlines(places, measured, rows["bound"], color="#bbbbbb")
+    ax.plot(measured, places, "o", color=style.BLUE, label="measured")
+    for family, colour in style.FAMILY_COLOURS.items():
+        if (chosen := (rows["family"] == family).to_numpy()).any():
+            ax.plot(rows["bound"][chosen], places[chosen], "D", color=colour, label=family)
+    ax.set_yticks(places, rows["claim"])
+    _value_scale(ax, np.concatenate([measured, rows["bound"]]), "x")
+    style.tidy(ax, "value", "")
+    return ax

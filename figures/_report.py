@@ -1,0 +1,38 @@
+"""Self-contained HTML reports. All text is escaped."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, then an optional picture, paragraphs, and a table that may start folded."""
+
+    title: str
+    paragraphs: Sequence[str] = ()
+    png: bytes | None = None
+    table: pd.DataFrame | None = None
+    folded: bool = False
+
+
+def cell_text(value: object) -> str:
+    """A table's value for reading: five significant digits, and nothing for a missing one."""
+    if value is None or value is pd.NA or value != value:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
+    return {"True": "yes", "False": "no"}.get(str(value), str(value))
+
+
+def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:
+    """A page that needs no other file and no network."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters["cell"] = cell_text
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    return environment.get_template("report.html").render(title=title, lead=lead, sections=sections)

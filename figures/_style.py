@@ -1,0 +1,73 @@
+"""The look that all figures share. Nothing here touches matplotlib's global state."""
+
+import io
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
+RED, ORANGE, PINK, GREY = "#D55E00", "#E69F00", "#CC79A7", "#666666"
+FAMILY_COLOURS = {"published": RED, "sound": GREEN}
+
+_AXIS_NAMES = {"n": "references n", "dataset_size": "dataset size |D|", "d": "dimension d"}
+_SYMBOLS = {"dataset_size": "|D|", "delta": "δ"}
+
+
+def symbol(key: str) -> str:
+    """A key as it is written in formulas."""
+    return _SYMBOLS.get(key, key)
+
+
+def axis_name(key: str) -> str:
+    """A key as an axis label."""
+    return _AXIS_NAMES.get(key, symbol(key))
+
+
+def value_text(value: Any) -> str:
+    """A setting's value as a label. Dollar signs in users' text must not start mathematics."""
+    if isinstance(value, str):
+        return value.replace("$", r"\$")
+    return "none" if value is None or value != value else f"{value:g}"
+
+
+def panels(
+    rows: int, columns: int, width: float = 4.4, height: float = 3.4, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its 2-D array of axes, with room for a legend below."""
+    figure = Figure(figsize=(max(width * columns, 7), height * rows + 1), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def tidy(ax: Axes, xlabel: str, ylabel: str) -> None:
+    """Label the axes and quieten the frame."""
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#e6e6e6", linewidth=0.7)
+    ax.set_axisbelow(True)
+
+
+def shared_legend(figure: Figure, columns: int = 3) -> None:
+    """One legend under the figure, with each label once."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= zip(labels, handles, strict=True)
+    if entries:
+        figure.legend(
+            entries.values(),
+            entries,
+            loc="outside lower center",
+            ncols=columns,
+            frameon=False,
+            fontsize=9,
+        )
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    """The figure as `png` or `pdf`, with no date in it."""
+    buffer = io.BytesIO()
+    metadata = {"CreationDate": None} if kind == "pdf" else None
+    figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
+    return buffer.getvalue()

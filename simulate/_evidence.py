@@ -1,0 +1,125 @@
+"""Claims set against one replicate's trials."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.bounds._claim import Claim
+from mbr_regret.simulate._engine import Engine
+from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._quantities import Quantities
+from mbr_regret.simulate._statistics import Tally
+
+ROUNDING = 1e-12  # a bound is violated only by more than this
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the trials say about one claim at one delta.
+
+    A bound on a mean has `excess` (measured minus bound, averaged) with its standard error.
+    Any other has `violations` and the probability that it allows them.
+    """
+
+    claim: str
+    family: str
+    bounded: str
+    delta: float
+    bound: float
+    measured: float
+    trials: int
+    unmet: list[str]
+    over_dataset: bool
+    per_trial: bool
+    allowed: float | None = None
+    violations: int | None = None
+    excess: float | None = None
+    excess_se: float | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One replicate of one setting."""
+
+    regret: Tally
+    max_regret: float
+    distances: dict[str, float]
+    evidence: list[Evidence]
+
+
+def measure(
+    instance: Instance,
+    claims: Iterable[Claim],
+    deltas: Sequence[float],
+    threads: int,
+    advance: Callable[[float], None] | None = None,
+) -> Outcome:
+    """Run the trials once, and try on them every claim that speaks of the setting."""
+    setting, engine = instance.setting, Engine(instance)
+    keep = max(setting.term_trials, setting.wd_trials or 0)
+    picks = engine.run(setting.trials, threads, keep, advance)
+    regret = Tally.of(instance.regrets, picks.counts)
+    quantities = Quantities(engine, picks.first, threads)
+    speaking = [claim for claim in claims if _speaks(claim, quantities)]
+    evidence = [_try(claim, delta, quantities, regret) for delta in deltas for claim in speaking]
+    used = {name for claim in speaking for name in claim.inputs}
+    distances = {
+        name: float(np.median(getattr(quantities, name)))
+        for name in ("wd", "wd_temperature")
+        if name in used
+    }
+    return Outcome(regret, float(instance.regrets.max()), distances, evidence)
+
+
+def _subject(claim: Claim) -> str:
+    return claim.bounded.removeprefix("mean_")
+
+
+def _speaks(claim: Claim, quantities: Quantities) -> bool:
+    """Whether the claim is about this setting, and all that it refers to is defined here."""
+    names = [name for name in (*claim.inputs, _subject(claim)) if name != "delta"]
+    return (
+        claim.decoder == quantities.setting.decoder
+        and quantities.instance.assumptions.issuperset(claim.scope)
+        and all(getattr(quantities, name) is not None for name in names)
+    )
+
+
+def _bound(claim: Claim, delta: float, quantities: Quantities) -> Array:
+    inputs = {
+        name: delta if name == "delta" else getattr(quantities, name) for name in claim.inputs
+    }
+    arrays = {name: np.asarray(value, dtype=np.float64) for name, value in inputs.items()}
+    trials = min((len(array) for array in arrays.values() if array.ndim), default=0)
+    return np.asarray(claim.formula(**{k: a[:trials] if a.ndim else a for k, a in arrays.items()}))
+
+
+def _try(claim: Claim, delta: float, quantities: Quantities, regret: Tally) -> Evidence:
+    bound = _bound(claim, delta, quantities)
+    if _subject(claim) == "regret" and bound.ndim == 0:
+        sample, excess = regret, Tally(regret.values - bound, regret.counts)
+    else:
+        values = getattr(quantities, _subject(claim))
+        if bound.ndim:
+            values, bound = values[: len(bound)], bound[: len(values)]
+        sample, excess = Tally.of(values), Tally.of(values - bound)
+    on_mean = claim.bounded.startswith("mean_")
+    allowed = min(claim.failure * delta, 1.0)
+    return Evidence(
+        claim=claim.name,
+        family=claim.family,
+        bounded=claim.bounded,
+        delta=delta,
+        bound=float(np.median(bound)),
+        measured=sample.mean if on_mean else sample.upper_quantile(allowed),
+        trials=sample.size,
+        unmet=[assumption.value for assumption in claim.unmet(quantities.instance.assumptions)],
+        over_dataset="dataset_size" in claim.inputs,
+        per_trial=bound.ndim > 0,
+        allowed=None if on_mean else allowed,
+        violations=None if on_mean else excess.count_above(ROUNDING),
+        excess=excess.mean if on_mean else None,
+        excess_se=excess.standard_error if on_mean else None,
+    )

@@ -1,0 +1,117 @@
+"""A decoding problem: P_human, a utility, and optionally a model and a proxy utility."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mbr_regret.bounds._checks import Array, InputError, whole
+from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility, Utility
+
+_SUM_TOLERANCE = 5e-6  # float32, or six typed decimals
+_LARGEST_VALUE = 1e50  # sums of products of such values cannot overflow
+
+
+class Problem:
+    """A finite set of hypotheses, with `p_human` and either `embeddings` or `utility`.
+
+    Args:
+        p_human: Shape (size,).
+        embeddings: Shape (size, d); the utility is their inner product.
+        utility: Shape (size, size), with a row for each candidate.
+        p_model: Shape (size,), used by `model="given"`.
+        proxy_embeddings: Shaped like `embeddings`. MBR decodes with them; regret stays true.
+        seed: Seeds what a simulation draws once for the problem, such as a fixed D.
+    """
+
+    def __init__(
+        self,
+        p_human: ArrayLike,
+        *,
+        embeddings: ArrayLike | None = None,
+        utility: ArrayLike | None = None,
+        p_model: ArrayLike | None = None,
+        proxy_embeddings: ArrayLike | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.seed: int = whole(0)("world.seed", seed)
+        self.p_human = probabilities("p_human", p_human)
+        self.size = len(self.p_human)
+        self.p_model = None if p_model is None else probabilities("p_model", p_model, self.size)
+        if (embeddings is None) == (utility is None):
+            raise InputError("A problem needs either embeddings or utility, and not both.")
+        self._utility: Utility
+        self._proxy: EmbeddingUtility | None = None
+        self._path: str | None = None
+        if embeddings is not None:
+            table = _table("embeddings", embeddings, self.size)
+            self._utility = EmbeddingUtility(table)
+            if proxy_embeddings is not None:
+                proxy = _table("proxy_embeddings", proxy_embeddings, *table.shape)
+                self._proxy = EmbeddingUtility(proxy)
+        elif proxy_embeddings is not None:
+            raise InputError("proxy_embeddings needs embeddings, but this problem has a utility.")
+        elif utility is not None:
+            self._utility = MatrixUtility(_table("utility", utility, self.size, self.size))
+
+    @property
+    def embeddings(self) -> Array | None:
+        """The embeddings, if the utility is their inner product."""
+        return self._utility.embeddings if isinstance(self._utility, EmbeddingUtility) else None
+
+    @property
+    def utility(self) -> Array | None:
+        """The utility matrix, if the problem has no embeddings."""
+        return self._utility.matrix if isinstance(self._utility, MatrixUtility) else None
+
+    @property
+    def proxy_embeddings(self) -> Array | None:
+        """The embeddings that MBR decodes with, if they are not the true ones."""
+        return None if self._proxy is None else self._proxy.embeddings
+
+    def _columns(self) -> dict[str, Any]:
+        file = {} if self._path is None else {"world": "file", "world.path": self._path}
+        return {"world": "custom", **file, "world.size": self.size, "world.seed": self.seed}
+
+
+def _numbers(name: str, values: ArrayLike) -> Array:
+    try:
+        given = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths.") from None
+    if given.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {given.dtype}.")
+    if given.size == 0:
+        raise InputError(f"{name} is empty.")
+    array = np.ascontiguousarray(given, dtype=np.float64)
+    if not (array.min() >= -_LARGEST_VALUE and array.max() <= _LARGEST_VALUE):
+        where = np.argwhere(~(np.abs(array) <= _LARGEST_VALUE))[0].tolist()
+        raise InputError(
+            f"{name}{where} is {array[tuple(where)]}: values must be finite, and within 1e50."
+        )
+    return array
+
+
+def probabilities(name: str, values: ArrayLike, size: int | None = None) -> Array:
+    """Check a distribution, and remove rounding from its sum. A row or a column will do."""
+    p = _numbers(name, values)
+    if p.size != max(p.shape) or size not in (None, p.size):
+        expected = "size" if size is None else size
+        raise InputError(f"{name} has shape {p.shape}, and must have shape ({expected},).")
+    p = p.ravel()
+    if p.min() < 0:
+        raise InputError(f"{name}[{p.argmin()}] is {p.min()}: probabilities cannot be negative.")
+    if abs(p.sum() - 1) > _SUM_TOLERANCE:
+        raise InputError(f"{name} sums to {p.sum():.8g}, and must sum to 1.")
+    normalised: Array = p / p.sum()
+    return normalised
+
+
+def _table(name: str, values: ArrayLike, rows: int, columns: int | None = None) -> Array:
+    table = _numbers(name, values)
+    if table.ndim != 2 or len(table) != rows or columns not in (None, table.shape[1]):
+        raise InputError(
+            f"{name} has shape {table.shape}, and must have shape ({rows}, {columns or 'd'}): "
+            "a row for each entry of p_human."
+        )
+    return table

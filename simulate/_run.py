@@ -1,0 +1,90 @@
+"""Running a grid of settings."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mbr_regret.bounds._catalogue import CLAIMS
+from mbr_regret.bounds._checks import PROBABILITY, distinct, whole
+from mbr_regret.bounds._claim import Claim
+from mbr_regret.simulate._evidence import Outcome, measure
+from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._machine import core_count, serial_blas
+from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._setting import Setting, grid
+from mbr_regret.simulate._table import tabulate
+from mbr_regret.simulate._worlds import World
+
+
+class Cell(NamedTuple):
+    """The unit of work: one replicate of one setting."""
+
+    setting: Setting
+    replicate: int
+
+
+def simulate(
+    world: World | Problem | None = None,
+    *,
+    delta: ArrayLike = 0.1,
+    claims: Iterable[Claim] | None = None,
+    threads: int | None = None,
+    per_replicate: bool = False,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Monte Carlo regret against every claim that speaks of the setting.
+
+    Args:
+        world: A recipe for problems, or one problem. The default is the paper's world.
+        delta: One value or several; they share their trials.
+        claims: The claims to try. The default is all of `bounds.CLAIMS`.
+        threads: The default is all cores. The numbers do not depend on it.
+        per_replicate: Give each replicate its own rows instead of pooling them.
+        **settings: The keys of the `simulate` command, such as `n`, `model` or `trials`.
+            Lists make a grid.
+
+    Returns:
+        A row for each setting, delta and claim, with the columns in docs/simulation.md.
+    """
+    deltas, threads = distinct("delta", delta, PROBABILITY), thread_count(threads)
+    cells = plan(grid(World() if world is None else world, **settings), threads)
+    outcomes = dict(run_cells(cells, deltas, threads, claims))
+    results = [(c.setting.columns(), c.replicate, outcomes[c]) for c in cells]
+    return tabulate(results, deltas, per_replicate=per_replicate)
+
+
+def thread_count(threads: object) -> int:
+    """The number of threads asked for, checked; all cores for None."""
+    return core_count() if threads is None else int(whole(1, 1024)("threads", threads))
+
+
+def plan(settings: Sequence[Setting], threads: int) -> list[Cell]:
+    """The cells of these settings, once each is known to fit in memory."""
+    for setting in settings:
+        setting.require_memory(threads)
+    return [Cell(s, replicate) for s in settings for replicate in range(s.replicates)]
+
+
+def run_cells(
+    cells: Iterable[Cell],
+    deltas: Sequence[float],
+    threads: int,
+    claims: Iterable[Claim] | None = None,
+    advance: Callable[[float], None] | None = None,
+) -> Iterator[tuple[Cell, Outcome]]:
+    """Run cells in an order that draws each problem once and holds one at a time."""
+    tried = list(CLAIMS.values() if claims is None else claims)
+    groups: dict[tuple[World | Problem, int, int], list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault((cell.setting.world, cell.setting.d, cell.replicate), []).append(cell)
+    for (world, d, replicate), group in groups.items():
+        problem = world.draw(d, replicate) if isinstance(world, World) else world
+        distances: dict[object, float] = {}
+        for cell in group:
+            with serial_blas():
+                instance = Instance(cell.setting, problem, replicate, distances)
+                outcome = measure(instance, tried, deltas, threads, advance)
+            yield cell, outcome
+        del problem, instance

@@ -1,0 +1,122 @@
+"""Exact Wasserstein distances (Definition 1) under the three costs."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mbr_regret.bounds._checks import Array, InputError, one_of
+from mbr_regret.simulate._machine import (
+    blocks,
+    core_count,
+    kernel,
+    ordered_map,
+    require_memory,
+    serial_blas,
+)
+from mbr_regret.simulate._problem import Problem, probabilities
+from mbr_regret.simulate._utility import EmbeddingUtility, Utility
+
+COSTS = ("euclidean", "utility", "discrete")
+
+_MAX_PIVOTS = 2**31 - 1  # POT's default of 100,000 stops short at the paper's size
+_OPTIMAL = 1  # POT's result code
+_BYTES_PER_PAIR = 48  # the costs, the plan and the solver's arcs
+
+
+class TransportError(RuntimeError):
+    """The solver did not prove its plan optimal, so there is no distance to report."""
+
+
+def wasserstein(problem: Problem, p: ArrayLike, q: ArrayLike, *, cost: str = "euclidean") -> float:
+    """The exact distance between two distributions over the problem's hypotheses.
+
+    The cost of moving y' to y'' is |a(y') - a(y'')| for `euclidean`, the largest
+    |u(y, y') - u(y, y'')| over y for `utility`, and 1 for `discrete`.
+    """
+    p, q = probabilities("p", p, problem.size), probabilities("q", q, problem.size)
+    with serial_blas():
+        return distance(problem._utility, p, q, one_of(COSTS)("cost", cost), core_count())
+
+
+def require_transport_memory(
+    cost: str, sources: int, sinks: int, solves: int = 1, held: int = 0
+) -> None:
+    """Refuse transport problems of this shape if `solves` of them do not fit beside `held`."""
+    if cost != "discrete":
+        require_memory(
+            held + _BYTES_PER_PAIR * sources * sinks * solves,
+            f"An exact WD between {sources:,} and {sinks:,} hypotheses",
+            "cost=discrete needs none, and also meets Assumption 3.",
+        )
+
+
+def distance(utility: Utility, p: Array, q: Array, cost: str, threads: int = 1) -> float:
+    """`wasserstein` on checked inputs.
+
+    Each cost obeys the triangle inequality, so only p - q has to move. Under the discrete cost
+    every plan for that is optimal, and the distance is the total variation.
+    """
+    surplus = p - q
+    sources, sinks = np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0)
+    if not (len(sources) and len(sinks)):
+        return 0.0
+    mass = float(np.abs(surplus).sum() / 2)
+    if cost == "discrete":
+        return mass
+    require_transport_memory(cost, len(sources), len(sinks))
+    if cost == "utility":
+        costs = _utility_costs(utility, sources, sinks, threads)
+    elif isinstance(utility, EmbeddingUtility):
+        from scipy.spatial.distance import cdist
+
+        costs = cdist(utility.embeddings[sources], utility.embeddings[sinks])
+    else:
+        raise InputError("cost=euclidean needs embeddings. Use cost=utility or cost=discrete.")
+    return mass * _solve(surplus[sources], -surplus[sinks], costs)
+
+
+def _solve(supply: Array, demand: Array, costs: Array) -> float:
+    """The cost of moving a unit of mass. Costs are scaled to 1, as POT's tolerances assume."""
+    import ot
+
+    if (scale := float(costs.max())) == 0:
+        return 0.0
+    costs /= scale
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="ot")  # the result code says the same
+        _, log = ot.emd(
+            supply / supply.sum(), demand / demand.sum(), costs, numItermax=_MAX_PIVOTS, log=True
+        )
+    if log["result_code"] != _OPTIMAL:
+        raise TransportError(f"The Wasserstein solver did not converge: {log['warning']}")
+    return scale * float(log["cost"])
+
+
+def _utility_costs(
+    utility: Utility, sources: NDArray[Any], sinks: NDArray[Any], threads: int
+) -> Array:
+    costs = np.zeros((len(sources), len(sinks)))
+
+    def fill(share: slice) -> None:
+        for candidates in blocks(len(utility), 16):
+            rows = utility.rows(candidates)
+            rows = rows[np.arange(16) % len(rows)]  # a repeated row changes no maximum
+            _raise_costs(rows.take(sources[share], axis=1), rows.take(sinks, axis=1), costs[share])
+
+    list(ordered_map(fill, blocks(len(sources), -(-len(sources) // threads)), threads))
+    return costs
+
+
+@kernel
+def _raise_costs(left: Array, right: Array, costs: Array) -> None:
+    """Raise costs[i, j] to the largest |left[y, i] - right[y, j]|, four rows y at a time."""
+    for i in range(len(costs)):
+        row = costs[i]
+        for y in range(0, len(left), 4):
+            a, b, c, d = left[y, i], left[y + 1, i], left[y + 2, i], left[y + 3, i]
+            e, f, g, h = right[y], right[y + 1], right[y + 2], right[y + 3]
+            for j in range(len(row)):
+                largest = max(max(abs(a - e[j]), abs(b - f[j])), max(abs(c - g[j]), abs(d - h[j])))
+                row[j] = max(row[j], largest)

@@ -1,0 +1,142 @@
+"""Utilities u(candidate, reference), and which of the paper's assumptions each one meets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.simulate._machine import blocks, require_memory
+
+Selection = slice | NDArray[np.integer[Any]]
+
+ROUNDING = 1e-6  # what float32 data may miss an assumption by
+_PROBE = 256  # a corner of this size settles most questions about a large matrix
+_BLOCK = 2**21  # entries in a temporary array
+
+
+def _in_unit_range(values: Array) -> bool:
+    return bool(values.min() >= -ROUNDING and values.max() <= 1 + ROUNDING)
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddingUtility:
+    """u(y, y') = a(y) . a(y'), with a row of `embeddings` for each hypothesis."""
+
+    embeddings: Array
+    is_kernel = True
+
+    def __len__(self) -> int:
+        return len(self.embeddings)
+
+    def rows(self, candidates: Selection) -> Array:
+        """u(y, .) for these candidates."""
+        return self.embeddings[candidates] @ self.embeddings.T
+
+    def expected(self, weights: Array) -> Array:
+        """Every candidate's utility summed over references, for a vector or rows of weights."""
+        return weights @ self.embeddings @ self.embeddings.T
+
+    def sample_mean(self, candidates: NDArray[Any], references: NDArray[Any]) -> Array:
+        """For each trial, its candidate's mean utility over its references."""
+        a = self.embeddings
+        pairs = zip(candidates, references, strict=True)
+        return np.array([(a.take(row, axis=0) @ a[y]).mean() for y, row in pairs])
+
+    @cached_property
+    def diagonal(self) -> Array:
+        """u(y, y)."""
+        squares: Array = np.einsum("yd,yd->y", self.embeddings, self.embeddings)
+        return squares
+
+    @cached_property
+    def is_short(self) -> bool:
+        """Whether no embedding is longer than 1."""
+        return _in_unit_range(self.diagonal)
+
+    @cached_property
+    def in_unit_range(self) -> bool:
+        """Whether every value is in [0, 1]."""
+        if not self.is_short or self.embeddings.min() >= 0:
+            return self.is_short
+        return all(_in_unit_range(self.rows(b)) for b in blocks(len(self), _BLOCK // len(self)))
+
+    def embeds_in(self, d: int) -> bool:
+        """Whether u is an inner product in d dimensions."""
+        return self.embeddings.shape[1] <= d
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixUtility:
+    """u as a matrix with a row for each candidate. `known_kernel` saves testing for that."""
+
+    matrix: Array
+    known_kernel: bool = False
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def rows(self, candidates: Selection) -> Array:
+        """u(y, .) for these candidates."""
+        return self.matrix[candidates]
+
+    def expected(self, weights: Array) -> Array:
+        """Every candidate's utility summed over references, for a vector or rows of weights."""
+        return weights @ self.matrix.T
+
+    def sample_mean(self, candidates: NDArray[Any], references: NDArray[Any]) -> Array:
+        """For each trial, its candidate's mean utility over its references."""
+        means: Array = self.matrix[candidates[:, None], references].mean(axis=1)
+        return means
+
+    @property
+    def diagonal(self) -> Array:
+        """u(y, y)."""
+        return self.matrix.diagonal()
+
+    @cached_property
+    def in_unit_range(self) -> bool:
+        """Whether every value is in [0, 1]."""
+        return _in_unit_range(self.matrix)
+
+    @cached_property
+    def is_kernel(self) -> bool:
+        """Whether the matrix is symmetric and positive semidefinite."""
+        corner = self.matrix[:_PROBE, :_PROBE]
+        return self.known_kernel or (_is_semidefinite(corner) and _is_semidefinite(self.matrix))
+
+    def embeds_in(self, d: int) -> bool:
+        """Whether u is an inner product in d dimensions: a kernel of rank at most d."""
+        if not self.is_kernel or d >= len(self):
+            return self.is_kernel
+        residual, factors = self.diagonal.copy(), np.zeros((d, len(self)))
+        for step in range(d):  # pivoted Cholesky
+            pivot = residual.argmax()
+            if residual[pivot] <= ROUNDING:
+                break
+            column = self.matrix[pivot] - factors[:step, pivot] @ factors[:step]
+            factors[step] = column / np.sqrt(residual[pivot])
+            residual -= factors[step] ** 2
+        return bool(residual.max() <= ROUNDING)
+
+
+def _is_semidefinite(matrix: Array) -> bool:
+    from scipy.linalg import cholesky
+
+    size = len(matrix)
+    for block in blocks(size, _BLOCK // size):
+        if np.abs(matrix[block] - matrix[:, block].T).max() > ROUNDING:
+            return False
+    require_memory(2 * matrix.nbytes, f"Testing a {size} x {size} utility for Assumption 2")
+    shifted = matrix.copy()
+    shifted.flat[:: size + 1] += ROUNDING
+    try:
+        cholesky(shifted.T, overwrite_a=True, check_finite=False)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+Utility = EmbeddingUtility | MatrixUtility
