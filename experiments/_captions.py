@@ -107,4 +107,4 @@ def _assumptions(rows: pd.DataFrame, name: str) -> str:
     unmet = dict.fromkeys(text for texts in rows["unmet"] for text in texts.split("; ") if text)
     if not unmet:
         return "Its assumptions are met."
-    return f"Its assumptions are not met: {name} needs {_join(unmet)}, which this world lacks."
+    return f"Its assumptions are not met: {name} needs {_join(unmet)}."

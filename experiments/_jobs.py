@@ -49,7 +49,7 @@ def _load(path: str, seed: int, stamp: object) -> Problem:
 
 
 def file_digests(jobs: list[Values]) -> dict[str, str]:
-    """The SHA-256 of each problem file, which tells a changed file from the one a run began with."""
+    """The SHA-256 of each problem file, to tell if it changes during a run."""
     digests = {}
     for path in dict.fromkeys(job["world.path"] for job in jobs if "world.path" in job):
         with Path(path).open("rb") as file:

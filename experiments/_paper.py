@@ -65,13 +65,12 @@ class Experiment(NamedTuple):
 
 def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
     """Figures 2 to 5. Figure 1 needs no trials."""
-    points = partial(
-        grid,
-        **{name: getattr(paper, name) for name in ("d", "candidates", "trials", "replicates")},
-        seed=paper.seed,
-        term_trials=0,
-        wd_trials=0,
-    )
+    shared = ("d", "candidates", "trials", "replicates", "seed")
+    common = {name: getattr(paper, name) for name in shared} | {"term_trials": 0, "wd_trials": 0}
+
+    def points(kind: World, **values: object) -> list[Setting]:
+        return grid(kind, **common, **values)
+
     embedding, matrix = World("embedding", **world), World(paper.figure45_world, **world)
     along_n = {"n": sorted(paper.n_values), "dataset_size": paper.dataset_size}
     fixed = {"model": "empirical_fixed", "cost": paper.cost, "n": paper.n}
@@ -97,7 +96,11 @@ def paper_tables(
     paper: Paper, world: Values, outcome: Callable[[Cell], Outcome]
 ) -> dict[int, pd.DataFrame]:
     """Each figure's table, from its cells' outcomes."""
-    inputs = {"dataset_size": sorted(paper.figure5_sizes), "d": paper.d, "delta": paper.delta}
+    inputs: Values = {
+        "dataset_size": sorted(paper.figure5_sizes),
+        "d": paper.d,
+        "delta": paper.delta,
+    }
     crossovers = bound_table(**inputs).query("claim == 'observation2'")
     cases = ["crossover_n", "crossover_n_case2", "difference_case1"]
     tables = {1: crossovers[[*inputs, "claim", "family", *cases]].reset_index(drop=True)}

@@ -66,14 +66,15 @@ def _publish(
     folder: Path, paper: Paper, world: Values, number: int, table: pd.DataFrame
 ) -> Section:
     """Write one figure's files, and return its part of the report."""
+    utility = f"{paper.figure45_world} utility"
     title = (
         f"Figure {number}: "
         + {
             1: f"where the MBR bound is below the MAP bound (d = {paper.d})",
             2: f"MBR and MAP against n (|D| = {paper.dataset_size:,})",
             3: f"Theorem 1 against |D| (n = {paper.n:,}, embedding utility)",
-            4: f"Theorem 2 against n (|D| = {paper.dataset_size:,}, {paper.figure45_world} utility)",
-            5: f"Theorem 2 against |D| (n = {paper.n:,}, {paper.figure45_world} utility)",
+            4: f"Theorem 2 against n (|D| = {paper.dataset_size:,}, {utility})",
+            5: f"Theorem 2 against |D| (n = {paper.n:,}, {utility})",
         }[number]
     )
     if number == 1:
@@ -101,9 +102,10 @@ def _lead(paper: Paper, world: Values, tables: dict[int, pd.DataFrame]) -> list[
     ratios = rows["tightness"].dropna()
     size = f"are {captions.span(ratios)} times the measured quantile, " if len(ratios) else ""
     return [
-        f"At the {len(rows)} points of Figures 3 to 5, the paper's bounds {size}are violated at "
-        f"{(rows['verdict'] == 'violated').sum()}, and are vacuous at {rows['vacuous'].sum()}. "
-        f"Their assumptions are met at {rows['assumptions_met'].sum()}.",
+        f"In Figures 3 to 5 the paper's bounds {size}are violated at "
+        f"{(rows['verdict'] == 'violated').sum()} of {len(rows)} points, and are vacuous at "
+        f"{rows['vacuous'].sum()} of them. Their assumptions are met at "
+        f"{rows['assumptions_met'].sum()} points.",
         "The paper is by Ichihara, Jinnai, Ariu, Morimura and Uchibe (arXiv:2502.12685). These "
         "figures follow its captions and Appendix M. Its images and code were not available to "
         "us, so what the appendix leaves open is our choice, listed under Settings.",

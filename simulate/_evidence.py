@@ -65,7 +65,7 @@ def measure(
     speaking = [claim for claim in claims if _speaks(claim, quantities)]
     evidence = [_try(claim, delta, quantities, regret) for delta in deltas for claim in speaking]
     used = {name for claim in speaking for name in claim.inputs}
-    distances = {
+    distances: dict[str, float] = {
         name: float(np.median(getattr(quantities, name)))
         for name in ("wd", "wd_temperature")
         if name in used

@@ -65,7 +65,7 @@ class EmbeddingUtility:
 
     def embeds_in(self, d: int) -> bool:
         """Whether u is an inner product in d dimensions."""
-        return self.embeddings.shape[1] <= d
+        return bool(self.embeddings.shape[1] <= d)
 
 
 @dataclass(frozen=True, eq=False)

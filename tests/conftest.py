@@ -1,4 +1,22 @@
+from types import SimpleNamespace
+
+import pytest
 from hypothesis import settings
+
+from mbr_regret.experiments._cli import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Run a command line in a scratch folder, and give its status and what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, *more):
+        status = run([*line.split(), *more])
+        printed = capsys.readouterr()
+        return SimpleNamespace(status=status, out=printed.out, err=printed.err)
+
+    return call

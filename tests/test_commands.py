@@ -1,0 +1,148 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mbr_regret.experiments import reproduce
+from mbr_regret.experiments._cli import SUMMARIES
+from mbr_regret.figures._report import Section, report_html
+from mbr_regret.simulate import World, save_problem, simulate
+
+
+def read(path):
+    return pd.read_csv(path, float_precision="round_trip")
+
+
+def test_bounds(cli):
+    result = cli("bounds n=5e2 dataset_size=5000 d=4 delta=0.1")
+    assert result.status == 0
+    assert "0.52683" in result.out
+    (folder,) = Path("outputs").iterdir()
+    row = read(folder / "results.csv").set_index("claim").loc["theorem2"]
+    assert (row.n, row.value) == pytest.approx((500, 0.52683), abs=5e-6)
+    record = json.loads((folder / "run.json").read_text())
+    assert (record["format_version"], record["settings"]["n"]) == (1, 500)
+
+
+def test_simulate_writes_what_the_function_returns_and_plots_what_it_swept(cli):
+    line = "simulate world.size=150 n=[5,1e2] dataset_size=[10,1e3] delta=[0.01,0.1] trials=1e3"
+    assert cli(line, "out=run").status == 0
+    expected = simulate(
+        World(size=150), n=[5, 100], dataset_size=[10, 1000], delta=[0.01, 0.1], trials=1000
+    )
+    numbers = ["n", "dataset_size", "delta", "regret_mean", "regret_quantile", "bound"]
+    np.testing.assert_array_equal(read("run/results.csv")[numbers], expected[numbers].astype(float))
+    plots = {path.stem for path in Path("run").glob("*.png")}
+    assert plots >= {"regret_vs_n", "regret_vs_dataset_size", "tightness_theorem2"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "world.size=1 n=1 delta=[1e-300,0.999] trials=1",
+        "world=[kernel,asymmetric] model=[human,given,perturbed]",
+        "model=[human,empirical] dataset_size=[3,9] decoder=map replicates=2",
+        "temperature=[null,0.5] utility_error=0.1 d=1 candidates=all",
+    ],
+)
+def test_simulate_runs_and_plots_odd_settings(cli, keys):
+    assert cli(f"simulate world.size=20 n=8 trials=30 {keys} out=run").status == 0
+    assert (read("run/results.csv").regret_mean >= 0).all()
+    assert list(Path("run").glob("*.png"))
+
+
+@pytest.mark.parametrize("name", ["données (1)", "runs/n=500", "2024_01", "a,b ${c}", "~/x"])
+def test_paths_work_as_typed(cli, name, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    folder = Path(name).expanduser()
+    folder.mkdir(parents=True)
+    save_problem(World(size=5).draw(), folder / "p.npz")
+    assert (
+        cli("simulate world=file trials=9", f"world.path={name}/p.npz", f"out={name}").status == 0
+    )
+    assert set(read(folder / "results.csv")["world.size"]) == {5}
+
+
+def test_keys_come_from_the_users_own_config_and_may_refer_to_each_other(cli):
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/a.yaml").write_text("# @package _global_\nn: 7\ndataset_size: ${n}\n")
+    assert cli("bounds --config-dir mine +experiment=a out=run").status == 0
+    assert set(read("run/results.csv").dataset_size) == {7}
+
+
+def test_a_key_without_effect_is_pointed_out(cli):
+    assert "model_error has no effect" in cli("simulate world.size=5 trials=5 model_error=0.3").out
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("simulat", "Did you mean simulate"),
+        ("bounds delta=1", "delta=1 "),
+        ("bounds n=0", "n=0 "),
+        ("bounds n=5 target=-1", "target=-1"),
+        ("bounds n=[]", "n=[]"),
+        ("bounds n=[5,", "Cannot read n=[5,"),
+        ("bounds n={a:1}", "n"),
+        ("bounds n=1,2", "--multirun"),
+        ("bounds n=5 out=/dev/null/x", "cannot be a folder"),
+        ("simulate n", "key=value"),
+        ("simulate n=", "no value"),
+        ("simulate n=inf", "n=inf"),
+        ("simulate n=[5,2.5]", "n=2.5"),
+        ("simulate delta=nan", "delta=nan"),
+        ("simulate trails=5", "Did you mean trials"),
+        ("simulate +trails=5", "trails"),
+        ("simulate model=emprical", "Did you mean empirical"),
+        ("simulate temperature=0", "temperature=0"),
+        ("simulate world=file", "world.path"),
+        ("simulate world.path=p.npz", "world=file"),
+        ("simulate world=file world.path=absent.npz", "Cannot read absent.npz"),
+        ("simulate world=kernel cost=euclidean", "needs embeddings"),
+        ("simulate world.size=1e13", "GB of memory"),
+        ("simulate world=symmetric world.size=1e7", "GB of memory"),
+        ("simulate n=[10,1e14]", "GB of memory"),
+        ("simulate model=given world.size=3e6", "cost=discrete"),
+        ("reproduce delta=[0.1,2]", "delta=2"),
+        ("reproduce world.size=1e7", "GB of memory"),
+        ("gather path=nowhere", "plan.json"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(cli, line, words):
+    result = cli(line)
+    assert result.status == 2
+    assert words in result.err
+    assert result.err.count("\n") == 1
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("command", ["", *SUMMARIES])
+def test_help_fits_a_terminal(cli, command):
+    result = cli(f"{command} --help")
+    assert result.status == 0
+    assert f"mbr-regret {command}" in result.out
+    assert max(map(len, result.out.splitlines())) <= 80
+
+
+def test_reproduce_writes_five_figures_and_says_what_they_show(cli):
+    assert cli("reproduce world.size=120 trials=50 replicates=2 out=paper").status == 0
+    tables = reproduce(world={"size": 120}, trials=50, replicates=2)
+    for number, table in tables.items():
+        assert Path(f"paper/figure{number}.png").read_bytes().startswith(b"\x89PNG")
+        assert Path(f"paper/figure{number}.pdf").read_bytes().startswith(b"%PDF")
+        column = "crossover_n" if number == 1 else "regret_mean"
+        assert read(f"paper/figure{number}.csv")[column].tolist() == table[column].tolist()
+    assert set(read("paper/results.csv").figure) == {1, 2, 3, 4, 5}
+    page = Path("paper/report.html").read_text(encoding="utf-8")
+    assert page.count('src="data:image/png') == page.count("src=") == 5
+    assert page.count("Its assumptions are not met") == 2
+    assert f"to {tables[4].regret_mean.iloc[-1]:.3g}" in page
+
+
+def test_reports_keep_text_as_text():
+    text = "<script>alert(1)</script>"
+    page = report_html(text, [text], [Section(text, [text], table=pd.DataFrame({text: [text]}))])
+    assert "<script>" not in page
+    assert page.count("&lt;script&gt;") == 7
