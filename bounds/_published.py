@@ -26,7 +26,7 @@ def deviation(size: Array, delta: Array) -> Array:
 
 def complexity(n: Array, d: Array) -> Array:
     """(36 / n) sqrt(d ln d)"""
-    return np.multiply(36 / n, np.sqrt(d * np.log(d)))
+    return 36 / n * np.sqrt(d * np.log(d))
 
 
 @published("Lemma 1", *_PLAIN, A.INNER_PRODUCT, A.HIGH_D, bounded="sampling_term")

@@ -10,9 +10,11 @@ from mbr_regret.experiments._cli import SUMMARIES
 from mbr_regret.figures._report import Section, report_html
 from mbr_regret.simulate import World, save_problem, simulate
 
+EXACT = dict.fromkeys(["regret_mean", "regret_quantile", "bound"], lambda x: float(x or "nan"))
+
 
 def read(path):
-    return pd.read_csv(path, float_precision="round_trip")
+    return pd.read_csv(path, engine="python", converters=EXACT)
 
 
 def test_bounds(cli):
