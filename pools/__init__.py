@@ -1,1 +1,37 @@
-"""The layer reserved for real text: readers, utilities and sampling. It exports nothing."""
+"""Real text: pools from files or from a model, utilities, decoding and its audit.
+
+>>> pool = Pool(["the cat sat", "the cat sat down", "a dog"])
+>>> decode([pool]).table["text"].item()
+'the cat sat down'
+"""
+
+from mbr_regret.pools._audit import Audit, audit
+from mbr_regret.pools._decode import Decoding, decode
+from mbr_regret.pools._lexical import pairwise_bleu, pairwise_chrf
+from mbr_regret.pools._matrices import read_matrices
+from mbr_regret.pools._pool import Pool
+from mbr_regret.pools._quality import corpus_quality
+from mbr_regret.pools._readers import EXAMPLE, read_pools
+from mbr_regret.pools._resampling import resampling_bias
+from mbr_regret.pools._sampler import sample
+from mbr_regret.pools._scored import Scored
+from mbr_regret.pools._utilities import Utility, make_utility
+
+__all__ = [
+    "EXAMPLE",
+    "Audit",
+    "Decoding",
+    "Pool",
+    "Scored",
+    "Utility",
+    "audit",
+    "corpus_quality",
+    "decode",
+    "make_utility",
+    "pairwise_bleu",
+    "pairwise_chrf",
+    "read_matrices",
+    "read_pools",
+    "resampling_bias",
+    "sample",
+]

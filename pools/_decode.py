@@ -1,0 +1,152 @@
+"""MBR decoding of real pools, with a certificate for each pick."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mbr_regret.bounds._certificate import regret_limit
+from mbr_regret.bounds._checks import PROBABILITY, Array, InputError, one_of
+from mbr_regret.pools._doubts import NOT_IID, Doubts, is_unspaced
+from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._quality import CorpusQuality
+from mbr_regret.pools._scored import (
+    Range,
+    Relation,
+    Scored,
+    distinct_logprobs,
+    firsts,
+    scored_sources,
+)
+from mbr_regret.pools._utilities import UtilityLike
+from mbr_regret.simulate._scoring import TIE
+
+WEIGHTINGS = ("uniform", "probability")
+_WEIGHTED = "it is for plain MBR, and these references are weighted by probability"
+_UNKNOWN = (
+    "the matrix is not square: say independent=true if its candidates were drawn independently "
+    "of its references"
+)
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """What `decode` found.
+
+    Attributes:
+        table: A row for each source: `id`, `index` (into the samples as given), `text`,
+            `expected_utility`, `certificate`, and `no_certificate` (why, where there is none).
+        quality: Corpus `chrf` and `bleu` from 0 to 100, if there are human references.
+        notes: Warnings about the input.
+    """
+
+    table: pd.DataFrame
+    quality: dict[str, float]
+    notes: list[str]
+
+
+def decode(
+    sources: Iterable[Pool | Scored],
+    utility: UtilityLike = "chrf",
+    *,
+    delta: float = 0.1,
+    weighting: str = "uniform",
+    range: Sequence[float] = (0, 1),
+    tokenize: str = "13a",
+) -> Decoding:
+    """For each source, the candidate with the highest mean utility over the model's samples.
+
+    With probability 1 - delta for each source, no candidate's expected utility under the model
+    exceeds the pick's by more than its certificate. That assumes independent samples.
+
+    Args:
+        sources: Pools, or matrices from `Scored.from_matrix`. They are read one at a time.
+        utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
+        delta: The allowed failure probability of each certificate.
+        weighting: `probability` weights each distinct sample by its probability under the model.
+        range: The least and the greatest value that the utility can take.
+        tokenize: sacreBLEU's tokenizer, for corpus BLEU and for `utility="bleu"`.
+    """
+    delta, span = PROBABILITY("delta", delta), Range.checked("range", range)
+    weighted = one_of(WEIGHTINGS)("weighting", weighting) == "probability"
+    rows: list[dict[str, Any]] = []
+    doubts, quality, unspaced = Doubts(), CorpusQuality(tokenize), 0
+    for scored in scored_sources(sources, utility, tokenize):
+        doubts.see(scored)
+        weights = probability_weights(scored) if weighted else scored.counts / len(scored.columns)
+        expected = scored.matrix @ weights
+        pick = first_best(expected)
+        index, text = int(firsts(scored.rows)[pick]), None
+        if scored.pool is not None:
+            text = scored.pool.samples[index]
+            quality.add(text, scored.pool.references)
+            unspaced += is_unspaced("".join(scored.pool.references))
+        reason = _WEIGHTED if weighted else _obstacle(scored)
+        fits = span.holds(doubts.least, doubts.greatest)
+        limit = _certificate(scored, pick, delta, span) if fits and not reason else math.nan
+        rows.append(
+            {"id": scored.id, "index": index, "text": text, "expected_utility": expected[pick]}
+            | {"certificate": limit, "no_certificate": reason}
+            | {"candidates": len(scored.rows), "distinct": len(expected)}
+        )
+    table, notes = pd.DataFrame(rows), doubts.notes()
+    if not span.holds(doubts.least, doubts.greatest):  # then it is no range for any source
+        table["certificate"] = math.nan
+        request = span.request(doubts.least, doubts.greatest)
+        table["no_certificate"] = table["no_certificate"].replace("", request)
+    if 0 < quality.segments < len(table):
+        notes.append(f"Corpus quality covers the {quality.segments} sources that have references.")
+    if 2 * unspaced > quality.segments and tokenize == "13a":
+        notes.append("Corpus BLEU needs tokenize=zh, ja-mecab or char for this language.")
+    return Decoding(table, quality.scores(), notes)
+
+
+def first_best(scores: Array) -> int:
+    """The first of the scores that tie with the best."""
+    best = scores.max()
+    return int(np.argmax(scores >= best - TIE * abs(best)))
+
+
+def require_probabilities(pool: Pool | None) -> Pool:
+    """The pool, if `weighting=probability` can be used on it."""
+    need = "weighting=probability needs"
+    if pool is None or pool.logprobs is None:
+        lacking = "a matrix alone has none" if pool is None else f"source {pool.id} has none"
+        raise InputError(f"{need} log-probabilities, and {lacking}.")
+    if pool.pseudo_references and pool.pseudo_references != pool.samples:
+        raise InputError(
+            f"{need} the references' probabilities, and source {pool.id} has only its samples'."
+        )
+    if max(pool.logprobs) == -math.inf:
+        raise InputError(f"{need} a probability above 0, and source {pool.id} has none.")
+    return pool
+
+
+def probability_weights(scored: Scored) -> Array:
+    """The model's probabilities, normalised over the distinct samples."""
+    logprobs = distinct_logprobs(require_probabilities(scored.pool))
+    if scored.relation is not Relation.SAME:
+        raise InputError("weighting=probability needs a matrix of the samples against themselves.")
+    weights: Array = np.exp(logprobs - logprobs.max())
+    return weights / float(weights.sum())
+
+
+def _obstacle(scored: Scored) -> str:
+    if scored.pool is not None and not scored.pool.iid:
+        return NOT_IID
+    return _UNKNOWN if scored.relation is Relation.UNKNOWN else ""
+
+
+def _certificate(scored: Scored, pick: int, delta: float, span: Range) -> float:
+    matrix, drawn = span.rescaled(scored.matrix), len(scored.rows)
+    pairs, own = drawn * (drawn - 1), np.arange(len(matrix))
+    unsure = scored.relation is Relation.OVERLAPPING
+    if scored.relation is Relation.INDEPENDENT:
+        pairs, own = len(matrix) - 1, np.full(len(matrix), -1)
+    elif unsure and (pool := scored.pool) is not None:
+        columns = {text: j for j, text in enumerate(Distinct.of(pool.pseudo_references).texts)}
+        own = np.array([columns.get(text, -1) for text in Distinct.of(pool.samples).texts])
+    return span.width * regret_limit(matrix, pick, scored.counts, pairs, delta, own, unsure=unsure)

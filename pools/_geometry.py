@@ -1,0 +1,42 @@
+"""Which of the paper's assumptions a pool's utility matrix meets."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.simulate._utility import ROUNDING
+
+
+def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:
+    """Facts about a matrix of distinct texts, scaled so that its range is 0 to 1.
+
+    Eigenvalues are those of (U + U') / 2. The effective dimension is the participation ratio,
+    (sum of eigenvalues)^2 / (sum of their squares), over the positive eigenvalues of that matrix
+    once it is centred and weighted by p. For an inner product they are the variances of the
+    embedding under p. Only the rank is defined unless rows and columns are the same texts.
+    """
+    if not square:
+        return {"rank": int(np.linalg.matrix_rank(matrix, tol=ROUNDING))}
+    symmetric, asymmetry = (matrix + matrix.T) / 2, float(np.abs(matrix - matrix.T).max())
+    spectrum = np.linalg.eigvalsh(symmetric)
+    means = symmetric @ p
+    centred = symmetric - means - means[:, None] + p @ means
+    variances = np.linalg.eigvalsh(centred * np.sqrt(np.outer(p, p)))
+    variances = variances[variances > 1e-12]
+    return {
+        "asymmetry": asymmetry,
+        "symmetric": asymmetry <= ROUNDING,
+        "smallest_eigenvalue": float(spectrum[0]),
+        "semidefinite": bool(spectrum[0] >= -ROUNDING),
+        "rank": int((np.abs(spectrum) > ROUNDING).sum()),
+        "effective_dimension": variances.sum() ** 2 / (variances @ variances or math.inf),
+    }
+
+
+def mmd(matrix: Array, p: Array, q: Array) -> float:
+    """The MMD between two distributions under (U + U') / 2, or NaN if that is no kernel."""
+    if np.linalg.eigvalsh((matrix + matrix.T) / 2)[0] < -ROUNDING:
+        return math.nan
+    return math.sqrt(max((p - q) @ matrix @ (p - q), 0))

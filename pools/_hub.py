@@ -1,0 +1,76 @@
+"""Loading Hugging Face models, with failures as one message."""
+
+import importlib.util
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mbr_regret.bounds._checks import InputError
+
+
+def require_neural(*modules: str) -> None:
+    """Refuse to go on without the extra `neural`."""
+    for module in ("torch", "transformers", *modules):
+        if importlib.util.find_spec(module) is None:
+            raise InputError(
+                f"This needs {module}, which is not installed. "
+                'In the project\'s folder, run: pip install ".[neural]"'
+            )
+
+
+def located(model: str) -> str:
+    """A hub name as it is, or a path made absolute."""
+    path = Path(model).expanduser()
+    return str(path.absolute()) if path.exists() else model
+
+
+def fingerprint(model: str) -> str:
+    """Changes when the weights may have: a hub model's commit, or the sizes and dates of files."""
+    path = Path(model)
+    if not path.exists():
+        from huggingface_hub import try_to_load_from_cache
+
+        return f"{model} {try_to_load_from_cache(model, 'config.json')}"  # the path has the commit
+    files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
+    return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
+def choose_device(name: str | None) -> Any:
+    """The torch device of this name, once it is seen to work. The default is a GPU, if any."""
+    import torch
+
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
+        raise InputError(f"device={name} cannot be used: {_first_line(error)}") from None
+    return torch.device(name)
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Load quietly, and say which model could not be loaded."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(
+            f"model={model} cannot be loaded from a folder or the hub: {_first_line(error)}"
+        ) from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

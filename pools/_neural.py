@@ -1,0 +1,133 @@
+"""Utilities from Hugging Face encoders: sentence embeddings and BERTScore."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mbr_regret.bounds._checks import Array, InputError, whole
+from mbr_regret.pools._hub import choose_device, fingerprint, loading, located, require_neural
+from mbr_regret.simulate._machine import blocks
+
+EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BERTSCORE_MODEL, _BERTSCORE_LAYER = "google-bert/bert-base-multilingual-cased", 9
+_REMEMBERED_BYTES = 2**28
+_SIMILARITIES = 2**24  # between tokens, held at once
+_BYTE_LEVEL = ("roberta", "gpt2")  # a first word needs a space before it to be the same token
+
+Vectors = NDArray[np.float32]
+
+
+class _Encodings:
+    """Encodes each distinct text once, and remembers the latest in bounded memory."""
+
+    def __init__(self, encode: Callable[[list[str]], Sequence[Vectors]]) -> None:
+        self.encode, self.known, self.size = encode, OrderedDict[str, Vectors](), 0
+
+    def __call__(self, texts: Sequence[str]) -> list[Vectors]:
+        if new := sorted(set(texts) - self.known.keys(), key=lambda text: (len(text), text)):
+            for text, vectors in zip(new, self.encode(new), strict=True):
+                self.known[text] = vectors.copy()
+                self.size += vectors.nbytes
+        for text in texts:
+            self.known.move_to_end(text)
+        while self.size > _REMEMBERED_BYTES and len(self.known) > len(texts):
+            self.size -= self.known.popitem(last=False)[1].nbytes
+        return [self.known[text] for text in texts]
+
+
+class SentenceEmbedding:
+    """(1 + cosine) / 2, which is an inner product from 0 to 1 with the picks of the cosine."""
+
+    def __init__(self, model: str | None, device: str | None, batch_size: int) -> None:
+        require_neural("sentence_transformers")
+        from sentence_transformers import SentenceTransformer
+
+        name, place = located(model or EMBEDDING_MODEL), str(choose_device(device))
+        with loading(name):
+            self.model: Any = SentenceTransformer(name, device=place)
+        self.signature = f"embedding {fingerprint(name)}"
+        self.encodings = _Encodings(
+            lambda texts: self.model.encode(texts, batch_size=batch_size, show_progress_bar=False)
+        )
+
+    def __call__(self, hypotheses: list[str], references: list[str], source: str | None) -> Array:
+        vectors = np.array(self.encodings(hypotheses + references), np.float64)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        cosines: Array = vectors[: len(hypotheses)] @ vectors[len(hypotheses) :].T
+        return np.clip((1 + cosines) / 2, 0, 1)
+
+
+class BertScore:
+    """F1 of greedily matched tokens (Zhang et al., 2020), with no idf weights and no rescaling."""
+
+    def __init__(
+        self, model: str | None, device: str | None, batch_size: int, layer: int | None
+    ) -> None:
+        require_neural()
+        import transformers
+
+        name = located(model or BERTSCORE_MODEL)
+        self.device, self.batch_size = choose_device(device), batch_size
+        with loading(name):
+            self.model = transformers.AutoModel.from_pretrained(name).to(self.device).eval()
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        config = self.model.config
+        if config.is_encoder_decoder or self.tokenizer.pad_token is None:
+            raise InputError(f"model={name} is not allowed: BERTScore needs an encoder like BERT.")
+        depth = config.num_hidden_layers
+        default = _BERTSCORE_LAYER if name == BERTSCORE_MODEL else depth
+        self.layer = whole(0, depth)("layer", default if layer is None else layer)
+        self.prefix = " " if config.model_type in _BYTE_LEVEL else ""
+        positions = getattr(config, "max_position_embeddings", 512)
+        self.longest = min(self.tokenizer.model_max_length, positions)
+        self.signature = f"bertscore {self.layer} {fingerprint(name)}"
+        self.encodings = _Encodings(self._encode)
+
+    def _encode(self, texts: list[str]) -> list[Vectors]:
+        """A unit vector for each token, followed by its weight: 0 for a special token, else 1."""
+        import torch
+
+        encoded = []
+        for part in blocks(len(texts), self.batch_size):
+            batch = self.tokenizer(
+                [self.prefix + text.strip() for text in texts[part]],
+                padding=True,
+                truncation=True,
+                max_length=self.longest,
+                return_special_tokens_mask=True,
+                return_tensors="pt",
+            ).to(self.device)
+            weights = 1.0 - batch.pop("special_tokens_mask")
+            with torch.inference_mode():
+                states = self.model(**batch, output_hidden_states=True).hidden_states[self.layer]
+            units = torch.nn.functional.normalize(states.float(), dim=-1)
+            rows = torch.cat([units, weights[..., None]], dim=-1).cpu().numpy()
+            present = batch["attention_mask"].bool().cpu().numpy()
+            encoded += [row[mask] for row, mask in zip(rows, present, strict=True)]
+        return encoded
+
+    def __call__(self, hypotheses: list[str], references: list[str], source: str | None) -> Array:
+        encoded = self.encodings(hypotheses + references)
+        left, right = encoded[: len(hypotheses)], encoded[len(hypotheses) :]
+        precision = self._coverage(left, right)
+        recall = (precision if hypotheses == references else self._coverage(right, left)).T
+        return 2 * precision * recall / np.maximum(precision + recall, 1e-100)
+
+    def _coverage(self, texts: list[Vectors], others: list[Vectors]) -> Array:
+        """For each pair, the mean over a text's tokens of the best cosine in the other text."""
+        import torch
+        from torch.nn.utils.rnn import pad_sequence
+
+        tensors = [torch.from_numpy(vectors[:, :-1]) for vectors in others]
+        targets = pad_sequence(tensors, batch_first=True).to(self.device)
+        flat, result = targets.flatten(0, 1).T, np.empty((len(texts), len(others)))
+        longest = max(map(len, texts))
+        for part in blocks(len(texts), _SIMILARITIES // (flat.shape[1] * longest)):
+            batch = pad_sequence([torch.from_numpy(v) for v in texts[part]], batch_first=True)
+            tokens, weights = batch[..., :-1].to(self.device), batch[..., -1:].to(self.device)
+            best = (tokens @ flat).unflatten(-1, targets.shape[:2]).amax(dim=-1).clamp(0, 1)
+            result[part] = ((best * weights).sum(1) / weights.sum(1).clamp(min=1)).cpu().numpy()
+        return result

@@ -1,0 +1,109 @@
+"""One source's samples, and the limits on their size."""
+
+import math
+import numbers
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mbr_regret.bounds._checks import InputError
+
+MOST_SAMPLES = 100_000  # for one source
+MOST_CHARACTERS = 1_000_000  # in one text
+_LARGEST_LOGPROB = 1e-3  # half precision can round a log-probability to just above 0
+
+Positions = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Pool:
+    """What a model produced for one source.
+
+    Attributes:
+        samples: The candidates, duplicates kept.
+        id: Names the source in tables. Without one, sources are numbered from 0.
+        source: The model's input. Only COMET needs it.
+        references: Human references.
+        logprobs: The natural logarithm of each sample's probability; -inf is allowed.
+        pseudo_references: Samples to score the candidates against, in place of themselves.
+        iid: False if the samples are known not to be independent draws from one model.
+    """
+
+    samples: Sequence[str]
+    id: str | None = None
+    source: str | None = None
+    references: Sequence[str] = ()
+    logprobs: Sequence[float] | None = None
+    pseudo_references: Sequence[str] = ()
+    iid: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("samples", "references", "pseudo_references"):
+            object.__setattr__(self, name, texts(name, getattr(self, name)))
+        if not self.samples:
+            raise InputError("samples is empty: a pool needs at least one.")
+        for name in ("id", "source"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} is {shown(value)}, and must be a text.")
+        if self.logprobs is not None:
+            object.__setattr__(self, "logprobs", _logprobs(self.logprobs, len(self.samples)))
+
+
+def shown(value: object) -> str:
+    """A value for a message, cut short."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _listed(name: str, values: Any, kind: str) -> tuple[Any, ...]:
+    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
+        raise InputError(f"{name} is {shown(values)}, and must be a list of {kind}.")
+    return tuple(values)
+
+
+def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
+    """Check a list of texts."""
+    listed = _listed(name, values, "texts")
+    if len(listed) > MOST_SAMPLES:
+        raise InputError(f"{name} has {len(listed):,} texts; the limit is {MOST_SAMPLES:,}.")
+    for place, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise InputError(f"{name}[{place}] is {shown(text)}, and must be a text.")
+        if len(text) > MOST_CHARACTERS:
+            raise InputError(
+                f"{name}[{place}] has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
+            )
+    return listed
+
+
+def logprob(name: str, value: Any) -> float:
+    """Check one log-probability."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and value <= _LARGEST_LOGPROB):
+        raise InputError(
+            f"{name} is {shown(value)}, and must be a natural log-probability: a number, at most 0."
+        )
+    return float(value) if value > -1e300 else -math.inf
+
+
+def _logprobs(values: Iterable[float], samples: int) -> tuple[float, ...]:
+    listed = _listed("logprobs", values, "numbers")
+    if len(listed) != samples:
+        raise InputError(f"there are {len(listed)} logprobs for {samples} samples.")
+    return tuple(logprob(f"logprobs[{place}]", value) for place, value in enumerate(listed))
+
+
+class Distinct(NamedTuple):
+    """Texts without repeats, in order of first occurrence; `texts[places[i]]` is the i-th given."""
+
+    texts: list[str]
+    places: Positions
+
+    @classmethod
+    def of(cls, given: Iterable[str]) -> "Distinct":
+        seen: dict[str, int] = {}
+        places = np.array([seen.setdefault(text, len(seen)) for text in given], np.intp)
+        return cls(list(seen), places)

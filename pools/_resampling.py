@@ -1,0 +1,86 @@
+"""A pool as P_model: the engine's problem for it, and how far resampling it can be trusted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mbr_regret.bounds._checks import Array, InputError, distinct, whole
+from mbr_regret.pools._scored import Relation, Scored
+from mbr_regret.simulate import Problem
+from mbr_regret.simulate._engine import Engine
+from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._machine import serial_blas
+from mbr_regret.simulate._random import generator
+from mbr_regret.simulate._setting import Setting
+
+TRUSTED_SHARE = 8  # n is trusted up to the pool's size over this; docs/audit.md has the measurement
+
+
+def as_problem(matrix: Array, p_true: Array, seed: int, p_model: Array | None = None) -> Problem:
+    """A square problem whose candidates are just the rows, and whose references the columns.
+
+    Added rows repeat real ones, so y* stays the best row. Added columns have probability 0.
+    """
+    size = max(matrix.shape)
+    rows, columns = (np.arange(size) % length for length in matrix.shape)
+
+    def padded(p: Array) -> Array:
+        return np.pad(p / p.sum(), (0, size - len(p)))
+
+    model = None if p_model is None else padded(p_model)
+    return Problem(padded(p_true), utility=matrix[np.ix_(rows, columns)], p_model=model, seed=seed)
+
+
+def pick_shares(problem: Problem, **settings: Any) -> Array:
+    """How often each hypothesis is picked, when the references are drawn from `p_human`."""
+    setting = Setting(problem, model="human", **settings)
+    return Engine(Instance(setting, problem)).run(setting.trials, 1).counts / setting.trials
+
+
+def resampling_bias(
+    scored: Scored,
+    sizes: Sequence[int],
+    n: Sequence[int],
+    *,
+    repeats: int = 200,
+    trials: int = 500,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The mean regret that parts of a pool predict, against that of the whole pool.
+
+    Each of `repeats` parts of each size is drawn without replacement, and resampled `trials` times.
+
+    Returns:
+        A row for each size and each n up to it: `predicted` with `predicted_se`, `whole`, their
+        `ratio`, and `ratio_p10` and `ratio_p90`, between which a single part's ratio mostly lies.
+    """
+    if scored.relation is not Relation.SAME:
+        raise InputError("resampling_bias needs a pool whose candidates are its references.")
+    sizes = distinct("sizes", sizes, whole(1, len(scored.rows)))
+    counts, repeats = distinct("n", n, whole(1)), whole(2)("repeats", repeats)
+
+    def regrets(members: Any, label: int, most: int, runs: int) -> list[float]:
+        kept, weights = np.unique(members, return_counts=True)
+        problem = as_problem(scored.matrix[np.ix_(kept, kept)], weights.astype(np.float64), label)
+        values = scored.matrix[np.ix_(kept, kept)] @ problem.p_human
+        shares = (pick_shares(problem, n=k, trials=runs, seed=seed) for k in counts if k <= most)
+        return [float(share @ (values.max() - values)) for share in shares]
+
+    rows = []
+    with serial_blas():
+        within = [k for k in counts if k <= max(sizes)]
+        truth = dict(zip(within, regrets(scored.rows, 0, max(sizes), 40 * trials), strict=True))
+        for size in sizes:
+            rng = generator("parts", seed, size)
+            parts = (rng.choice(scored.rows, size, replace=False) for _ in range(repeats))
+            found = np.array([regrets(part, i, size, trials) for i, part in enumerate(parts, 1)])
+            for k, column in zip((k for k in counts if k <= size), found.T, strict=True):
+                ratios = column / (truth[k] or np.nan)
+                rows.append(
+                    {"size": size, "n": k, "predicted": column.mean(), "whole": truth[k]}
+                    | {"predicted_se": column.std(ddof=1) / repeats**0.5, "ratio": ratios.mean()}
+                    | {"ratio_p10": np.quantile(ratios, 0.1), "ratio_p90": np.quantile(ratios, 0.9)}
+                )
+    return pd.DataFrame(rows)

@@ -1,0 +1,206 @@
+"""Drawing pools from a Hugging Face model.
+
+The loop is ours, not `generate`'s, for three reasons. A model's own generation settings (top-k,
+repetition penalties, a minimum length) would silently change the law of the samples. The
+log-probabilities must be those of the untruncated model. And samples that share a prefix can share
+its computation.
+"""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbr_regret.bounds._checks import FRACTION, POSITIVE, Array, InputError, whole
+from mbr_regret.pools._hub import choose_device, loading, located, require_neural
+from mbr_regret.pools._pool import MOST_SAMPLES, Pool, shown, texts
+from mbr_regret.simulate._keys import check_keys, key
+from mbr_regret.simulate._machine import blocks
+from mbr_regret.simulate._random import generator
+
+_SLOT = "{source}"
+
+
+def _template(name: str, value: object) -> str:
+    if not isinstance(value, str) or _SLOT not in value:
+        raise InputError(f"{name}={value} is not allowed: {name} must contain {_SLOT}.")
+    return value
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How samples are drawn. `epsilon=0` with `temperature=1` is ancestral sampling."""
+
+    num_samples: int = key(256, whole(1, MOST_SAMPLES), "samples for each source")
+    epsilon: float = key(0.02, FRACTION, "drop tokens less probable than this; 0 keeps all")
+    temperature: float = key(1.0, POSITIVE, "divides the logits, before epsilon applies")
+    max_new_tokens: int = key(256, whole(1, 1e5), "a longer sample is cut off here")
+    prompt: str = key(_SLOT, _template, f"the model's input, with {_SLOT} for the source")
+    first_token: str | None = key(
+        None, lambda _, value: str(value), "a token forced first, such as a target language's"
+    )
+    batch_size: int = key(64, whole(1), "samples drawn together")
+    seed: int = key(0, whole(0), "seed of the samples")
+
+    def __post_init__(self) -> None:
+        check_keys(self)
+
+
+class Draw(NamedTuple):
+    """One sample. `tokens` ends with the end token, unless the sample was cut off."""
+
+    text: str
+    logprob: float
+    tokens: list[int]
+    finished: bool
+
+
+class Sampler:
+    """A sequence-to-sequence or causal model, from a hub name or a folder."""
+
+    def __init__(self, model: str, sampling: Sampling, device: str | None = None) -> None:
+        require_neural()
+        import transformers
+
+        self.sampling, self.device, name = sampling, choose_device(device), located(model)
+        with loading(model):
+            config = transformers.AutoConfig.from_pretrained(name)
+            self.has_encoder: bool = config.is_encoder_decoder
+            family = "AutoModelForSeq2SeqLM" if self.has_encoder else "AutoModelForCausalLM"
+            self.model = getattr(transformers, family).from_pretrained(name).to(self.device).eval()
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        if not self.has_encoder and not getattr(config, "is_decoder", False) and _is_masked(config):
+            raise InputError(f"model={model} is an encoder, and cannot generate text.")
+        takes = inspect.signature(self.model.forward).parameters  # transformers 5 renamed it
+        self.cache_name = "cache" if "cache" in takes else "past_key_values"
+        defaults = self.model.generation_config
+        self.ends = np.array([] if defaults.eos_token_id is None else defaults.eos_token_id).ravel()
+        self.positions: int | None = getattr(config, "max_position_embeddings", None)
+        start = defaults.decoder_start_token_id
+        self.forced: list[int] = []
+        if self.has_encoder:
+            self.forced.append(defaults.bos_token_id if start is None else start)
+        if sampling.first_token is not None:
+            if sampling.first_token not in (vocabulary := self.tokenizer.get_vocab()):
+                raise InputError(f"first_token={sampling.first_token} is not a token of {model}.")
+            self.forced.append(vocabulary[sampling.first_token])
+        elif defaults.forced_bos_token_id is not None:
+            self.forced.append(defaults.forced_bos_token_id)
+
+    def encode(self, source: str) -> list[int]:
+        """The prompt's tokens, if they and a sample fit in the model."""
+        prompt = self.sampling.prompt.replace(_SLOT, source)
+        tokens: list[int] = self.tokenizer(prompt, verbose=False)["input_ids"]
+        if not tokens:
+            raise InputError("A source is empty, so the model has nothing to continue.")
+        output = len(self.forced) + self.sampling.max_new_tokens
+        needed = max(len(tokens), output) if self.has_encoder else len(tokens) + output
+        if self.positions and needed > self.positions:
+            raise InputError(
+                f"The source {shown(source)} with max_new_tokens={self.sampling.max_new_tokens} "
+                f"needs {needed} positions, and the model has {self.positions}."
+            )
+        return tokens
+
+    def draw(self, source: str, position: int) -> list[Draw]:
+        """The samples for the source at this position in the corpus.
+
+        Each token is read off one uniform number, keyed by seed, position, sample and step. So
+        the other sources and the batches do not matter, up to rounding in the model.
+        """
+        import torch
+
+        settings, prompt, draws = self.sampling, self.encode(source), []
+        for batch in blocks(settings.num_samples, settings.batch_size):
+            streams = (
+                generator("sample", settings.seed, position, sample)
+                for sample in range(batch.start, batch.stop)
+            )
+            uniforms = np.array([stream.random(settings.max_new_tokens) for stream in streams])
+            with torch.inference_mode():
+                draws += self._batch(prompt, uniforms)
+        return draws
+
+    def _batch(self, prompt: list[int], uniforms: Array) -> list[Draw]:
+        """The model sees a row for each distinct prefix; `rows` has the row of each live sample."""
+        import torch
+
+        count, cache = len(uniforms), None
+        sequences: list[list[int]] = [[] for _ in range(count)]
+        logprobs, live, rows = np.zeros(count), np.arange(count), np.zeros(count, np.int64)
+        inputs = self._tensor([self.forced if self.has_encoder else prompt + self.forced])
+        if self.has_encoder:
+            memory = self.model.get_encoder()(input_ids=self._tensor([prompt])).last_hidden_state
+        for step in range(uniforms.shape[1]):
+            given = {"input_ids": inputs}
+            if self.has_encoder:
+                encoded = (memory.expand(len(inputs), -1, -1),)
+                given = {"decoder_input_ids": inputs, "encoder_outputs": encoded}
+            output = self.model(**given, **{self.cache_name: cache}, use_cache=True)
+            scores = torch.log_softmax(output.logits[:, -1].float(), dim=-1).cpu().numpy()
+            tokens = next_tokens(scores, rows, uniforms[live, step], self.sampling)
+            logprobs[live] += scores[rows, tokens]
+            for sample, token in zip(live, tokens.tolist(), strict=True):
+                sequences[sample].append(token)
+            goes_on = ~np.isin(tokens, self.ends)
+            if not len(live := live[goes_on]):
+                break
+            pairs = np.column_stack([rows, tokens])[goes_on]
+            prefixes, rows = np.unique(pairs, axis=0, return_inverse=True)
+            rows, cache = rows.ravel(), output[self.cache_name]
+            if not np.array_equal(prefixes[:, 0], np.arange(len(inputs))):
+                cache.reorder_cache(self._tensor(prefixes[:, 0]))
+            inputs = self._tensor(prefixes[:, 1:])
+        decoded = self.tokenizer.batch_decode(sequences, skip_special_tokens=True)
+        return [
+            Draw(decoded[i].strip(), float(logprobs[i]), sequences[i], i not in live)
+            for i in range(count)
+        ]
+
+    def _tensor(self, values: Any) -> Any:
+        import torch
+
+        return torch.tensor(values, dtype=torch.long, device=self.device)
+
+
+def _is_masked(config: Any) -> bool:
+    from transformers import MODEL_FOR_MASKED_LM_MAPPING
+
+    return type(config) in MODEL_FOR_MASKED_LM_MAPPING
+
+
+def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> Any:
+    """A token for each uniform number, from its row of log-probabilities, by inverse transform.
+
+    Epsilon sampling (Hewitt, Manning and Liang, 2022) always keeps the most probable token.
+    """
+    tokens = np.empty(len(rows), np.int64)
+    for row in np.unique(rows):
+        if not np.isfinite(top := scores[row].max()):
+            raise RuntimeError("The model gave probabilities that are not numbers.")
+        weights = np.exp((scores[row] - top).astype(np.float64) / sampling.temperature)
+        kept = np.flatnonzero(weights >= min(sampling.epsilon * weights.sum(), 1.0))
+        totals = np.cumsum(weights[kept])
+        mine = rows == row
+        tokens[mine] = kept[np.searchsorted(totals[:-1], uniforms[mine] * totals[-1], side="right")]
+    return tokens
+
+
+def sample(
+    sources: Iterable[str], model: str, *, device: str | None = None, **settings: Any
+) -> Iterator[Pool]:
+    """A pool for each source, with log-probabilities under the untruncated, untempered model.
+
+    Args:
+        sources: The model's inputs.
+        model: A sequence-to-sequence or causal model: a hub name or a folder.
+        device: A torch device. The default is a GPU if there is one.
+        **settings: The keys of the `sample` command, such as `num_samples`, `epsilon` or `seed`.
+    """
+    sampler = Sampler(model, Sampling(**settings), device)
+    for position, source in enumerate(texts("sources", sources)):
+        draws = sampler.draw(source, position)
+        logprobs = [draw.logprob for draw in draws]
+        yield Pool([draw.text for draw in draws], str(position), source, logprobs=logprobs)

@@ -1,0 +1,182 @@
+"""A source's utility matrix, with equal texts merged, and what is known of where it came from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mbr_regret.bounds._checks import Array, InputError, as_list
+from mbr_regret.pools._matrices import checked_matrix
+from mbr_regret.pools._pool import Distinct, Pool, Positions
+from mbr_regret.pools._utilities import Utility, UtilityLike, make_utility
+from mbr_regret.simulate._utility import ROUNDING
+
+_DUPLICATES_AGREE = 0.02  # of the largest value: half precision passes, a wrong matrix does not
+
+
+class Relation(Enum):
+    """How the candidates were drawn, relative to the references."""
+
+    SAME = "they are the references"
+    INDEPENDENT = "independently"
+    OVERLAPPING = "perhaps some are among the references"
+    UNKNOWN = "not known"
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Distinct candidates against distinct references.
+
+    Attributes:
+        matrix: A row for each distinct candidate, in order of first occurrence.
+        rows: The row of each candidate as given.
+        columns: The column of each reference as given.
+        relation: How the candidates were drawn, relative to the references.
+        pool: The texts, if they are known.
+        utility: What made the matrix, unless it was precomputed.
+        id: Names the source in tables.
+    """
+
+    matrix: Array
+    rows: Positions
+    columns: Positions
+    relation: Relation
+    pool: Pool | None = None
+    utility: Utility | None = None
+    id: str | None = None
+
+    @classmethod
+    def of(cls, pool: Pool, utility: UtilityLike = "chrf") -> "Scored":
+        """Score a pool against its pseudo-references, or against itself if it has none."""
+        utility = make_utility(utility)
+        rows, columns = Distinct.of(pool.samples), Distinct.of(model_references(pool))
+        matrix = utility(rows.texts, columns.texts, pool.source)
+        return cls(matrix, rows.places, columns.places, _relation(pool), pool, utility, pool.id)
+
+    @classmethod
+    def from_matrix(
+        cls, matrix: ArrayLike, *, independent: bool = False, pool: Pool | None = None
+    ) -> "Scored":
+        """A precomputed matrix with a row for each candidate, and optionally their texts.
+
+        Unless `independent` or the pool's pseudo-references say otherwise, a square matrix is
+        taken to have its candidates as references, in the same order.
+        """
+        values = checked_matrix("matrix", matrix)
+        height, width = values.shape
+        rows, columns = np.arange(height), np.arange(width)
+        relation = Relation.SAME if height == width else Relation.UNKNOWN
+        relation = Relation.INDEPENDENT if independent else relation
+        if pool is None:
+            return cls(values, rows, columns, relation)
+        expected = (len(pool.samples), len(pool.pseudo_references) or width)
+        if expected != values.shape:
+            raise InputError(
+                f"The matrix of source {pool.id} is {height} x {width}, and its texts make "
+                f"{expected[0]} x {expected[1]}. Rows are hypotheses."
+            )
+        rows = Distinct.of(pool.samples).places
+        if pool.pseudo_references or relation is Relation.SAME:
+            columns, relation = Distinct.of(model_references(pool)).places, _relation(pool)
+        merged = values[np.ix_(firsts(rows), firsts(columns))]
+        scored = cls(merged, rows, columns, relation, pool, id=pool.id)
+        if np.abs(scored.full() - values).max() > _DUPLICATES_AGREE * np.abs(values).max():
+            raise InputError(
+                f"The matrix of source {pool.id} gives equal texts different utilities, so it "
+                "does not belong to these samples in this order."
+            )
+        return scored
+
+    @property
+    def counts(self) -> Array:
+        """How often each distinct reference was drawn."""
+        return np.bincount(self.columns).astype(np.float64)
+
+    def full(self) -> Array:
+        """The matrix of the candidates and references as given, duplicates included."""
+        return self.matrix[np.ix_(self.rows, self.columns)]
+
+
+def firsts(places: Positions) -> Positions:
+    """Where each distinct item first occurs."""
+    return np.unique(places, return_index=True)[1]
+
+
+def model_references(pool: Pool) -> Sequence[str]:
+    """The samples that stand for the model."""
+    return pool.pseudo_references or pool.samples
+
+
+def distinct_logprobs(pool: Pool) -> Array:
+    """Each distinct sample's log-probability: the largest, if its copies differ."""
+    rows = Distinct.of(pool.samples)
+    found = np.full(len(rows.texts), -np.inf)
+    np.maximum.at(found, rows.places, np.array(pool.logprobs))
+    return found
+
+
+def _relation(pool: Pool) -> Relation:
+    if model_references(pool) == pool.samples:
+        return Relation.SAME
+    ours, theirs = Counter(pool.samples), Counter(pool.pseudo_references)
+    return Relation.OVERLAPPING if ours <= theirs or theirs <= ours else Relation.INDEPENDENT
+
+
+def scored_sources(
+    sources: Iterable[Pool | Scored], utility: UtilityLike, tokenize: str = "13a"
+) -> Iterator[Scored]:
+    """Each source, scored and with an id."""
+    if isinstance(sources, Pool | Scored):
+        sources = [sources]
+    made, position = make_utility(utility, tokenize=tokenize), -1
+    for position, source in enumerate(sources):
+        if not isinstance(source, Pool | Scored):
+            raise InputError(
+                f"Source {position} is a {type(source).__name__}: "
+                "pass Pool(samples) or Scored.from_matrix(matrix)."
+            )
+        scored = Scored.of(source, made) if isinstance(source, Pool) else source
+        yield scored if scored.id is not None else replace(scored, id=str(position))
+    if position < 0:
+        raise InputError("There are no sources.")
+
+
+class Range(NamedTuple):
+    """The least and the greatest value that a utility can take."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def checked(cls, key: str, value: Any) -> "Range":
+        ends = as_list(key, value)
+        numeric = len(ends) == 2 and all(isinstance(end, int | float | np.number) for end in ends)
+        if not (numeric and -1e50 < ends[0] < ends[1] < 1e50):
+            raise InputError(
+                f"{key}={value} is not allowed: {key} must be [low,high], such as [0,100]."
+            )
+        return cls(float(ends[0]), float(ends[1]))
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def holds(self, least: float, greatest: float) -> bool:
+        """Whether values from `least` to `greatest` are inside, but for rounding."""
+        return bool(max(self.low - least, greatest - self.high) <= ROUNDING * self.width)
+
+    def rescaled(self, matrix: Array) -> Array:
+        """With the range as 0 to 1, and without the rounding that left it."""
+        unit = (matrix - self.low) / self.width
+        return np.clip(unit, 0, 1) if self.holds(matrix.min(), matrix.max()) else unit
+
+    def request(self, least: float, greatest: float) -> str:
+        """The sentence that asks for the true range."""
+        return (
+            f"the utility runs from {least:.6g} to {greatest:.6g}, outside [{self.low:g}, "
+            f"{self.high:g}]: give its range, as in range=[0,100]"
+        )
