@@ -2,12 +2,15 @@
 
 >>> round(float(theorem2(n=500, dataset_size=5000, d=4, delta=0.1)), 5)
 0.52683
+
+The published claims are attributes of this package. `CLAIMS` has them and the sound ones by name.
 """
 
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._checks import InputError
 from mbr_regret.bounds._claim import Assumption, Claim
 from mbr_regret.bounds._comparison import crossover_n, observation2
+from mbr_regret.bounds._lower import two_point_failure, two_point_threshold
 from mbr_regret.bounds._published import (
     corollary1_dataset,
     corollary1_wd,
@@ -20,6 +23,9 @@ from mbr_regret.bounds._published import (
     lemma2,
     lemma3,
     lemma4,
+    mds_repair,
+    observation1,
+    observation1_map,
     theorem1,
     theorem2,
     theorem3,
@@ -46,10 +52,15 @@ __all__ = [
     "lemma2",
     "lemma3",
     "lemma4",
+    "mds_repair",
+    "observation1",
+    "observation1_map",
     "observation2",
     "samples_needed",
     "theorem1",
     "theorem2",
     "theorem3",
     "theorem4",
+    "two_point_failure",
+    "two_point_threshold",
 ]

@@ -1,24 +1,20 @@
 """What a claim is: a formula, the quantity it bounds, and the conditions it needs."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret.bounds._checks import (
-    COUNT,
-    NON_NEGATIVE,
-    PROBABILITY,
-    Array,
-    Domain,
-    InputError,
-    known_keys,
-    whole,
+from mbr_regret.bounds._checks import NON_NEGATIVE, Array, known_keys, one_of
+from mbr_regret.bounds._inputs import INPUTS, checked_inputs
+
+BOUNDED = (
+    *("regret", "mean_regret", "sampling_term", "model_term", "mean_rademacher"),
+    *("map_utility_term", "mbr_probability_term"),
 )
 
 
@@ -37,30 +33,21 @@ class Assumption(Enum):
     SOFTMAX_TEMPERATURE = "the paper's kind of temperature"
     TRUE_UTILITY = "decoding with the true utility"
     PROXY_EMBEDDINGS = "proxy embeddings of length at most 1"
+    REPAIRED = "decoding with the repaired utility"
+    ALL_CANDIDATES = "all of Y as candidates"
+    SAMPLED_CANDIDATES = "the references as candidates"
+    ONE_STAGE = "references from a fixed law"
+    FRESH_DATASET = "a fresh D in every trial"
+    UNBIASED = "references from P_human, directly or through a fresh D"
+    MISMATCHED = "references from a fixed law other than P_human"
+    KNOWN_LAW = "references from a fixed law, or from a fresh D without temperature"
+    SMALL_DELTA = "delta < 2/5"
 
 
-def dimension_assumptions(d: int) -> set[Assumption]:
-    """The conditions on d that this d meets."""
-    return {Assumption.HIGH_D if d >= 4 else Assumption.LOW_D}
-
-
-@dataclass(frozen=True)
-class Input:
-    """A quantity that formulas take, under the name of their argument."""
-
-    domain: Domain
-    meaning: str
-
-
-INPUTS = {
-    "n": Input(COUNT, "number of references"),
-    "dataset_size": Input(COUNT, "|D|, the draws behind an empirical P_model"),
-    "d": Input(whole(1), "dimension of the embeddings"),
-    "delta": Input(PROBABILITY, "allowed failure probability"),
-    "wd": Input(NON_NEGATIVE, "WD(P_human, P_model)"),
-    "wd_temperature": Input(NON_NEGATIVE, "WD(P_model, P_model with temperature)"),
-    "alpha_err": Input(NON_NEGATIVE, "the embedding error of Corollary 2"),
-}
+def numeric_assumptions(d: int | None = None, delta: float | None = None) -> dict[Assumption, bool]:
+    """The conditions on d and delta that these values settle, and whether each holds."""
+    settled = {} if d is None else {Assumption.HIGH_D: d >= 4, Assumption.LOW_D: d < 4}
+    return settled | ({} if delta is None else {Assumption.SMALL_DELTA: delta < 0.4})
 
 
 @dataclass(frozen=True)
@@ -69,7 +56,7 @@ class Claim:
 
     Attributes:
         name: Its name in tables.
-        formula: The bound. Its arguments name its inputs.
+        formula: The bound. Its arguments name its inputs; one with a default may be left out.
         source: Where it is stated.
         family: `published` (as printed), `sound` (proved in this project's docs), or your own.
         bounded: The quantity it bounds.
@@ -89,6 +76,18 @@ class Claim:
     scope: tuple[Assumption, ...] = ()
     failure: float = 1.0
 
+    def __post_init__(self) -> None:
+        known_keys(self.inputs, INPUTS)
+        one_of(BOUNDED)("bounded", self.bounded)
+        one_of(("mbr", "map"))("decoder", self.decoder)
+        NON_NEGATIVE("failure", self.failure)
+
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        """The inputs that cannot be left out."""
+        parameters = inspect.signature(self.formula).parameters.values()
+        return tuple(p.name for p in parameters if p.default is p.empty)
+
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         """The names of the inputs."""
@@ -105,21 +104,11 @@ class Claim:
         return [assumption for assumption in self.assumptions if assumption not in met]
 
     def __call__(self, **inputs: ArrayLike) -> Array:
-        return self.formula(**checked_inputs(self.name, self.inputs, inputs))
+        return self.formula(**self._arguments(inputs))
 
-
-def checked_inputs(user: str, names: Iterable[str], given: Mapping[str, Any]) -> dict[str, Array]:
-    """The named inputs as arrays that broadcast. Known inputs that are not needed are ignored."""
-    known_keys(given, INPUTS)
-    if missing := [name for name in names if name not in given]:
-        raise InputError(f"{user} needs {' and '.join(missing)}.")
-    arrays = {name: INPUTS[name].domain.array(name, given[name]) for name in names}
-    try:
-        np.broadcast_shapes(*(array.shape for array in arrays.values()))
-    except ValueError:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise InputError(f"The inputs of {user} have mismatched shapes: {shapes}.") from None
-    return arrays
+    def _arguments(self, given: dict[str, ArrayLike]) -> dict[str, Array]:
+        names = [name for name in self.inputs if name in self.required or name in given]
+        return checked_inputs(self.name, names, given)
 
 
 def claim(

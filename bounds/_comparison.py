@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mbr_regret.bounds._checks import Array
-from mbr_regret.bounds._claim import checked_inputs
+from mbr_regret.bounds._inputs import checked_inputs
 from mbr_regret.bounds._published import theorem2, theorem4
 
 

@@ -40,7 +40,8 @@ def lemma1(n: Array, d: Array, delta: Array) -> Array:
 )
 def lemma1_low_d(n: Array, d: Array, delta: Array) -> Array:
     """3 sqrt(L/n) + 72 sqrt(d)/n"""
-    return 3 * deviation(n, delta) + 72 * np.sqrt(d) / n
+    term: Array = 72 * np.sqrt(d) / n
+    return 3 * deviation(n, delta) + term
 
 
 @published("Lemma 2", *_PLAIN, A.KERNEL, bounded="sampling_term")
@@ -127,3 +128,52 @@ def corollary4(n: Array) -> Array:
 def identical_model(n: Array, d: Array, delta: Array) -> Array:
     """3 sqrt(L/n) + (36/n) sqrt(d ln d)"""
     return lemma1.formula(n, d, delta)
+
+
+@published("Section 3.2", A.UNIT_RANGE, A.UNTEMPERED, A.IDENTICAL, A.REPAIRED, scope=(A.REPAIRED,))
+def mds_repair(n: Array, delta: Array) -> Array:
+    """3 sqrt(L/n) + 2/sqrt(n)
+
+    The paper applies Lemma 2 once the utility is repaired. This is that bound, read as a
+    guarantee for the true utility.
+    """
+    return lemma2.formula(n, delta)
+
+
+# Observation 1 is printed with an O(.). These are the last explicit lines of Appendix K.1.
+_observation = partial(published, failure=2.5, scope=(A.EMPIRICAL,))
+
+
+def _dataset_term(dataset_size: Array, delta: Array) -> Array:
+    term: Array = np.sqrt((np.log(8) - np.log(delta)) / (2 * dataset_size))
+    return term
+
+
+def _over(bound: Array, divisor: Array) -> Array:
+    """A divisor of 0 leaves no bound; a finite stand-in keeps medians and ratios defined."""
+    quotient: Array = bound / np.maximum(divisor, 1e-200)
+    return quotient
+
+
+@_observation("Observation 1", *_THEOREM2, A.SMALL_DELTA, bounded="map_utility_term")
+def observation1(
+    n: Array, dataset_size: Array, d: Array, delta: Array, map_probability: Array
+) -> Array:
+    """2 sqrt(ln(8/delta)/(2|D|)) + theorem2 + theorem4 / P_human(MAP pick)"""
+    mbr, mode = (
+        theorem2.formula(n, dataset_size, d, delta),
+        theorem4.formula(n, dataset_size, delta),
+    )
+    return 2 * _dataset_term(dataset_size, delta) + mbr + _over(mode, map_probability)
+
+
+@_observation("Appendix K.1", *_THEOREM2, A.SMALL_DELTA, bounded="mbr_probability_term")
+def observation1_map(
+    n: Array, dataset_size: Array, d: Array, delta: Array, pick_utility: Array
+) -> Array:
+    """4 sqrt(ln(8/delta)/(2|D|)) + theorem2 / u_h(MBR pick) + theorem4"""
+    mbr, mode = (
+        theorem2.formula(n, dataset_size, d, delta),
+        theorem4.formula(n, dataset_size, delta),
+    )
+    return 4 * _dataset_term(dataset_size, delta) + _over(mbr, pick_utility) + mode

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mbr_regret.bounds._checks import POSITIVE, Array, InputError
-from mbr_regret.bounds._claim import Claim, checked_inputs
+from mbr_regret.bounds._claim import Claim
 
 LARGEST_N = 2.0**53  # floats tell whole numbers apart up to here
 
@@ -17,7 +17,7 @@ def samples_needed(claim: Claim, target: ArrayLike, **inputs: ArrayLike) -> Arra
     if "n" not in claim.inputs:
         raise InputError(f"{claim.name} does not depend on n.")
     goal = POSITIVE.array("target", target)
-    arrays = checked_inputs(claim.name, claim.inputs, {**inputs, "n": LARGEST_N})
+    arrays = claim._arguments({**inputs, "n": LARGEST_N})
     reachable = claim.formula(**arrays) <= goal
     too_few, enough = np.zeros(np.shape(reachable)), np.full(np.shape(reachable), LARGEST_N)
     while np.any(enough - too_few > 1):

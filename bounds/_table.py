@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._checks import POSITIVE, InputError, distinct, known_keys
-from mbr_regret.bounds._claim import INPUTS, Assumption, Claim, dimension_assumptions
+from mbr_regret.bounds._claim import Claim, numeric_assumptions
 from mbr_regret.bounds._comparison import crossover_n, observation2
+from mbr_regret.bounds._inputs import INPUTS
 from mbr_regret.bounds._solve import samples_needed
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) 
 def _rows(target: float | None = None, **inputs: Any) -> Iterator[Row]:
     available = set(inputs) if target is None else {"n", *inputs}
     for claim in CLAIMS.values():
-        if available.issuperset(claim.inputs):
+        if available.issuperset(claim.required):
             row = _claim_row(claim, inputs)
             yield row if target is None else row | _solution(claim, target, inputs)
     if "d" in inputs and "delta" in inputs:
@@ -57,18 +58,16 @@ def _rows(target: float | None = None, **inputs: Any) -> Iterator[Row]:
 
 
 def _claim_row(claim: Claim, inputs: Row) -> Row:
-    excluded: set[Assumption] = set()
-    if "d" in inputs:
-        excluded = {Assumption.HIGH_D, Assumption.LOW_D} - dimension_assumptions(inputs["d"])
+    settled = numeric_assumptions(inputs.get("d"), inputs.get("delta"))
     return {
         "claim": claim.name,
         "family": claim.family,
-        "value": float(claim(**inputs)) if set(inputs).issuperset(claim.inputs) else math.nan,
+        "value": float(claim(**inputs)) if set(inputs).issuperset(claim.required) else math.nan,
         "bounded": claim.bounded,
         "decoder": claim.decoder,
         "formula": claim.statement,
         "assumptions": "; ".join(assumption.value for assumption in claim.assumptions),
-        "unmet": "; ".join(a.value for a in claim.assumptions if a in excluded),
+        "unmet": "; ".join(a.value for a in claim.assumptions if not settled.get(a, True)),
     }
 
 

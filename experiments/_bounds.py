@@ -5,15 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.bounds import CLAIMS, bound_table
-from mbr_regret.bounds._claim import INPUTS
+from mbr_regret.bounds import CLAIMS, Assumption, bound_table
+from mbr_regret.bounds._inputs import INPUTS
 from mbr_regret.experiments._command import OUT, Command, Key, Values
 from mbr_regret.experiments._console import say, show_files, show_table
 from mbr_regret.experiments._multirun import job_by_job
 
 _PAPER = {"n": 500, "dataset_size": 5000, "d": 4}
 _KEYS = {
-    **{name: Key(0.1 if name == "delta" else None, item.meaning) for name, item in INPUTS.items()},
+    **{
+        name: Key(0.1 if name == "delta" else None, item.meaning)
+        for name, item in INPUTS.items()
+        if item.is_key
+    },
     "target": Key(None, "find the least n at which each bound is at most this"),
     "out": OUT,
 }
@@ -37,6 +41,7 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
         say("\n" + ", ".join(f"{key}={value:g}" for key, value in zip(given, point, strict=True)))
         claims = rows[rows["claim"] != "observation2"]
         notes = claims["unmet"].where(claims["unmet"] == "", "needs " + claims["unmet"])
+        notes = notes.where(claims["family"] != "sound", claims["claim"].map(_class_of))
         if "target" in given:
             notes = notes.where(claims["reason"] == "", claims["reason"])
         bounded = claims["bounded"].where(claims["decoder"] == "mbr", "MAP " + claims["bounded"])
@@ -47,8 +52,18 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
             say("\n" + _observation2({str(key): value for key, value in row.items()}))
     absent = {name for claim in CLAIMS.values() for name in claim.inputs} - set(given)
     if absent := absent - ({"n"} if "target" in given else set()):
-        say(f"\nMore bounds with: {', '.join(name for name in INPUTS if name in absent)}.")
+        say(f"\nMore bounds with: {', '.join(name for name in _KEYS if name in absent)}.")
     say("Published bounds are as printed; some are false as stated (docs/bounds.md).")
+
+
+def _class_of(name: str) -> str:
+    """The two conditions of a sound bound that are easiest to overlook."""
+    words = {
+        Assumption.KERNEL: "kernel",
+        Assumption.ALL_CANDIDATES: "all of Y",
+        Assumption.SAMPLED_CANDIDATES: "sampled",
+    }
+    return ", ".join(word for need, word in words.items() if need in CLAIMS[name].assumptions)
 
 
 def _observation2(row: Values) -> str:

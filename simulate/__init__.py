@@ -1,7 +1,9 @@
 """Problems with a known answer, and the Monte Carlo regret of decoders on them."""
 
+from mbr_regret.simulate._exact import exact_regret
 from mbr_regret.simulate._files import load_problem, save_problem
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._repair import repair_utility
 from mbr_regret.simulate._run import simulate
 from mbr_regret.simulate._transport import TransportError, wasserstein
 from mbr_regret.simulate._worlds import World
@@ -10,7 +12,9 @@ __all__ = [
     "Problem",
     "TransportError",
     "World",
+    "exact_regret",
     "load_problem",
+    "repair_utility",
     "save_problem",
     "simulate",
     "wasserstein",

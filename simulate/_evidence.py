@@ -1,5 +1,6 @@
 """Claims set against one replicate's trials."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from mbr_regret.bounds._checks import Array
 from mbr_regret.bounds._claim import Claim
+from mbr_regret.simulate._comparison import ROUNDING, bound_of, paired, subject
 from mbr_regret.simulate._engine import Engine
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._quantities import Quantities
+from mbr_regret.simulate._replay import Replay
 from mbr_regret.simulate._statistics import Tally
-
-ROUNDING = 1e-12  # a bound is violated only by more than this
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,12 @@ def measure(
     keep = max(setting.term_trials, setting.wd_trials or 0)
     picks = engine.run(setting.trials, threads, keep, advance)
     regret = Tally.of(instance.regrets, picks.counts)
-    quantities = Quantities(engine, picks.first, threads)
-    speaking = [claim for claim in claims if _speaks(claim, quantities)]
-    evidence = [_try(claim, delta, quantities, regret) for delta in deltas for claim in speaking]
-    used = {name for claim in speaking for name in claim.inputs}
+    quantities = Quantities(Replay(engine, picks.first), threads)
+    evidence, used = [], set()
+    for delta, claim in itertools.product(deltas, claims):
+        if (bound := bound_of(claim, delta, quantities)) is not None:
+            evidence.append(_try(claim, delta, bound, quantities, regret))
+            used |= set(claim.inputs)
     distances: dict[str, float] = {
         name: float(np.median(getattr(quantities, name)))
         for name in ("wd", "wd_temperature")
@@ -73,37 +76,13 @@ def measure(
     return Outcome(regret, float(instance.regrets.max()), distances, evidence)
 
 
-def _subject(claim: Claim) -> str:
-    return claim.bounded.removeprefix("mean_")
-
-
-def _speaks(claim: Claim, quantities: Quantities) -> bool:
-    """Whether the claim is about this setting, and all that it refers to is defined here."""
-    names = [name for name in (*claim.inputs, _subject(claim)) if name != "delta"]
-    return (
-        claim.decoder == quantities.setting.decoder
-        and quantities.instance.assumptions.issuperset(claim.scope)
-        and all(getattr(quantities, name) is not None for name in names)
-    )
-
-
-def _bound(claim: Claim, delta: float, quantities: Quantities) -> Array:
-    inputs = {
-        name: delta if name == "delta" else getattr(quantities, name) for name in claim.inputs
-    }
-    arrays = {name: np.asarray(value, dtype=np.float64) for name, value in inputs.items()}
-    trials = min((len(array) for array in arrays.values() if array.ndim), default=0)
-    return np.asarray(claim.formula(**{k: a[:trials] if a.ndim else a for k, a in arrays.items()}))
-
-
-def _try(claim: Claim, delta: float, quantities: Quantities, regret: Tally) -> Evidence:
-    bound = _bound(claim, delta, quantities)
-    if _subject(claim) == "regret" and bound.ndim == 0:
+def _try(
+    claim: Claim, delta: float, bound: Array, quantities: Quantities, regret: Tally
+) -> Evidence:
+    if subject(claim) == "regret" and bound.ndim == 0:
         sample, excess = regret, Tally(regret.values - bound, regret.counts)
     else:
-        values = getattr(quantities, _subject(claim))
-        if bound.ndim:
-            values, bound = values[: len(bound)], bound[: len(values)]
+        values, bound = paired(claim, bound, quantities)
         sample, excess = Tally.of(values), Tally.of(values - bound)
     on_mean = claim.bounded.startswith("mean_")
     allowed = min(claim.failure * delta, 1.0)
@@ -115,8 +94,8 @@ def _try(claim: Claim, delta: float, quantities: Quantities, regret: Tally) -> E
         bound=float(np.median(bound)),
         measured=sample.mean if on_mean else sample.upper_quantile(allowed),
         trials=sample.size,
-        unmet=[assumption.value for assumption in claim.unmet(quantities.instance.assumptions)],
-        over_dataset="dataset_size" in claim.inputs,
+        unmet=[assumption.value for assumption in quantities.instance.unmet(claim, delta)],
+        over_dataset="dataset_size" in claim.required,
         per_trial=bound.ndim > 0,
         allowed=None if on_mean else allowed,
         violations=None if on_mean else excess.count_above(ROUNDING),

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from mbr_regret.bounds._checks import Array
-from mbr_regret.bounds._claim import Assumption, dimension_assumptions
+from mbr_regret.bounds._claim import Assumption, Claim, numeric_assumptions
 from mbr_regret.simulate._generators import perturbed_model, proxy_utility, temper
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._random import generator
+from mbr_regret.simulate._repair import repair_utility
 from mbr_regret.simulate._setting import Setting
-from mbr_regret.simulate._utility import EmbeddingUtility, Utility
+from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility, Utility
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +39,14 @@ class Instance:
     @cached_property
     def decoding_utility(self) -> Utility:
         """The utility that MBR maximises."""
-        if self.setting.utility_error is not None:
-            return proxy_utility(self._generator("proxy"), self.utility, self.setting.utility_error)
-        if self.setting.decoder == "mbr" and self.problem._proxy is not None:
-            return self.problem._proxy
-        return self.utility
+        setting, utility = self.setting, self.utility
+        if setting.utility_error is not None:
+            utility = proxy_utility(self._generator("proxy"), utility, setting.utility_error)
+        elif setting.decoder == "mbr" and self.problem._proxy is not None:
+            utility = self.problem._proxy
+        if setting.repair and isinstance(utility, MatrixUtility) and not utility.is_kernel:
+            return MatrixUtility(repair_utility(utility.matrix), known_kernel=True)
+        return utility
 
     @cached_property
     def p_model(self) -> Array:
@@ -66,11 +70,14 @@ class Instance:
             return p
         return temper(p, self.setting.temperature, self.setting.temperature_kind)
 
+    def values_under(self, p: Array) -> Array:
+        """What the decoder aims at if references follow p: expected utility, or p for MAP."""
+        return p if self.setting.decoder == "map" else self.utility.expected(p)
+
     @cached_property
     def values(self) -> Array:
-        """What the decoder aims at: u_h for MBR, P_human for MAP."""
-        p_human = self.problem.p_human
-        return p_human if self.setting.decoder == "map" else self.utility.expected(p_human)
+        """u_h for MBR, P_human for MAP."""
+        return self.values_under(self.problem.p_human)
 
     @cached_property
     def best(self) -> int:
@@ -91,17 +98,38 @@ class Instance:
             smooth = isinstance(utility, EmbeddingUtility) and utility.is_short
         else:
             smooth = setting.cost == "utility" or utility.in_unit_range
+        centred = np.array_equal(self.p_model, self.problem.p_human)
+        unbiased = centred and setting.temperature is None
+        has_proxy = bool(setting.utility_error) or (
+            setting.utility_error is None
+            and setting.decoder == "mbr"
+            and self.problem._proxy is not None
+        )
+        changed_by_repair = setting.repair is not None and proxy is not utility
         holds = {
             Assumption.UNIT_RANGE: utility.in_unit_range,
             Assumption.INNER_PRODUCT: utility.embeds_in(setting.d),
             Assumption.KERNEL: utility.is_kernel,
             Assumption.SMOOTH: smooth,
             Assumption.EMPIRICAL: setting.dataset_size is not None,
-            Assumption.IDENTICAL: setting.dataset_size is None
-            and np.array_equal(self.p_model, self.problem.p_human),
+            Assumption.IDENTICAL: centred and setting.dataset_size is None,
+            Assumption.UNBIASED: unbiased,
+            Assumption.MISMATCHED: not unbiased and not setting.is_fresh,
+            Assumption.KNOWN_LAW: unbiased or not setting.is_fresh,
+            Assumption.ONE_STAGE: not setting.is_fresh,
+            Assumption.FRESH_DATASET: setting.is_fresh,
+            Assumption.ALL_CANDIDATES: setting.candidates == "all",
+            Assumption.SAMPLED_CANDIDATES: setting.candidates == "sampled",
+            Assumption.REPAIRED: setting.repair is not None and not has_proxy,
             Assumption.UNTEMPERED: setting.temperature is None,
             Assumption.SOFTMAX_TEMPERATURE: setting.temperature_kind == "paper",
-            Assumption.TRUE_UTILITY: proxy is utility or setting.utility_error == 0,
+            Assumption.TRUE_UTILITY: not (has_proxy or changed_by_repair),
             Assumption.PROXY_EMBEDDINGS: isinstance(proxy, EmbeddingUtility) and proxy.is_short,
+            **numeric_assumptions(d=setting.d),
         }
-        return {name for name, met in holds.items() if met} | dimension_assumptions(setting.d)
+        return {name for name, met in holds.items() if met}
+
+    def unmet(self, claim: Claim, delta: float) -> list[Assumption]:
+        """The claim's assumptions that do not hold here."""
+        on_delta = {name for name, met in numeric_assumptions(delta=delta).items() if met}
+        return claim.unmet(self.assumptions | on_delta)

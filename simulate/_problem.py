@@ -74,7 +74,8 @@ class Problem:
         return {"world": "custom", **file, "world.size": self.size, "world.seed": self.seed}
 
 
-def _numbers(name: str, values: ArrayLike) -> Array:
+def real_numbers(name: str, values: ArrayLike) -> Array:
+    """Check that an array holds finite numbers, and make it contiguous float64."""
     try:
         given = np.asarray(values)
     except ValueError:
@@ -94,7 +95,7 @@ def _numbers(name: str, values: ArrayLike) -> Array:
 
 def probabilities(name: str, values: ArrayLike, size: int | None = None) -> Array:
     """Check a distribution, and remove rounding from its sum. A row or a column will do."""
-    p = _numbers(name, values)
+    p = real_numbers(name, values)
     if p.size != max(p.shape) or size not in (None, p.size):
         expected = "size" if size is None else size
         raise InputError(f"{name} has shape {p.shape}, and must have shape ({expected},).")
@@ -108,7 +109,7 @@ def probabilities(name: str, values: ArrayLike, size: int | None = None) -> Arra
 
 
 def _table(name: str, values: ArrayLike, rows: int, columns: int | None = None) -> Array:
-    table = _numbers(name, values)
+    table = real_numbers(name, values)
     if table.ndim != 2 or len(table) != rows or columns not in (None, table.shape[1]):
         raise InputError(
             f"{name} has shape {table.shape}, and must have shape ({rows}, {columns or 'd'}): "

@@ -1,65 +1,72 @@
-"""What claims take as inputs and what they bound, measured on an instance's trials."""
+"""What claims bound, and the inputs of theirs that change from trial to trial."""
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mbr_regret.bounds._checks import Array
-from mbr_regret.simulate._engine import Engine
+from mbr_regret.simulate._constants import Constants
+from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._machine import blocks, ordered_map
-from mbr_regret.simulate._random import Words, signs
-from mbr_regret.simulate._sampling import Indices, tally
-from mbr_regret.simulate._transport import distance
+from mbr_regret.simulate._transport import distance, total_variation
 from mbr_regret.simulate._utility import EmbeddingUtility
 
 # A number; an array with an entry for each of the first trials; or None if it is not defined here.
 Quantity = float | Array | None
 
-_RADEMACHER_TRIALS = 200  # each scores all of Y, and only their mean is needed
+
+class Trials(Protocol):
+    """Trials that can be looked at again. Methods give a row for each trial in `part`."""
+
+    instance: Instance
+    picks: NDArray[Any]
+    solved: int  # how many of them get a WD, if D is fresh
+    signed: int  # how many of them get random signs
+
+    def models(self, part: slice) -> Array: ...
+    def frequencies(self, part: slice) -> Array: ...
+    def signed_frequencies(self, part: slice) -> Array: ...
+    def map_picks(self, part: slice) -> NDArray[Any]: ...
 
 
-class Quantities:
-    """Each property is named as claims name it, and is computed when one first asks for it."""
+class Quantities(Constants):
+    """Each attribute is named as claims name it, and is computed when one first asks for it."""
 
-    def __init__(self, engine: Engine, picks: Indices, threads: int) -> None:
-        self.engine, self.picks, self.threads = engine, picks, threads
-        self.instance, self.setting = engine.instance, engine.setting
-        self.utility = self.instance.utility
-        self.n, self.dataset_size, self.d = (
-            self.setting.n,
-            self.setting.dataset_size,
-            self.setting.d,
-        )
+    def __init__(self, trials: Trials, threads: int = 1) -> None:
+        super().__init__(trials.instance)
+        self.trials, self.picks, self.threads = trials, trials.picks, threads
 
     def _per_trial(
-        self, measure: Callable[[Words, Indices], Array], trials: int, block: int | None = None
+        self, measure: Callable[[slice], Array], count: int | None = None, block: int | None = None
     ) -> Array | None:
-        """Replay the first trials through `measure(keys, picks)`."""
-        block = block or min(self.engine.model_block, 2**16 // self.n)
-        parts = ordered_map(
-            lambda part: measure(self.engine.keys(part), self.picks[part]),
-            blocks(trials, block),
-            self.threads,
-        )
-        return np.concatenate(list(parts)) if trials else None
+        count = len(self.picks) if count is None else count
+        parts = blocks(count, block or 2**19 // self.size)
+        return np.concatenate(list(ordered_map(measure, parts, self.threads))) if count else None
 
     def _distance(self, label: object, pair: Callable[[Array], tuple[Array, Array]]) -> Quantity:
         """WD between the two distributions that `pair` makes of P_model."""
         setting = self.setting
-        if setting.wd_trials is not None:
+        if not setting.is_fresh:
+            known = self.instance.distances
+            name = (label, setting.model, setting.dataset_size, setting.model_error, setting.cost)
+            if name not in known:
+                p, q = pair(self.instance.p_model)
+                known[name] = distance(self.utility, p, q, setting.cost, self.threads)
+            return known[name]
+        if setting.cost == "discrete":
+            return self._per_trial(
+                lambda part: total_variation(*pair(self.trials.models(part))), self.trials.solved
+            )
 
-            def solve(keys: Words, _: Indices) -> Array:
-                pairs = map(pair, self.engine.models(keys))
-                return np.array([distance(self.utility, p, q, setting.cost) for p, q in pairs])
+        def solve(part: slice) -> Array:
+            return np.array(
+                [distance(self.utility, *pair(self.trials.models(part)[0]), setting.cost)]
+            )
 
-            return self._per_trial(solve, setting.wd_trials, block=1)
-        known = self.instance.distances
-        name = (label, setting.model, setting.dataset_size, setting.model_error, setting.cost)
-        if name not in known:
-            p, q = pair(self.instance.p_model)
-            known[name] = distance(self.utility, p, q, setting.cost, self.threads)
-        return known[name]
+        return self._per_trial(solve, self.trials.solved, block=1)
 
     @cached_property
     def wd(self) -> Quantity:
@@ -75,6 +82,18 @@ class Quantities:
         return self._distance(label, lambda p: (p, self.instance.tempered(p)))
 
     @cached_property
+    def temperature_gap(self) -> Quantity:
+        """The most that the temperature raises a hypothesis's expected utility against y*'s."""
+
+        def measure(part: slice) -> Array:
+            models = self.trials.models(part)
+            error = self.utility.expected(self.instance.tempered(models) - models)
+            gaps: Array = error.max(axis=1) - error[:, self.instance.best]
+            return gaps
+
+        return None if self.setting.temperature is None else self._per_trial(measure)
+
+    @cached_property
     def alpha_err(self) -> Quantity:
         """As printed: the largest |a(y) - a'(y')| over all pairs y, y' of a trial's references."""
         true, proxy = self.utility, self.instance.decoding_utility
@@ -83,61 +102,94 @@ class Quantities:
         ):
             return None
 
-        def measure(keys: Words, _: Indices) -> Array:
-            samples = map(np.unique, self.engine.references(keys))
-            return np.array([_farthest(true.embeddings[y], proxy.embeddings[y]) for y in samples])
+        def measure(part: slice) -> Array:
+            drawn = self.trials.frequencies(part) > 0
+            names = np.packbits(drawn, axis=1)  # trials that drew the same hypotheses share a value
+            _, first, places = np.unique(names.view(f"V{names.shape[1]}").ravel(), True, True)
+            values = [_farthest(true.embeddings[y], proxy.embeddings[y]) for y in drawn[first]]
+            return np.array(values).take(places)
 
-        return self._per_trial(measure, self.setting.term_trials)
+        return self._per_trial(measure)
 
     @cached_property
     def regret(self) -> Array:
-        """The regret of the first trials, to go with a bound that changes from trial to trial."""
+        """The regret of each trial."""
         return self.instance.regrets[self.picks]
 
-    @cached_property
-    def _model_gap(self) -> Array | None:
-        """u_m(y*) - u_m(pick)."""
+    def _lead(self, picks: NDArray[Any], weights: Callable[[slice], Array]) -> Any:
+        """How far each pick is ahead of y*, over references with each trial's weights."""
         best = self.instance.best
-        if not self.setting.is_fresh:
-            values = self.utility.expected(self.instance.p_model)
-            return values[best] - values[self.picks] if len(self.picks) else None
-        best_row = self.utility.rows(slice(best, best + 1))
+        return self._per_trial(lambda part: self.utility.lead(picks[part], best, weights(part)))
 
-        def measure(keys: Words, picks: Indices) -> Array:
-            differences = best_row - self.utility.rows(picks)
-            gaps: Array = np.einsum("ty,ty->t", differences, self.engine.models(keys))
-            return gaps
+    def _model_lead(self, picks: NDArray[Any]) -> Any:
+        """u_m(pick) - u_m(y*)."""
+        if self.setting.is_fresh:
+            return self._lead(picks, self.trials.models)
+        values = self.instance.values_under(self.instance.p_model)
+        return values[picks] - values[self.instance.best]
 
-        return self._per_trial(measure, len(self.picks))
+    @cached_property
+    def _pick_lead(self) -> Any:
+        return self._model_lead(self.picks)
+
+    @cached_property
+    def _map_picks(self) -> Any:
+        return self._per_trial(self.trials.map_picks)
 
     @cached_property
     def model_term(self) -> Quantity:
         """Delta(u_h, u_m, y*) + Delta(u_m, u_h, pick), which Lemmas 3 and 4 bound."""
-        return None if self._model_gap is None else self.regret - self._model_gap
+        return self.regret + self._pick_lead if len(self.picks) else None
 
     @cached_property
     def sampling_term(self) -> Quantity:
         """Delta(u_m, u-hat, y*) + Delta(u-hat, u_m, pick), which Lemmas 1 and 2 bound."""
+        lead = self._lead(self.picks, self.trials.frequencies)
+        return None if lead is None else lead - self._pick_lead
 
-        def measure(keys: Words, picks: Indices) -> Array:
-            references, best = self.engine.references(keys), np.full(len(keys), self.instance.best)
-            mean = self.utility.sample_mean
-            return mean(picks, references) - mean(best, references)
+    @cached_property
+    def map_utility_term(self) -> Quantity:
+        """u_h(y*) - u_h(MAP pick) - (u_m(MBR pick) - u_m(MAP pick)), from Observation 1."""
+        if (other := self._map_picks) is None:
+            return None
+        term: Array = self.instance.regrets[other] - (self._pick_lead - self._model_lead(other))
+        return term
 
-        lead = self._per_trial(measure, len(self.picks))
-        return None if lead is None or self._model_gap is None else lead + self._model_gap
+    @cached_property
+    def mbr_probability_term(self) -> Quantity:
+        """max P_human - P_human(MBR pick) - (P_model(MAP pick) - P_model(MBR pick))."""
+        p_human = self.instance.problem.p_human
+
+        def measure(part: slice) -> Array:
+            models, picks = self.trials.models(part), self.picks[part]
+            rows = np.arange(len(models))
+            ahead = models[rows, other[part]] - models[rows, picks]
+            term: Array = p_human.max() - p_human[picks] - ahead
+            return term
+
+        other = self._map_picks
+        return self._per_trial(measure)
+
+    @cached_property
+    def map_probability(self) -> Quantity:
+        """P_human(MAP pick)."""
+        return None if self._map_picks is None else self.instance.problem.p_human[self._map_picks]
+
+    @cached_property
+    def pick_utility(self) -> Quantity:
+        """u_h(MBR pick)."""
+        return self.instance.values[self.picks] if len(self.picks) else None
 
     @cached_property
     def rademacher(self) -> Quantity:
         """max over y of |sum_i sign_i u(y, y_i)| / n, whose mean Corollary 4 bounds (Eq. 21)."""
 
-        def measure(keys: Words, _: Indices) -> Array:
-            weights = tally(self.engine.references(keys), signs(keys, self.n), len(self.utility))
-            largest: Array = np.abs(self.utility.expected(weights)).max(axis=1) / self.n
+        def measure(part: slice) -> Array:
+            sums = self.utility.expected(self.trials.signed_frequencies(part))
+            largest: Array = np.abs(sums).max(axis=1)
             return largest
 
-        trials = min(self.setting.term_trials, _RADEMACHER_TRIALS)
-        return self._per_trial(measure, trials, max(1, 2**20 // max(len(self.utility), self.n)))
+        return self._per_trial(measure, self.trials.signed)
 
 
 def _farthest(left: Array, right: Array) -> float:

@@ -15,6 +15,7 @@ Words = NDArray[np.uint64]
 
 # The uses of randomness within a trial. Each has its own stream, keyed by word(trial key, use).
 REFERENCES, DATASET, DATASET_REST, TIES, SIGNS = range(5)
+SECOND_DECODER = np.uint64(0x5555555555555555)  # changes a key, so that ties break independently
 
 
 def derive_key(*labels: str | float | None) -> int:

@@ -18,6 +18,7 @@ from mbr_regret.bounds._checks import (
 from mbr_regret.simulate._keys import check_keys, key
 from mbr_regret.simulate._machine import require_memory
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._repair import REPAIR_COPIES
 from mbr_regret.simulate._transport import COSTS, require_transport_memory
 from mbr_regret.simulate._worlds import World
 
@@ -42,6 +43,7 @@ class Setting:
         None, one_of(("paper", "power")), "paper, exp(P/t), or power, P^(1/t) (paper)"
     )
     utility_error: float | None = key(None, NON_NEGATIVE, "error of a proxy utility (off)")
+    repair: str | None = key(None, one_of(("mds",)), "mds: decode with the repaired utility (off)")
     cost: str = key(
         None, one_of(COSTS), f"in WD: {', '.join(COSTS)} (euclidean; discrete for a matrix)"
     )
@@ -66,6 +68,7 @@ class Setting:
         self._resolve("model_error", 0.1, self.model == "perturbed")
         self._resolve("temperature_kind", "paper", self.temperature is not None)
         self._resolve("utility_error", None, self.decoder == "mbr")
+        self._resolve("repair", None, self.decoder == "mbr")
         self._resolve("cost", "euclidean" if self.has_embeddings else "discrete")
         self._resolve("term_trials", min(max(10**7 // size, 10), 10_000))
         self._resolve("wd_trials", 400 if size <= 100 else 0, self.is_fresh)
@@ -110,6 +113,8 @@ class Setting:
         size = self.world.size
         width = self.d if self.has_embeddings else size
         proxy = 0 if self.utility_error is None else 8 * size * width
+        if self.repair and not self.has_embeddings:
+            proxy += REPAIR_COPIES * 8 * size**2
         held = proxy + (self.world._bytes(self.d) if isinstance(self.world, World) else 0)
         require_memory(held + 64 * size * threads, f"world.size={size} with d={self.d}")
         require_memory(held + 48 * self.n * threads, f"n={self.n} on {threads} threads")

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret.simulate._evidence import ROUNDING, Evidence, Outcome
+from mbr_regret.simulate._comparison import ROUNDING
+from mbr_regret.simulate._evidence import Evidence, Outcome
 from mbr_regret.simulate._statistics import (
     Interval,
     Tally,

@@ -52,6 +52,12 @@ def require_transport_memory(
         )
 
 
+def total_variation(p: Array, q: Array) -> Array:
+    """Between two distributions, or rows of them."""
+    half: Array = np.abs(p - q).sum(axis=-1) / 2
+    return half
+
+
 def distance(utility: Utility, p: Array, q: Array, cost: str, threads: int = 1) -> float:
     """`wasserstein` on checked inputs.
 
@@ -62,7 +68,7 @@ def distance(utility: Utility, p: Array, q: Array, cost: str, threads: int = 1) 
     sources, sinks = np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0)
     if not (len(sources) and len(sinks)):
         return 0.0
-    mass = float(np.abs(surplus).sum() / 2)
+    mass = float(total_variation(p, q))
     if cost == "discrete":
         return mass
     require_transport_memory(cost, len(sources), len(sinks))

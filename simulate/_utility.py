@@ -39,11 +39,23 @@ class EmbeddingUtility:
         """Every candidate's utility summed over references, for a vector or rows of weights."""
         return weights @ self.embeddings @ self.embeddings.T
 
-    def sample_mean(self, candidates: NDArray[Any], references: NDArray[Any]) -> Array:
-        """For each trial, its candidate's mean utility over its references."""
+    def lead(self, candidates: Selection, rival: int, weights: Array) -> Array:
+        """For each row of weights, how far its candidate is ahead of the rival."""
         a = self.embeddings
-        pairs = zip(candidates, references, strict=True)
-        return np.array([(a.take(row, axis=0) @ a[y]).mean() for y, row in pairs])
+        leads: Array = np.einsum("td,td->t", a[candidates] - a[rival], weights @ a)
+        return leads
+
+    def differences_from(self, rival: int, p: Array) -> tuple[Array, Array]:
+        """For each y, the variance of u(y, X) - u(rival, X) under p, and a bound on its values."""
+        a = self.embeddings
+        mean, parts = p @ a, list(blocks(len(a), _BLOCK // a.shape[1]))
+        covariance = sum((p[b, None] * (a[b] - mean)).T @ (a[b] - mean) for b in parts)
+        variances, tops = np.empty((2, len(a)))
+        for b in parts:
+            difference = a[b] - a[rival]
+            variances[b] = np.einsum("yd,yd->y", difference @ covariance, difference)
+            tops[b] = np.linalg.norm(difference, axis=1)
+        return variances.clip(0), np.minimum(tops * np.sqrt(self.diagonal.max()), 1 + 2 * ROUNDING)
 
     @cached_property
     def diagonal(self) -> Array:
@@ -86,10 +98,20 @@ class MatrixUtility:
         """Every candidate's utility summed over references, for a vector or rows of weights."""
         return weights @ self.matrix.T
 
-    def sample_mean(self, candidates: NDArray[Any], references: NDArray[Any]) -> Array:
-        """For each trial, its candidate's mean utility over its references."""
-        means: Array = self.matrix[candidates[:, None], references].mean(axis=1)
-        return means
+    def lead(self, candidates: Selection, rival: int, weights: Array) -> Array:
+        """For each row of weights, how far its candidate is ahead of the rival."""
+        leads: Array = np.einsum("ty,ty->t", self.matrix[candidates] - self.matrix[rival], weights)
+        return leads
+
+    def differences_from(self, rival: int, p: Array) -> tuple[Array, Array]:
+        """For each y, the variance of u(y, X) - u(rival, X) under p, and its largest value."""
+        variances, tops = np.empty((2, len(self)))
+        for b in blocks(len(self), _BLOCK // 16 // len(self)):
+            difference = self.matrix[b] - self.matrix[rival]
+            tops[b] = difference.max(axis=1, where=p > 0, initial=-np.inf)
+            difference -= (difference @ p)[:, None]
+            variances[b] = difference**2 @ p
+        return variances, tops
 
     @property
     def diagonal(self) -> Array:

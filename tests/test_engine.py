@@ -12,6 +12,7 @@ from mbr_regret.simulate._engine import Engine
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._quantities import Quantities
 from mbr_regret.simulate._random import words
+from mbr_regret.simulate._replay import Replay
 from mbr_regret.simulate._sampling import alias_table
 from mbr_regret.simulate._setting import MODELS, Setting
 
@@ -166,7 +167,7 @@ def test_terms_are_the_papers_definitions(form, model):
     )
     u = MATRIX if form == "matrix" else EMBEDDINGS @ EMBEDDINGS.T
     keys, picks = run.keys(slice(0, 60)), run.picks(slice(0, 60))
-    measured, u_h = Quantities(run, picks, threads=2), u @ P_HUMAN
+    measured, u_h = Quantities(Replay(run, picks), threads=2), u @ P_HUMAN
     best = u_h.argmax()
     for t, (p_model, references, y) in enumerate(
         zip(run.models(keys), run.references(keys), picks, strict=True)
@@ -189,4 +190,4 @@ def test_a_proxy_decides_the_pick_and_alpha_err_is_as_printed():
         max(np.linalg.norm(EMBEDDINGS[y] - proxy[z]) for y in row for z in row)
         for row in run.references(run.keys(slice(0, 40)))
     ]
-    np.testing.assert_allclose(Quantities(run, run.picks(slice(0, 40)), 1).alpha_err, expected)
+    np.testing.assert_allclose(Quantities(Replay(run, run.picks(slice(0, 40)))).alpha_err, expected)

@@ -1,0 +1,266 @@
+"""The project's own bounds. docs/proofs.md proves each, under the heading given as its source.
+
+L = ln(1/delta), and s = sqrt(1/n + 1/|D|). Leaving `dataset_size` out means one stage: the
+references come from a fixed law. Leaving `model_gap` out means that this law is P_human.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.bounds._claim import Assumption as A
+from mbr_regret.bounds._claim import claim
+
+sound = partial(claim, family="sound")
+
+_ONE_STAGE, _NO_GAP = np.array(np.inf), np.array(0.0)
+_SHIFTS = np.linspace(0, 1, 101)  # each gives a valid bound, so the grid costs only sharpness
+
+_ALL = (A.UNIT_RANGE, A.TRUE_UTILITY, A.ALL_CANDIDATES)
+_SAMPLED = (A.UNIT_RANGE, A.TRUE_UTILITY, A.SAMPLED_CANDIDATES)
+_PROXY = (A.UNIT_RANGE, A.ALL_CANDIDATES, A.UNBIASED)
+
+
+def noise(n: Array, dataset_size: Array = _ONE_STAGE) -> Array:
+    """s"""
+    return np.sqrt(1 / n + 1 / dataset_size)
+
+
+def _root_log(delta: Array, events: Array | float = 1) -> Array:
+    """sqrt(2 ln(events / delta))"""
+    root: Array = np.sqrt(2 * (np.log(events) - np.log(delta)))
+    return root
+
+
+def _cantelli(n: Array, dataset_size: Array, delta: Array) -> Array:
+    """The two-moment bound with its best shift, or inf where the samples are too few for it."""
+    x, w, delta = (np.expand_dims(value, -1) for value in (1 / n, 1 / dataset_size, delta))
+    f1, f2, f3 = (1 - x) * w, (1 - 2 * x) * w, (1 - 3 * x) * w
+    s2 = np.maximum(x + f1, 1e-100)
+    nu = 2 * x**2 * f1 * (1 - w) / s2**2
+    e3 = (x**2 + 3 * x * f1 + f1 * f2) / s2**1.5
+    e4 = (x**3 + 7 * x**2 * f1 + 6 * x * f1 * f2 + f1 * f2 * f3) / s2**2
+    z = 1 + nu - 2 * e4
+    with np.errstate(all="ignore"):
+        a, g = z + 1, _SHIFTS
+        t, b = (1 + nu - e4) / a, g**2 * (1 + e3**2 / z)
+        h = t + np.sqrt((1 + a * (1 - delta) / delta) * (t**2 + b / a))
+        bounds = np.sqrt(s2) * np.maximum(g, np.sqrt(2 * (h + g**2)) - g)
+    least: Array = np.where(z > 1e-6, bounds, np.inf).min(axis=-1)
+    return least
+
+
+def _two_draws(n: Array, dataset_size: Array, delta: Array) -> Array:
+    return noise(n) + noise(dataset_size) + _root_log(delta) * noise(n, dataset_size)
+
+
+@sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.ONE_STAGE)
+def kernel_one_stage(n: Array, delta: Array) -> Array:
+    """(1 + sqrt(2L)) / sqrt(n)"""
+    return (1 + _root_log(delta)) * noise(n)
+
+
+@sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.FRESH_DATASET)
+def kernel_two_stage(n: Array, dataset_size: Array, delta: Array) -> Array:
+    """(1 + sqrt(2L)) sqrt(1/n + 1/|D|)"""
+    return (1 + _root_log(delta)) * noise(n, dataset_size)
+
+
+@sound("The sharper kernel bound", *_ALL, A.KERNEL, A.UNBIASED)
+def kernel_sharp(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Array:
+    """The less of (1 + sqrt(2L)) s and a two-moment bound, about 2.11 s at delta = 0.1"""
+    plain = kernel_two_stage.formula(n, dataset_size, delta)
+    least: Array = np.minimum(plain, _cantelli(n, dataset_size, delta))
+    return least
+
+
+@sound("Any bounded utility", *_ALL, A.KNOWN_LAW)
+def any_utility(
+    n: Array,
+    size: Array,
+    delta: Array,
+    dataset_size: Array = _ONE_STAGE,
+    model_gap: Array = _NO_GAP,
+) -> Array:
+    """s min(sqrt(2 ln((size - 1)/delta)), sqrt(ln(size)/2) + sqrt(2L)) + model_gap"""
+    union = _root_log(delta, np.maximum(size - 1, 1))
+    factor: Array = np.minimum(union, np.sqrt(np.log(size) / 2) + _root_log(delta))
+    return factor * noise(n, dataset_size) + model_gap
+
+
+@sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.KNOWN_LAW)
+def sampled_kernel(
+    n: Array,
+    delta: Array,
+    coverage_gap: Array,
+    dataset_size: Array = _ONE_STAGE,
+    model_gap: Array = _NO_GAP,
+) -> Array:
+    """coverage_gap + (sqrt(2) + sqrt(2 ln(2/delta))) s + model_gap"""
+    factor: Array = np.sqrt(2) + _root_log(delta, 2)
+    return coverage_gap + factor * noise(n, dataset_size) + model_gap
+
+
+@sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.UNBIASED)
+def sampled_quarter(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Array:
+    """1/4 + (1 + sqrt(2L)) s"""
+    return 0.25 + kernel_two_stage.formula(n, dataset_size, delta)
+
+
+@sound("Sampled candidates", *_SAMPLED, A.KNOWN_LAW)
+def sampled_finite(
+    n: Array,
+    size: Array,
+    delta: Array,
+    coverage_gap: Array,
+    dataset_size: Array = _ONE_STAGE,
+    model_gap: Array = _NO_GAP,
+) -> Array:
+    """coverage_gap + s sqrt(2 ln(4 size/delta)) + model_gap"""
+    return coverage_gap + _root_log(delta, 4 * size) * noise(n, dataset_size) + model_gap
+
+
+@sound("Sampled candidates", *_SAMPLED, A.ONE_STAGE)
+def sampled_any_utility(
+    n: Array, delta: Array, coverage_gap: Array, model_gap: Array = _NO_GAP
+) -> Array:
+    """coverage_gap + 1/(n - 1) + sqrt(2 ln(4n/delta) / (n - 1)) + model_gap"""
+    others: Array = np.clip(n - 1, 1, 1e300)  # with one reference the bound is above 1 anyway
+    return (
+        coverage_gap + 1 / others + _root_log(delta, 4 * (others + 1)) * noise(others) + model_gap
+    )
+
+
+@sound("MAP", A.KNOWN_LAW, decoder="map")
+def map_sharp(
+    n: Array, delta: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
+) -> Array:
+    """kernel_sharp + model_gap"""
+    return kernel_sharp.formula(n, delta, dataset_size) + model_gap
+
+
+@sound("MAP", A.ONE_STAGE, decoder="map")
+def map_peak(n: Array, delta: Array, p_max: Array, model_gap: Array = _NO_GAP) -> Array:
+    """2 sqrt(p_max ln(8/(p_max delta)) / n) + model_gap"""
+    scale: Array = np.sqrt(2 * p_max / n)
+    return scale * _root_log(delta, 8 / p_max) + model_gap
+
+
+@sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
+def mismatch_exact(n: Array, delta: Array, model_gap: Array) -> Array:
+    """kernel_sharp + model_gap"""
+    return kernel_sharp.formula(n, delta) + model_gap
+
+
+@sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
+def mismatch_mmd(n: Array, delta: Array, mmd: Array) -> Array:
+    """kernel_sharp + sqrt(2) mmd"""
+    return mismatch_exact.formula(n, delta, np.sqrt(2) * mmd)
+
+
+@sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
+def mismatch_tv(n: Array, delta: Array, tv: Array) -> Array:
+    """kernel_sharp + 2 tv"""
+    return mismatch_exact.formula(n, delta, 2 * tv)
+
+
+@sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED, A.SMOOTH, A.UNTEMPERED)
+def mismatch_wd(n: Array, delta: Array, wd: Array) -> Array:
+    """kernel_sharp + 2 WD"""
+    return mismatch_exact.formula(n, delta, 2 * wd)
+
+
+@sound("Temperature", *_ALL, A.KERNEL, A.FRESH_DATASET)
+def temperature_two_stage(
+    n: Array, dataset_size: Array, delta: Array, temperature_gap: Array
+) -> Array:
+    """1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L) + temperature_gap"""
+    return _two_draws(n, dataset_size, delta) + temperature_gap
+
+
+@sound("A proxy utility", *_PROXY, A.KERNEL, A.PROXY_EMBEDDINGS)
+def proxy_embeddings(
+    n: Array, delta: Array, embedding_error: Array, dataset_size: Array = _ONE_STAGE
+) -> Array:
+    """(1 + sqrt(2L)) s + (2 + sqrt(2)) embedding_error"""
+    term: Array = (2 + np.sqrt(2)) * embedding_error
+    return kernel_two_stage.formula(n, dataset_size, delta) + term
+
+
+@sound("A proxy utility", *_PROXY)
+def proxy_utility(
+    n: Array, size: Array, delta: Array, proxy_error: Array, dataset_size: Array = _ONE_STAGE
+) -> Array:
+    """any_utility + 2 proxy_error"""
+    return any_utility.formula(n, size, delta, dataset_size) + 2 * proxy_error
+
+
+@sound("Expected regret", *_ALL, A.KERNEL, A.KNOWN_LAW, bounded="mean_regret")
+def expected_kernel(
+    n: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
+) -> Array:
+    """s + model_gap"""
+    return noise(n, dataset_size) + model_gap
+
+
+@sound("Expected regret", *_ALL, A.KNOWN_LAW, bounded="mean_regret")
+def expected_any_utility(
+    n: Array, size: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
+) -> Array:
+    """s sqrt(ln(size)/2) + model_gap"""
+    factor: Array = np.sqrt(np.log(size) / 2)
+    return factor * noise(n, dataset_size) + model_gap
+
+
+@sound("Expected regret", *_SAMPLED, A.KERNEL, A.KNOWN_LAW, bounded="mean_regret")
+def expected_sampled(
+    n: Array, mean_coverage_gap: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
+) -> Array:
+    """mean_coverage_gap + sqrt(2) s + model_gap"""
+    return mean_coverage_gap + noise(n / 2, dataset_size / 2) + model_gap
+
+
+@sound("Expected regret", A.KNOWN_LAW, bounded="mean_regret", decoder="map")
+def expected_map(n: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP) -> Array:
+    """s + model_gap"""
+    return expected_kernel.formula(n, dataset_size, model_gap)
+
+
+@sound("Using the variance", *_ALL, A.KERNEL, A.ONE_STAGE)
+def variance_kernel(
+    n: Array, delta: Array, variance: Array, spread: Array, model_gap: Array = _NO_GAP
+) -> Array:
+    """W + sqrt(2L (variance + 4W)/n) + 2L/(3n) + model_gap, with W = spread/sqrt(n)"""
+    mean, root = spread * noise(n), _root_log(delta)
+    total: Array = mean + root * np.sqrt((variance + 4 * mean) / n) + root**2 / (3 * n)
+    return total + model_gap
+
+
+@sound("Using the variance", *_ALL, A.ONE_STAGE)
+def variance_any_utility(
+    n: Array, size: Array, delta: Array, variance: Array, model_gap: Array = _NO_GAP
+) -> Array:
+    """sqrt(2 variance M/n) + 4M/(3n) + model_gap, with M = ln((size - 1)/delta)"""
+    root = _root_log(delta, np.maximum(size - 1, 1))
+    total: Array = root * np.sqrt(variance / n) + 2 * root**2 / (3 * n)
+    return total + model_gap
+
+
+@sound("Using every gap", *_ALL, A.KNOWN_LAW)
+def instance_tails(tail_gap: Array, model_gap: Array = _NO_GAP) -> Array:
+    """tail_gap + model_gap"""
+    return tail_gap + model_gap
+
+
+@sound(
+    "Observation 1, made sound",
+    *_ALL,
+    A.KERNEL,
+    A.UNBIASED,
+    A.FRESH_DATASET,
+    bounded="map_utility_term",
+)
+def map_utility_gap(n: Array, dataset_size: Array, delta: Array) -> Array:
+    """1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L)"""
+    return _two_draws(n, dataset_size, delta)
