@@ -86,6 +86,13 @@ def one_of(options: Collection[str]) -> Callable[[str, object], str]:
     return check
 
 
+def flag(key: str, value: object) -> bool:
+    """Check a yes-or-no value."""
+    if not isinstance(value, bool):
+        raise _refusal(key, value, "true or false")
+    return value
+
+
 def known_keys(given: Iterable[str], known: Collection[str]) -> None:
     """Refuse the first key that is not known."""
     for key in given:

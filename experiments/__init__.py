@@ -7,11 +7,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mbr_regret.experiments._court._verdict import verify
     from mbr_regret.experiments._paper import reproduce
+    from mbr_regret.experiments._rates import rates
+    from mbr_regret.experiments._ratios import tightness
 
-__all__ = ["reproduce"]
+__all__ = ["rates", "reproduce", "tightness", "verify"]
 
-_HOMES = {"reproduce": "_paper"}
+_HOMES = {
+    "rates": "_rates",
+    "reproduce": "_paper",
+    "tightness": "_ratios",
+    "verify": "_court._verdict",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,8 @@ SUMMARIES = {
     "bounds": "Each bound's value, or with target= the n that it needs",
     "simulate": "Monte Carlo regret against every bound that speaks of the setting",
     "gather": "Rebuild the table and plots of a simulation's folder",
+    "verify": "A verdict on each claim, from hostile problems and a search",
+    "tightness": "Upper bounds against the worst regret known to be reachable",
 }
 _USAGE = "mbr-regret {} [key=value ...] [--multirun]"
 

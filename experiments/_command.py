@@ -27,7 +27,10 @@ THREADS = Key(None, "threads (all cores); the numbers do not depend on it")
 def keys_of(settings: Any, prefix: str = "") -> dict[str, Key]:
     """The keys that a dataclass defines with `simulate._keys.key`."""
     return {
-        prefix + entry.name: Key(entry.default, entry.metadata["meaning"])
+        prefix + entry.name: Key(
+            list(entry.default) if isinstance(entry.default, tuple) else entry.default,
+            entry.metadata["meaning"],
+        )
         for entry in fields(settings)
         if "meaning" in entry.metadata
     }

@@ -2,8 +2,6 @@
 
 import os
 import sys
-import threading
-import time
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -18,7 +16,7 @@ from mbr_regret.bounds._checks import InputError
 from mbr_regret.experiments._command import Launcher, RunError
 from mbr_regret.experiments._folder import write
 from mbr_regret.experiments._jobs import Plan, file_digests, settings_of
-from mbr_regret.simulate._machine import core_count
+from mbr_regret.simulate._machine import core_count, exit_with_parent
 from mbr_regret.simulate._run import plan as plan_cells
 
 Advance = Callable[[float], None]
@@ -92,13 +90,6 @@ def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: 
 
 def _work(folder: Path, threads: int | None, launcher_pid: int, job: int) -> None:
     if os.getppid() == launcher_pid:
-        threading.Thread(target=_exit_with, args=(launcher_pid,), daemon=True).start()
+        exit_with_parent()
     allotted = int(os.environ.get("SLURM_CPUS_PER_TASK", os.environ.get("SLURM_CPUS_ON_NODE", 0)))
     run_job(Plan.read(folder), job, threads or min(allotted or core_count(), core_count()))
-
-
-def _exit_with(parent: int) -> None:
-    """End a local worker whose parent was killed, which would otherwise hold a core."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)

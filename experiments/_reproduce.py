@@ -8,7 +8,7 @@ import pandas as pd
 
 from mbr_regret.experiments import _captions as captions
 from mbr_regret.experiments._cells import CellStore
-from mbr_regret.experiments._command import OUT, THREADS, Command, Key, RunError, Values, keys_of
+from mbr_regret.experiments._command import OUT, THREADS, Command, RunError, Values, keys_of
 from mbr_regret.experiments._console import progress, say, show_files
 from mbr_regret.experiments._folder import write, write_table
 from mbr_regret.experiments._multirun import job_by_job
@@ -20,10 +20,7 @@ from mbr_regret.simulate import World
 from mbr_regret.simulate._evidence import Outcome
 from mbr_regret.simulate._run import Cell, thread_count
 
-_PAPER_KEYS = {
-    name: Key(list(default) if isinstance(default, tuple) else default, meaning)
-    for name, (default, meaning, _) in keys_of(Paper).items()
-}
+_PAPER_KEYS = keys_of(Paper)
 _WORLD_KEYS = {k: entry for k, entry in keys_of(World, "world.").items() if k != "world.family"}
 _NUMBERS = ["claim", "bound", "regret_mean", "regret_mean_se", "regret_quantile", "tightness"]
 

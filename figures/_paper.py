@@ -42,7 +42,7 @@ def comparison_figure(table: pd.DataFrame, title: str) -> Figure:
                 column = f"regret_{measure}"
                 bottom.plot(n, rows[column], line, label=f"{name} regret, {label}", **look)
                 low, high = rows[f"{column}_min"], rows[f"{column}_max"]
-                bottom.fill_between(n, low, high, color=colour, alpha=0.15, linewidth=0)
+                style.band(bottom, n, low, high, colour)
         crossover = group["crossover_n"].iloc[0]
         top.axvline(crossover, color=style.GREY, linewidth=0.9)
         top.text(

@@ -11,11 +11,11 @@ from matplotlib.colors import LogNorm
 from mbr_regret.bounds import CLAIMS, InputError
 from mbr_regret.figures import _style as style
 
-_COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000")
+_COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000", "#8C6D31", "#5E3C99")
 _MARKERS = "osD^vP*Xh<>p"
 
 
-def _claim_style(rows: pd.DataFrame) -> dict[str, Any]:
+def claim_style(rows: pd.DataFrame) -> dict[str, Any]:
     """A look that depends on the claim alone, so that it is the same in every panel."""
     name, family = rows["claim"].iloc[0], rows["family"].iloc[0]
     peers = [c.name for c in CLAIMS.values() if c.family == family and "regret" in c.bounded]
@@ -27,7 +27,7 @@ def _claim_style(rows: pd.DataFrame) -> dict[str, Any]:
         "linestyle": "-" if family == "published" else "--",
         "markersize": 4,
         "linewidth": 1.3,
-        "label": name + ("" if rows["assumptions_met"].all() else " (assumptions not met)"),
+        "label": name + (" (assumptions not met)" if rows["unmet"].fillna("").any() else ""),
     }
 
 
@@ -50,10 +50,6 @@ def _regret_claims(table: pd.DataFrame, *keys: str) -> list[pd.DataFrame]:
     return [group for _, group in rows.groupby("claim", sort=False)]
 
 
-def _band(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
-    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
-
-
 def plot_regret(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
     """Mean regret, its (1 - delta) quantile and the bounds, against the one setting that varies.
 
@@ -61,9 +57,9 @@ def plot_regret(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
     """
     table = _positions(ax, table, x)
     for rows in _regret_claims(table, x):
-        look = _claim_style(rows)
+        look = claim_style(rows)
         ax.plot(rows["_x"], rows["bound"], **look)
-        _band(ax, rows["_x"], rows["bound_min"], rows["bound_max"], look["color"])
+        style.band(ax, rows["_x"], rows["bound_min"], rows["bound_max"], look["color"])
     points = table.drop_duplicates("_x")
     at, mean, quantile = points["_x"], points["regret_mean"], points["regret_quantile"]
     if (points["replicates"] > 1).all():
@@ -76,29 +72,17 @@ def plot_regret(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
     ax.plot(at, points["max_regret"], ":", color=style.GREY, label="regret of the worst output")
     ax.plot(at, quantile, "o-", color=style.BLUE, markersize=4, label="regret, (1 − δ) quantile")
     ax.plot(at, mean, "s-", color=style.SKY, markersize=4, label="regret, mean")
-    _band(ax, at, *quantile_band, style.BLUE)
-    _band(ax, at, *mean_band, style.SKY)
-    _value_scale(ax, np.concatenate([mean, quantile]))
+    style.band(ax, at, *quantile_band, style.BLUE)
+    style.band(ax, at, *mean_band, style.SKY)
+    style.value_scale(ax, np.concatenate([mean, quantile]))
     style.tidy(ax, style.axis_name(x), "regret")
     return ax
-
-
-def _value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
-    """A log scale, with a linear stretch at the bottom if zeros must be shown."""
-    set_scale = ax.set_yscale if axis == "y" else ax.set_xscale
-    if (values > 0).all():
-        set_scale("log")
-        return
-    smallest = values[values > 0].min(initial=0.01)
-    threshold = 10 ** np.floor(np.log10(smallest))
-    set_scale("symlog", linthresh=threshold, linscale=0.5)
-    (ax.set_ylim if axis == "y" else ax.set_xlim)(-threshold / 5, None, auto=None)
 
 
 def plot_tightness(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
     """Each bound over what it bounds, against the one setting that varies. 1 is exactly tight."""
     for rows in _regret_claims(_positions(ax, table, x), x):
-        ax.plot(rows["_x"], rows["tightness"], **_claim_style(rows))
+        ax.plot(rows["_x"], rows["tightness"], **claim_style(rows))
     ax.axhline(1, color=style.GREY, linewidth=0.8)
     ax.set_yscale("log")
     style.tidy(ax, style.axis_name(x), "bound / measured")
@@ -136,6 +120,6 @@ def plot_claims(table: pd.DataFrame, ax: Axes) -> Axes:
         if (chosen := (rows["family"] == family).to_numpy()).any():
             ax.plot(rows["bound"][chosen], places[chosen], "D", color=colour, label=family)
     ax.set_yticks(places, rows["claim"])
-    _value_scale(ax, np.concatenate([measured, rows["bound"]]), "x")
+    style.value_scale(ax, np.concatenate([measured, rows["bound"]]), "x")
     style.tidy(ax, "value", "")
     return ax

@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -46,6 +47,23 @@ def tidy(ax: Axes, xlabel: str, ylabel: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#e6e6e6", linewidth=0.7)
     ax.set_axisbelow(True)
+
+
+def band(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
+    """Shade the range around a line."""
+    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
+    """A log scale, with a linear stretch at the bottom if zeros must be shown."""
+    set_scale = ax.set_yscale if axis == "y" else ax.set_xscale
+    if (values > 0).all():
+        set_scale("log")
+        return
+    smallest = values[values > 0].min(initial=0.01)
+    threshold = 10 ** np.floor(np.log10(smallest))
+    set_scale("symlog", linthresh=threshold, linscale=0.5)
+    (ax.set_ylim if axis == "y" else ax.set_xlim)(-threshold / 5, None, auto=None)
 
 
 def shared_legend(figure: Figure, columns: int = 3) -> None:

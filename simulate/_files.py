@@ -6,7 +6,7 @@ import zlib
 from os import PathLike
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -38,9 +38,14 @@ def load_problem(path: str | PathLike[str], *, seed: int = 0) -> Problem:
 
 def save_problem(problem: Problem, path: str | PathLike[str]) -> None:
     """Write a problem for `load_problem` and `world=file`."""
-    arrays = {name: array for name in _ARRAYS if (array := getattr(problem, name)) is not None}
     with Path(path).expanduser().open("wb") as file:
-        np.savez_compressed(file, format_version=_FORMAT_VERSION, **arrays)
+        write_problem(problem, file)
+
+
+def write_problem(problem: Problem, file: BinaryIO) -> None:
+    """`save_problem` to an open file."""
+    arrays = {name: array for name in _ARRAYS if (array := getattr(problem, name)) is not None}
+    np.savez_compressed(file, format_version=_FORMAT_VERSION, **arrays)
 
 
 def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -69,6 +71,18 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) ->
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@cache
+def exit_with_parent() -> None:
+    """End this worker process if its parent is killed; it would otherwise hold a core."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
 
 def blocks(count: int, size: int) -> Iterator[slice]:

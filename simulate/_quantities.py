@@ -107,7 +107,8 @@ class Quantities(Constants):
             names = np.packbits(drawn, axis=1)  # trials that drew the same hypotheses share a value
             _, first, places = np.unique(names.view(f"V{names.shape[1]}").ravel(), True, True)
             values = [_farthest(true.embeddings[y], proxy.embeddings[y]) for y in drawn[first]]
-            return np.array(values).take(places)
+            errors: Array = np.array(values)[places]
+            return errors
 
         return self._per_trial(measure)
 

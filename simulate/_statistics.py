@@ -27,9 +27,11 @@ def binomial_interval(successes: int, trials: int, alpha: float = ALPHA) -> Inte
     return Interval(float(low), float(high))
 
 
-def mean_interval(mean: float, standard_error: float, trials: int) -> Interval:
+def mean_interval(
+    mean: float, standard_error: float, trials: int, alpha: float = ALPHA
+) -> Interval:
     """Student's interval; NaN after a single trial."""
-    margin = float(special.stdtrit(trials - 1, 1 - ALPHA / 2)) * standard_error
+    margin = float(special.stdtrit(trials - 1, 1 - alpha / 2)) * standard_error
     return Interval(mean - margin, mean + margin)
 
 

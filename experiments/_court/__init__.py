@@ -1,0 +1,1 @@
+"""Claims on trial: friendly and hostile problems, a search for worse ones, and verdicts."""

@@ -1,0 +1,118 @@
+"""The verdicts in words, as a table and as a page."""
+
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret.bounds import CLAIMS
+from mbr_regret.experiments._court._verdict import FALSE_REFUTATION, SETTING_COLUMNS, Procedure
+from mbr_regret.figures._report import Section, report_html
+from mbr_regret.figures._style import render
+from mbr_regret.figures._theory import closeness_figure
+
+_READINGS = {"sampled": "sampled candidates", "all": "all of Y"}
+_STORIES = {
+    "unsampled best": "the best hypothesis has probability 0, so it is never a sampled candidate",
+    "rare best": "the best hypothesis is so rare that the sample often misses it",
+    "twins": "two hypotheses share an embedding, so WD is 0 though the model prefers the wrong one",
+    "outvoted": "the temperature moves mass to a wrong answer, which can cost 2 WD, not WD",
+    "asymmetric pair": "symmetrising the utility changes which hypothesis is best",
+    "hidden best": "the proxy is wrong only on the best hypothesis, which alpha_err never sees",
+    "subsets": "a candidate covers exactly the dataset, which a bound for one fixed pick overlooks",
+    "eleven points": "the pick is the one element of D, so it depends on D",
+}
+
+
+def _cell(rows: pd.DataFrame) -> str:
+    """One claim under one reading, over the values of delta."""
+    if rows.empty:
+        return ""
+    for verdict in ("refuted", "inconclusive"):
+        if len(hit := rows[rows["verdict"] == verdict]):
+            some = "" if len(hit) == len(rows) else f" at δ = {', '.join(map(str, hit['delta']))}"
+            return verdict + some
+    return f"not refuted ({rows['closeness'].max():.2f})"
+
+
+def overview(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim, and a column for each reading of the candidates."""
+    readings = {key: text for key, text in _READINGS.items() if key in set(table["candidates"])}
+    return pd.DataFrame(
+        {"claim": name}
+        | {text: _cell(rows[rows["candidates"] == key]) for key, text in readings.items()}
+        for name, rows in table.groupby("claim", sort=False)
+    )
+
+
+def headline(table: pd.DataFrame) -> str:
+    """How many claims of each family fell."""
+    sentences = []
+    for family, rows in table.groupby("family", sort=False):
+        counts = [
+            f"{own[own['verdict'] == 'refuted']['claim'].nunique()} of "
+            f"{own['claim'].nunique()} with {_READINGS[str(reading)]}"
+            for reading, own in rows.groupby("candidates", sort=False)
+        ]
+        sentences.append(f"{str(family).capitalize()} claims refuted: {', and '.join(counts)}.")
+    if unsettled := (table["verdict"] == "inconclusive").sum():
+        sentences.append(f"Inconclusive verdicts: {unsettled}.")
+    return " ".join(sentences)
+
+
+def _refutation(row: Any) -> str:
+    setting = ", ".join(f"{k} = {row[k]}" for k in SETTING_COLUMNS[1:3] if pd.notna(row[k]))
+    story = _STORIES.get(row["case"], "the search found it")
+    rate = ""
+    if pd.notna(row["violation_rate_low"]):
+        least = "" if row["method"] == "exact" else "at least "
+        rate = (
+            f" The bound fails with probability {least}{row['violation_rate_low']:.3g}, where "
+            f"{row['allowed_rate']:g} is allowed."
+        )
+    return (
+        f"{row['claim']} ({CLAIMS[row['claim']].source}), with {_READINGS[row['candidates']]}: "
+        f"{story}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
+        f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate}"
+    )
+
+
+def verify_report(table: pd.DataFrame, procedure: Procedure) -> str:
+    """The page that `verify` writes."""
+    refuted = table[(table["verdict"] == "refuted") & table["command"].notna()]
+    lead = [
+        headline(table),
+        "The paper defines the pick over the sampled references (Eq. 6), while its Section 2.1 "
+        "and its proofs take all of Y as candidates. Both readings are fair, so both are tried. "
+        "A refutation is one problem that meets a claim's assumptions and breaks it. It does not "
+        "say that the bound fails on typical data. Not refuted is evidence, not proof.",
+    ]
+    note = "In brackets: the measured value over the bound, on the worst problem found."
+    sections = []
+    for family, rows in table.groupby("family", sort=False):
+        view = overview(rows)
+        view["bound"] = [
+            CLAIMS[c].statement if c in CLAIMS else "theorem2 <= theorem4" for c in view["claim"]
+        ]
+        sections.append(Section(f"{str(family).capitalize()} claims", [note], table=view))
+    if len(refuted):
+        examples = refuted.sort_values("delta", ascending=False, kind="stable").drop_duplicates(
+            "claim"
+        )
+        stories = [_refutation(row) for _, row in examples.sort_index().iterrows()]
+        commands = refuted[["claim", "candidates", "delta", "command"]]
+        sections.append(Section("What breaks them", stories, table=commands, folded=True))
+    method = (
+        f"{table['cases_tried'].sum():,} runs on problems that meet the assumptions, as checked by "
+        f"code, chose the worst friendly, known and searched problem for each verdict (search "
+        f"effort {procedure.effort}). Each of those was then confirmed from its exact law, or on "
+        f"{procedure.trials:,} fresh trials with a Bonferroni correction that leaves a chance of "
+        f"{FALSE_REFUTATION:g} of any false refutation. The search alone, without the known "
+        f"problems, reached {refuted['search_refutes'].eq(True).sum()} of the {len(refuted)} "
+        "refutations."
+    )
+    columns = ["claim", "candidates", "delta", "verdict", "closeness", "case", "n", "method"]
+    picture = render(closeness_figure(table), "png")
+    sections.append(
+        Section("How close each claim came", [method], picture, table[columns], folded=True)
+    )
+    return report_html("Claims about MBR regret, on trial", lead, sections)

@@ -1,0 +1,116 @@
+"""The `verify` command."""
+
+import io
+import shlex
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds import CLAIMS
+from mbr_regret.bounds._checks import InputError, distinct, known_keys, one_of
+from mbr_regret.experiments._command import OUT, THREADS, Command, Key, Values, keys_of
+from mbr_regret.experiments._console import progress, say, show_files, show_table
+from mbr_regret.experiments._court._case import Question
+from mbr_regret.experiments._court._report import headline, overview, verify_report
+from mbr_regret.experiments._court._subsets import Subsets
+from mbr_regret.experiments._court._verdict import (
+    NAMES,
+    SETTING_COLUMNS,
+    Exhibit,
+    Procedure,
+    to_table,
+    verdict_row,
+    verdicts,
+)
+from mbr_regret.experiments._folder import read_record, write, write_record
+from mbr_regret.experiments._multirun import job_by_job
+from mbr_regret.simulate._files import write_problem
+from mbr_regret.simulate._run import thread_count
+
+_REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
+
+
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+    procedure = Procedure(**{key: values[key] for key in keys_of(Procedure)})
+    claims = distinct("claim", values["claim"] or NAMES, one_of(NAMES))
+    workers = thread_count(values["threads"])
+    member = values["problem"] and _read_member(Path(str(values["problem"])).expanduser())
+
+    def work(folder: Path) -> pd.DataFrame:
+        if member:
+            table = _replay(member, claims, procedure)
+        else:
+            with progress("Trying claims", len(claims)) as advance:
+                table = verdicts(claims, procedure, workers, advance)
+        if table.empty:
+            raise InputError("None of these claims speaks of these candidates or this problem.")
+        exhibits = [
+            _save(folder, {str(k): v for k, v in row.items()}) for row in table.to_dict("records")
+        ]
+        table[["problem", "command"]] = pd.DataFrame(exhibits)
+        write(folder / "report.html", verify_report(table, procedure))
+        show_table(overview(table))
+        say("\nIn brackets: the measured value over the bound on the worst problem.")
+        say(headline(table))
+        show_files(folder, "report.html", "results.csv")
+        return table
+
+    return {"claim": claims, **asdict(procedure), "problem": member and asdict(member)}, work
+
+
+def _read_member(path: Path) -> Subsets:
+    record = read_record(path) if path.is_file() else None
+    if record is None or record.pop("family", None) != "subsets":
+        raise InputError(
+            f"problem={path} is not a .json file of a named family, as verify writes. "
+            "An .npz problem is replayed by simulate world=file."
+        )
+    known_keys(record, keys_of(Subsets))
+    return Subsets(**record)
+
+
+def _replay(member: Subsets, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
+    questions = (
+        Question(CLAIMS[name], candidates, delta)
+        for name in claims
+        for candidates in procedure.candidates
+        for delta in procedure.delta
+        if name in CLAIMS
+    )
+    found = ((question, member.assess(question)) for question in questions)
+    return to_table(
+        [verdict_row(q, [Exhibit(member, f)]) | {"cases_tried": 1} for q, f in found if f]
+    )
+
+
+def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
+    """Write a refutation's problem. Return its path within the folder, and its replay command."""
+    if row["verdict"] != "refuted" or pd.isna(row["problem"]):
+        return None, None
+    stem = f"problems/{row['claim']}-{row['candidates']}-{row['delta']!r}"
+    question = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
+    if isinstance(row["problem"], Subsets):
+        name = f"{stem}.json"
+        write_record(folder / name, {"family": "subsets", **asdict(row["problem"])}, indent=2)
+        words = ["verify", f"problem={(folder / name).absolute()}", f"claim={row['claim']}"]
+    else:
+        name = f"{stem}.npz"
+        write_problem(row["problem"], buffer := io.BytesIO())
+        write(folder / name, buffer.getvalue())
+        trials = min(40_000, _REPLAY_REFERENCES // row["n"])
+        words = ["simulate", "world=file", f"world.path={(folder / name).absolute()}"]
+        words += [f"{key}={row[key]}" for key in SETTING_COLUMNS if pd.notna(row[key])]
+        words += [f"decoder={CLAIMS[row['claim']].decoder}", f"trials={trials}"]
+    return name, shlex.join(["mbr-regret", *words, *question])
+
+
+_KEYS = {
+    "claim": Key(None, "a claim's name, or a list (all)"),
+    **keys_of(Procedure),
+    "problem": Key(None, "replay this saved .json problem instead of searching", is_path=True),
+    "threads": THREADS,
+    "out": OUT,
+}
+COMMAND = Command(_KEYS, "claim=[theorem1,kernel_sharp] effort=2", job_by_job(_prepare))
