@@ -90,7 +90,7 @@ def _show(table: pd.DataFrame, swept: list[str]) -> None:
             _show_setting(rows, keys)
     if table["wd"].isna().any() and (table["wd_trials"] == 0).any():
         say("\nWith a fresh D, bounds that need WD are left out. wd_trials=10 adds them.")
-    if "precision_met" in table and table["precision_met"].eq(False).any():
+    if table["precision_met"].eq(False).any():
         say("\nSome settings fall short of the precision asked for: see the column precision_met.")
 
 

@@ -16,7 +16,7 @@ from mbr_regret.simulate import Problem, World
 from mbr_regret.simulate._engine import Engine
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._machine import serial_blas
-from mbr_regret.simulate._run import thread_count
+from mbr_regret.simulate._run import draw_problem, thread_count
 from mbr_regret.simulate._setting import Setting
 from mbr_regret.simulate._statistics import Interval, Tally, mean_interval
 
@@ -108,8 +108,7 @@ def _picks(
     world: Problem | World, replicate: int, threads: int, **keys: Any
 ) -> tuple[Instance, Any]:
     setting = Setting(world, **keys)
-    problem = world.draw(setting.d, replicate) if isinstance(world, World) else world
-    instance = Instance(setting, problem, replicate)
+    instance = Instance(setting, draw_problem(world, setting.d, replicate), replicate)
     return instance, Engine(instance).run(setting.trials, threads).counts
 
 

@@ -37,6 +37,8 @@ def _run(invocation: Invocation) -> None:
     jobs = [setting.columns() for setting in settings]
     files = file_digests(jobs)
     summary = summarise(jobs) | {"delta": deltas}
+    if "trials" in invocation.typed and all(setting.precision for setting in settings):
+        say("Note: trials has no effect with precision; max_trials is its limit.")
     for key in sorted(invocation.typed - {"sweep", "threads", "out"}):
         if summary.get(key) is None and given[0][key] is not None:
             say(f"Note: {key} has no effect in this setting.")

@@ -38,7 +38,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         show_table(_focus(table)[["claim", "family", "bound", "ratio", "ratio_two_point"]])
         say(f"\n{lead[0]}\n")
         if measured:
-            show_table(measured.exponents[["scenario", "x", "exponent", "reading"]])
+            show_table(_rounded(measured.exponents)[["scenario", "x", "exponent", "reading"]])
         show_files(folder, "report.html", "results.csv", "tightness.png")
         return table
 
@@ -49,7 +49,7 @@ def _focus(table: pd.DataFrame) -> pd.DataFrame:
     """The rows nearest to the paper's n = 500, at the largest delta."""
     rows = table[table["delta"] == table["delta"].max()]
     nearest = int(min(rows["n"], key=lambda n: abs(n - 500)))
-    return rows[rows["n"] == nearest]
+    return pd.DataFrame(rows[rows["n"] == nearest])
 
 
 def _lead(group: ProblemClass, table: pd.DataFrame) -> list[str]:
@@ -79,6 +79,10 @@ def _lead(group: ProblemClass, table: pd.DataFrame) -> list[str]:
     ]
 
 
+def _rounded(exponents: pd.DataFrame) -> pd.DataFrame:
+    return exponents.round(3).replace(-0.0, 0.0)
+
+
 def _picture(folder: Path, name: str, png: bytes) -> bytes:
     write(folder / f"{name}.png", png)
     return png
@@ -104,7 +108,7 @@ def _ratio_section(folder: Path, table: pd.DataFrame) -> Section:
         )
     columns = ["n", "delta", "claim", "bound", "two_point", "lower_bound", "lower_source", "ratio"]
     png = _picture(folder, "tightness", render(ratio_figure(table), "png"))
-    return Section("Upper over lower bounds (proved)", text, png, table[columns], folded=True)
+    return Section("Upper over lower bounds (no sampling)", text, png, table[columns], folded=True)
 
 
 def _rate_sections(folder: Path, measured: Rates) -> list[Section]:
@@ -113,7 +117,8 @@ def _rate_sections(folder: Path, measured: Rates) -> list[Section]:
     rate_text = (
         "The exponent is the slope of log mean regret on the log of n or |D| over the range shown, "
         f"with a 95% interval over {REPLICATES} redraws. The bounds' rate of −1/2 is that of the "
-        "worst problem for each size. The scenarios do not depend on the class above."
+        "worst problem for each size. With a fixed gap regret falls exponentially, so that slope "
+        "depends on the range. The scenarios do not depend on the class above."
     )
     pairs = measured.decoders.pivot(index=["p_human", "n"], columns="decoder")
     wins = {
@@ -140,7 +145,7 @@ def _rate_sections(folder: Path, measured: Rates) -> list[Section]:
     curves = _picture(folder, "rates", render(rates_figure(measured.curves), "png"))
     decoders = _picture(folder, "decoders", render(decoders_figure(measured.decoders), "png"))
     return [
-        Section("Rates (measured)", [rate_text], curves, measured.exponents.round(3)),
+        Section("Rates (measured)", [rate_text], curves, _rounded(measured.exponents)),
         Section("MBR against MAP (measured)", [decoder_text], decoders, measured.decoders[columns]),
     ]
 

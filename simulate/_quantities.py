@@ -115,7 +115,7 @@ class Quantities(Constants):
     @cached_property
     def regret(self) -> Array:
         """The regret of each trial."""
-        return self.instance.regrets[self.picks]
+        return self.instance.regrets.take(self.picks)
 
     def _lead(self, picks: NDArray[Any], weights: Callable[[slice], Array]) -> Any:
         """How far each pick is ahead of y*, over references with each trial's weights."""

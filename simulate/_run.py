@@ -1,6 +1,7 @@
 """Running a grid of settings."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,6 +13,7 @@ from mbr_regret.bounds._claim import Claim
 from mbr_regret.simulate._evidence import Outcome, measure
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._machine import core_count, serial_blas
+from mbr_regret.simulate._precision import pilot_trials
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._setting import Setting, grid
 from mbr_regret.simulate._table import tabulate
@@ -77,14 +79,33 @@ def run_cells(
     """Run cells in an order that draws each problem once and holds one at a time."""
     tried = list(CLAIMS.values() if claims is None else claims)
     groups: dict[tuple[World | Problem, int, int], list[Cell]] = {}
+    sized: dict[Setting, Setting] = {}
     for cell in cells:
         groups.setdefault((cell.setting.world, cell.setting.d, cell.replicate), []).append(cell)
     for (world, d, replicate), group in groups.items():
-        problem = world.draw(d, replicate) if isinstance(world, World) else world
+        for setting, _ in group:
+            if setting not in sized:
+                sized[setting] = _with_trials(setting, threads)
+        problem = draw_problem(world, d, replicate)
         distances: dict[object, float] = {}
         for cell in group:
             with serial_blas():
-                instance = Instance(cell.setting, problem, replicate, distances)
+                instance = Instance(sized[cell.setting], problem, replicate, distances)
                 outcome = measure(instance, tried, deltas, threads, advance)
             yield cell, outcome
         del problem, instance
+
+
+def draw_problem(world: World | Problem, d: int, replicate: int) -> Problem:
+    """A replicate's problem: a draw from a world, or the one problem given."""
+    return world.draw(d, replicate) if isinstance(world, World) else world
+
+
+def _with_trials(setting: Setting, threads: int) -> Setting:
+    """Fix the trials that `precision` needs. Replicate 0 decides, so that all weigh the same."""
+    if setting.precision is None:
+        return setting
+    with serial_blas():
+        instance = Instance(setting, draw_problem(setting.world, setting.d, 0))
+        trials = pilot_trials(instance, setting.precision, setting.trials, threads)
+    return replace(setting, trials=trials, precision=None)

@@ -9,6 +9,7 @@ from mbr_regret.bounds._checks import (
     FRACTION,
     NON_NEGATIVE,
     POSITIVE,
+    PROBABILITY,
     InputError,
     as_list,
     known_keys,
@@ -47,7 +48,11 @@ class Setting:
     cost: str = key(
         None, one_of(COSTS), f"in WD: {', '.join(COSTS)} (euclidean; discrete for a matrix)"
     )
-    trials: int = key(10_000, whole(1), "trials in each replicate")
+    trials: int = key(None, whole(1), "trials in each replicate (10000)")
+    precision: float | None = key(
+        None, PROBABILITY, "set trials by a pilot, for this relative 95% error of the mean (off)"
+    )
+    max_trials: int | None = key(None, whole(2), "the most trials that precision may take (10^7)")
     term_trials: int = key(
         None, whole(0, 1e7), "trials that measure the lemmas' terms (10^7/size, up to 10000)"
     )
@@ -70,6 +75,8 @@ class Setting:
         self._resolve("utility_error", None, self.decoder == "mbr")
         self._resolve("repair", None, self.decoder == "mbr")
         self._resolve("cost", "euclidean" if self.has_embeddings else "discrete")
+        self._resolve("max_trials", 10**7, self.precision is not None)
+        object.__setattr__(self, "trials", self.max_trials or self.trials or 10_000)
         self._resolve("term_trials", min(max(10**7 // size, 10), 10_000))
         self._resolve("wd_trials", 400 if size <= 100 else 0, self.is_fresh)
         for name in ("term_trials", "wd_trials"):

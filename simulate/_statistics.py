@@ -12,6 +12,7 @@ from scipy import special
 from mbr_regret.bounds._checks import Array
 
 ALPHA = 0.05
+Z = float(special.ndtri(1 - ALPHA / 2))
 
 
 class Interval(NamedTuple):

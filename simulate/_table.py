@@ -13,6 +13,7 @@ from mbr_regret.simulate._evidence import Evidence, Outcome
 from mbr_regret.simulate._statistics import (
     Interval,
     Tally,
+    Z,
     binomial_interval,
     mean_interval,
     pooled_mean,
@@ -24,6 +25,7 @@ REGRET_COLUMNS = (
     *("regret_mean", "regret_mean_se", "regret_mean_sd", "regret_mean_min", "regret_mean_max"),
     *("regret_quantile", "regret_quantile_low", "regret_quantile_high"),
     *("regret_quantile_min", "regret_quantile_max", "max_regret", "wd", "wd_temperature"),
+    "precision_met",
 )
 CLAIM_COLUMNS = (
     *("claim", "family", "bounded", "bound", "bound_min", "bound_max", "measured", "tightness"),
@@ -47,6 +49,9 @@ def tabulate(
     groups: dict[tuple[tuple[str, Any], ...], list[Outcome]] = defaultdict(list)
     for columns, replicate, outcome in cells:
         label = columns | {"trials": outcome.regret.size}
+        label |= {
+            k: min(label[k], label["trials"]) for k in ("term_trials", "wd_trials") if label[k]
+        }
         label |= {"replicate": replicate} if per_replicate else {}
         groups[tuple(label.items())].append(outcome)
     rows = [row for k, group in groups.items() for row in _setting_rows(dict(k), group, deltas)]
@@ -64,6 +69,10 @@ def _setting_rows(
     """A row for each delta and claim, over these replicates of the setting with these columns."""
     for delta in deltas:
         regret = {**columns, "delta": delta, **_regret_columns(outcomes, delta)}
+        if precision := columns.get("precision"):
+            margin = Z * regret["regret_mean_se"]
+            is_known = regret["regret_mean"] > 0 or regret["max_regret"] == 0
+            regret["precision_met"] = is_known and margin <= precision * regret["regret_mean"]
         by_claim: dict[str, list[tuple[Evidence, float]]] = defaultdict(list)
         for outcome in outcomes:
             for evidence in outcome.evidence:

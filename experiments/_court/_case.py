@@ -142,9 +142,11 @@ def _assess(question: Question, counts: Counts, alpha: float | None) -> Finding 
             closeness, level, measured, method, trials=trials, is_refutation=least_excess > ROUNDING
         )
     allowed, broken = question.allowed, values > bounds + ROUNDING
-    closeness = _upper_quantile(values / (np.maximum(bounds, 0) + ROUNDING), weights, allowed)
-    if alpha is None:
-        return Finding(closeness, math.nan, math.nan, method)
+    ratios = values / (np.maximum(bounds, 0) + ROUNDING)
+    if alpha is None:  # a cautious quantile, or the search would chase its own lucky trials
+        tail = allowed + 1.5 * math.sqrt(allowed * (1 - allowed) / len(values))
+        return Finding(_upper_quantile(ratios, weights, tail), math.nan, math.nan, method)
+    closeness = _upper_quantile(ratios, weights, allowed)
     rate = min(float(weights @ broken), 1.0)
     low = binomial_interval(int(broken.sum()), trials, 2 * alpha).low if trials else rate
     level = _upper_quantile(bounds, weights, 0.5)

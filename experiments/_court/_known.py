@@ -68,7 +68,7 @@ def _hostile(n: int, delta: float) -> list[_Entry]:
     }
     entries: list[_Entry] = [(name, problem, {}) for name, problem in problems.items()]
     for dataset_size in (None, n):
-        gap = 0.99 * two_point_threshold(n, delta, dataset_size)
+        gap = two_point_threshold(n, min(1.5 * delta, 0.5), dataset_size)  # a screen can see it
         p = np.array([1 + gap, 1 - gap]) / 2
         entries.append(("two points", Problem(p, embeddings=np.eye(2)), {}))
         entries.append(("two points", Problem(p, embeddings=np.eye(2)), {"utility_error": 0}))

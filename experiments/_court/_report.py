@@ -1,5 +1,6 @@
 """The verdicts in words, as a table and as a page."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -64,11 +65,10 @@ def _refutation(row: Any) -> str:
     story = _STORIES.get(row["case"], "the search found it")
     rate = ""
     if pd.notna(row["violation_rate_low"]):
-        least = "" if row["method"] == "exact" else "at least "
-        rate = (
-            f" The bound fails with probability {least}{row['violation_rate_low']:.3g}, where "
-            f"{row['allowed_rate']:g} is allowed."
-        )
+        chance = row["violation_rate_low"]
+        least = min(math.floor(1000 * chance), 999) / 1000
+        amount = f"{chance:.3g}" if row["method"] == "exact" else f"at least {least:g}"
+        rate = f" It fails with probability {amount}, where {row['allowed_rate']:g} is allowed."
     return (
         f"{row['claim']} ({CLAIMS[row['claim']].source}), with {_READINGS[row['candidates']]}: "
         f"{story}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
@@ -95,9 +95,9 @@ def verify_report(table: pd.DataFrame, procedure: Procedure) -> str:
         ]
         sections.append(Section(f"{str(family).capitalize()} claims", [note], table=view))
     if len(refuted):
-        examples = refuted.sort_values("delta", ascending=False, kind="stable").drop_duplicates(
-            "claim"
-        )
+        # All of Y first: it is the reading that is kinder to the paper.
+        ranked = refuted.sort_values(["candidates", "delta"], ascending=[True, False])
+        examples = ranked.drop_duplicates("claim")
         stories = [_refutation(row) for _, row in examples.sort_index().iterrows()]
         commands = refuted[["claim", "candidates", "delta", "command"]]
         sections.append(Section("What breaks them", stories, table=commands, folded=True))

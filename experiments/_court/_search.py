@@ -6,7 +6,7 @@ to raise the measured value over the bound, on the same random numbers each time
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,8 +107,8 @@ def search(
 ) -> tuple[Case | None, int]:
     """The worst case found, if any meets the assumptions, and how many such cases were tried.
 
-    Every family and design gets a first population, and the best few evolve. `settings` replaces
-    the claim's own designs.
+    Every family and design gets a first population, the best few evolve, and their leaders are
+    ranked again on other trials. `settings` replaces the claim's own designs.
     """
     seed, tried, trials = rng.integers(2**63), 0, screening_trials(question)
 
@@ -130,7 +130,7 @@ def search(
             # An arena in which few points qualify would waste its generations.
             rank = (np.mean(losses < 1e3) < 0.5, losses.min())
             starts.append((rank, arena, population))
-    results = []
+    finalists: list[Case] = []
     for _, arena, population in sorted(starts, key=lambda start: start[0])[: _FINALISTS * effort]:
         result = optimize.differential_evolution(
             loss,
@@ -142,5 +142,15 @@ def search(
             polish=False,
             rng=rng,
         )
-        results.append((float(result.fun), _case(question, arena[0], arena[1], result.x)))
-    return (min(results, key=lambda result: result[0])[1] if results else None), tried
+        leaders = result.population[np.argsort(result.population_energies)[: _POPULATION // 2]]
+        finalists += [_case(question, arena[0], arena[1], x) for x in leaders]
+    return worst(question, finalists, 8 * trials, rng, math.inf)[0], tried
+
+
+def worst(
+    question: Question, cases: Iterable[Case], trials: int, rng: Generator, enough: float
+) -> tuple[Case | None, int]:
+    """The first case whose closeness is `enough`, else the closest; and how many qualified."""
+    found = [(f.closeness, case) for case in cases if (f := screen(question, case, trials, rng))]
+    best = max(found, key=lambda pair: min(pair[0], enough), default=(0, None))
+    return best[1], len(found)

@@ -14,9 +14,9 @@ from mbr_regret.bounds import CLAIMS, Assumption, Claim
 from mbr_regret.bounds._checks import PROBABILITY, as_list, distinct, flag, one_of, whole
 from mbr_regret.experiments._command import Values
 from mbr_regret.experiments._court._algebra import observation2_evidence
-from mbr_regret.experiments._court._case import Case, Finding, Question, confirm, screen
+from mbr_regret.experiments._court._case import Case, Finding, Question, confirm
 from mbr_regret.experiments._court._known import friendly_cases, hostile_cases
-from mbr_regret.experiments._court._search import screening_trials, search
+from mbr_regret.experiments._court._search import screening_trials, search, worst
 from mbr_regret.experiments._court._subsets import Subsets, subset_ladder
 from mbr_regret.simulate._keys import check_keys, key
 from mbr_regret.simulate._machine import exit_with_parent, serial_blas
@@ -136,13 +136,14 @@ def _claim_rows(claim: Claim | str, procedure: Procedure, alpha: float) -> list[
 
 def _try(question: Question, procedure: Procedure, alpha: float) -> Values:
     labels = (procedure.seed, question.claim.name, question.candidates, question.delta)
-    worst = {"friendly": _worst(question, friendly_cases(question), labels)}
+    screening = (4 * screening_trials(question), generator("screen", *labels), _CLEARLY_PAST)
+    chosen = {"friendly": worst(question, friendly_cases(question), *screening)}
     if procedure.known:
-        worst["known"] = _worst(question, hostile_cases(question), labels)
+        chosen["known"] = worst(question, hostile_cases(question), *screening)
     if procedure.effort:
-        worst["search"] = search(question, procedure.effort, generator("search", *labels))
+        chosen["search"] = search(question, procedure.effort, generator("search", *labels))
     exhibits = {}
-    for source, (case, _) in worst.items():
+    for source, (case, _) in chosen.items():
         rng = generator("confirm", source, *labels)
         if case and (finding := confirm(question, case, procedure.trials, rng, alpha)):
             exhibits[source] = Exhibit(case, finding)
@@ -150,22 +151,12 @@ def _try(question: Question, procedure: Procedure, alpha: float) -> Values:
         Exhibit(m, f) for m in subset_ladder() if procedure.known and (f := m.assess(question))
     ]
     row = verdict_row(question, [*exhibits.values(), *closed])
-    row["cases_tried"] = sum(tried for _, tried in worst.values()) + len(closed)
+    row["cases_tried"] = sum(tried for _, tried in chosen.values()) + len(closed)
     for source in exhibits.keys() & {"friendly", "search"}:
         row[f"{source}_closeness"] = exhibits[source].finding.closeness
     if "search" in exhibits:
         row["search_refutes"] = exhibits["search"].finding.is_refutation
     return row
-
-
-def _worst(
-    question: Question, cases: Iterable[Case], labels: tuple[Any, ...]
-) -> tuple[Case | None, int]:
-    """The first case that clearly passes the bound, else the nearest; and how many qualified."""
-    rng, trials = generator("screen", *labels), 2 * screening_trials(question)
-    found = [(f.closeness, case) for case in cases if (f := screen(question, case, trials, rng))]
-    best = max(found, key=lambda pair: min(pair[0], _CLEARLY_PAST), default=(0, None))
-    return best[1], len(found)
 
 
 def verdict_row(question: Question, exhibits: Sequence[Exhibit]) -> Values:
