@@ -97,8 +97,8 @@ def test_the_closed_form_for_subsets_against_a_listed_member():
 
 
 def test_each_refutation_replays_with_its_command(cli):
-    line = "verify claim=[theorem1,lemma4,corollary2,corollary3,theorem3,mds_repair] delta=0.1 effort=0"
-    assert cli(line, "threads=2", "trials=500", "out=my run").status == 0
+    line = "verify claim=[theorem1,lemma4,corollary2,corollary3,theorem3,mds_repair] delta=0.1"
+    assert cli(line, "effort=0", "threads=2", "trials=500", "out=my run").status == 0
     refuted = (
         pd.read_csv("my run/results.csv").query("verdict == 'refuted'").drop_duplicates("claim")
     )
