@@ -13,7 +13,7 @@ import hydra
 from omegaconf import DictConfig
 
 from mbr_regret.bounds._checks import InputError
-from mbr_regret.experiments._command import Launcher, RunError
+from mbr_regret.experiments._command import Launcher
 from mbr_regret.experiments._folder import write
 from mbr_regret.experiments._jobs import Plan, file_digests, settings_of
 from mbr_regret.simulate._machine import core_count, exit_with_parent
@@ -40,7 +40,10 @@ def run_job(plan: Plan, job: int, threads: int, advance: Advance | None = None) 
 def launch(
     plan: Plan, jobs: Sequence[int], launcher: Launcher, threads: int | None, advance: Advance
 ) -> None:
-    """Hand these jobs to Hydra's launcher, and count their cells as they appear."""
+    """Hand these jobs to Hydra's launcher, and count their cells as they appear.
+
+    If the launcher fails, as when a job is cancelled, what did finish can still be gathered.
+    """
     cores, overrides, wave = core_count(), list(launcher.overrides), len(jobs)
     if "joblib" in launcher.target or launcher.target.endswith("LocalLauncher"):
         workers = int(launcher.settings.get("n_jobs", -1))
@@ -64,7 +67,8 @@ def launch(
         while wait([submitted], timeout=1).not_done:
             advance(-counted + (counted := stored()))
     if error := submitted.exception():
-        raise RunError(f"The launcher failed: {str(error).strip() or repr(error)}") from error
+        reason = str(error).strip().partition("\n")[0] or repr(error)
+        print(f"The launcher reported: {reason} (logs: {plan.folder / 'hydra'})", file=sys.stderr)
 
 
 def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: int | None) -> None:

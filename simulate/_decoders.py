@@ -14,6 +14,7 @@ from mbr_regret.simulate._utility import EmbeddingUtility, Utility
 
 _REFERENCES = 2**18  # in a block: enough to hide Python's overhead, and they stay in cache
 _SCORES = 2**20  # in a block
+_PRODUCT_SPEED = 40  # entries that BLAS multiplies in the time of one scattered read
 
 
 class Decoder(NamedTuple):
@@ -88,6 +89,6 @@ def _matrix_decoder(matrix: Array, everything: bool, n: int, typical: Array, blo
     def by_entries(references: Indices, keys: Words) -> Indices:
         return scoring.pick_from_matrix(matrix, references, keys, everything)
 
-    if size**2 < 16 * distinct * (size if everything else distinct):
-        return Decoder(by_product, min(block, max(_SCORES // 4 // size, 64)))
+    if size**2 < _PRODUCT_SPEED * distinct * (size if everything else distinct):
+        return Decoder(by_product, min(block, max(_SCORES // 4 // size, 256)))
     return Decoder(by_entries, min(block, _SCORES // size) if everything else block)

@@ -54,19 +54,29 @@ class Engine:
         p, size = self.instance.p_model, self.setting.dataset_size
         if size is None or not self.setting.is_fresh:
             return np.broadcast_to(p, (len(keys), len(p)))
+        return self._datasets(keys, size) / size
+
+    def _datasets(self, keys: Words, size: int) -> Array:
         slots_read = 0 if self.tempers_each_trial else self.setting.n
-        return sampling.dataset_counts(p, self.table, keys, slots_read, size) / size
+        return sampling.dataset_counts(self.instance.p_model, self.table, keys, slots_read, size)
+
+    def _tempered_references(self, keys: Words, size: int) -> Indices:
+        weights = self._datasets(keys, size)
+        tops = weights.max(axis=1, keepdims=True)
+        if 4 * tops.max() < weights.shape[1]:  # few counts occur, so temper each of them once
+            levels = np.minimum(np.arange(tops.max() + 1), tops)
+            sampling.weigh_counts(weights, self.instance.tempered(levels / size))
+        else:
+            weights = self.instance.tempered(weights / size)
+        return sampling.draw_from_rows(weights, keys, self.setting.n)
 
     def references(self, keys: Words) -> Indices:
         """Each trial's references."""
-        n = self.setting.n
+        size = (self.setting.dataset_size if self.setting.is_fresh else None) or 0
         if not self.tempers_each_trial:
-            fresh_size = self.setting.dataset_size if self.setting.is_fresh else None
-            return sampling.draw(self.table, keys, n, fresh_size or 0)
-        parts = (keys[part] for part in blocks(len(keys), self.model_block))
-        return np.concatenate(
-            [sampling.draw_from_rows(self.instance.tempered(self.models(k)), k, n) for k in parts]
-        )
+            return sampling.draw(self.table, keys, self.setting.n, size)
+        parts = blocks(len(keys), self.model_block)
+        return np.concatenate([self._tempered_references(keys[part], size) for part in parts])
 
     def picks(self, trials: slice) -> Indices:
         """Each trial's pick."""

@@ -91,31 +91,45 @@ def draw(table: Words, keys: Words, n: int, dataset_size: int) -> Indices:
 
 
 @kernel
+def weigh_counts(counts: Array, weights: Array) -> None:
+    """Replace each count c in row t by weights[t, c]."""
+    for t in range(len(counts)):
+        row, table = counts[t], weights[t]
+        for y in range(len(row)):
+            row[y] = table[np.uint32(row[y])]
+
+
+@kernel
 def draw_from_rows(weights: Array, keys: Words, n: int) -> Indices:
     """n references a trial, each trial from its own row of weights."""
     size = weights.shape[1]
-    out = np.empty((len(keys), n), np.uint32)
-    cumulative = np.empty(size)
+    out = np.zeros((len(keys), n), np.uint32)
+    cumulative, levels = np.empty(size), np.empty(n)
     for t in range(len(keys)):
-        stream, total = word(keys[t], REFERENCES), 0.0
+        stream, total, places = word(keys[t], REFERENCES), 0.0, out[t]
         for y in range(size):
             total += weights[t, y]
             cumulative[y] = total
         for i in range(n):
-            level, first, width = uniform(stream, i) * total, 0, size
-            while width > 1:  # a binary search without branches
-                half = width >> 1
-                first += half * (cumulative[first + half - 1] <= level)
-                width -= half
-            out[t, i] = first
+            levels[i] = uniform(stream, i) * total
+        width = size
+        while width > 1:  # all n binary searches step together, so that they vectorise
+            half = np.uint32(width >> 1)
+            before = cumulative[half - 1 :]
+            for i in range(n):
+                places[i] += half * np.uint32(before[places[i]] <= levels[i])
+            width -= half
     return out
 
 
 @kernel
 def _count_slots(table: Words, key: Any, slots: NDArray[np.int64], counts: Array) -> None:
     dataset = word(key, DATASET)
-    for slot in slots:
-        counts[_look_up(table, word(dataset, slot))] += 1
+    draws = np.empty(len(slots), np.uint32)
+    for i in range(len(slots)):  # apart from the counting, which cannot be vectorised
+        draws[i] = _look_up(table, word(dataset, slots[i]))
+    for y in draws:
+        counts[y] += 1
 
 
 @kernel

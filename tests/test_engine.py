@@ -191,3 +191,12 @@ def test_a_proxy_decides_the_pick_and_alpha_err_is_as_printed():
         for row in run.references(run.keys(slice(0, 40)))
     ]
     np.testing.assert_allclose(Quantities(Replay(run, run.picks(slice(0, 40)))).alpha_err, expected)
+
+
+@pytest.mark.parametrize("kind", ["paper", "power"])
+def test_tempering_by_counts_draws_from_each_trials_own_model(kind):
+    run = engine(World(size=120), n=40_000, dataset_size=50, temperature=0.3, temperature_kind=kind)
+    keys = run.keys(slice(0, 4))
+    for model, references in zip(run.models(keys), run.references(keys), strict=True):
+        law = oracle.tempered(model, 0.3, kind)
+        oracle.assert_frequencies(np.bincount(references, minlength=120), law)

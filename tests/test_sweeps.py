@@ -19,7 +19,7 @@ from mbr_regret.experiments._config import PRESETS
 from mbr_regret.simulate import Problem, World, save_problem, simulate
 
 SMALL = "simulate world.size=150 trials=300 delta=[0.01,0.1]"
-LONG = "simulate -m world.size=150 trials=1e5 n=400,401,402,403,404,405,406,407"
+LONG = "simulate -m world.size=150 trials=5e4 n=400,401,402,403,404,405,406,407"
 PROGRAM = [sys.executable, "-c", "from mbr_regret.experiments._cli import main; main()"]
 
 
