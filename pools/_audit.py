@@ -1,19 +1,27 @@
 """Regret against n on real pools, and the n that reaches a target."""
 
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mbr_regret.pools._audit_source import AuditSettings, SourceAudit, audit_source, default_counts
+from mbr_regret.pools._audit_source import (
+    AuditSettings,
+    SourceAudit,
+    audit_source,
+    default_counts,
+    human_view,
+)
 from mbr_regret.pools._doubts import Doubts
+from mbr_regret.pools._human import HumanView
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
 from mbr_regret.pools._utilities import UtilityLike
-from mbr_regret.simulate._machine import serial_blas
+from mbr_regret.simulate._machine import ordered_map, serial_blas
 from mbr_regret.simulate._run import thread_count
 from mbr_regret.simulate._statistics import Interval, Tally, mean_interval, pooled_mean
 
@@ -61,17 +69,22 @@ def audit(
         **settings: The keys of the `audit` command: `n`, `delta`, `target`, `candidates`, `d`,
             `range`, `trials` and `seed`. By default n goes up to the first pool's size.
     """
-    resolved, doubts, found = AuditSettings(**settings), Doubts(), list[SourceAudit]()
-    threads, unscored = thread_count(threads), 0
-    for position, scored in enumerate(scored_sources(sources, utility)):
-        counts = resolved.n or default_counts(len(scored.columns))
-        resolved = replace(resolved, n=counts)
-        doubts.see(scored)
-        unscored += bool(scored.pool and scored.pool.references and not scored.utility)
-        with serial_blas():
-            found.append(audit_source(scored, position, counts, resolved, threads))
+    resolved, threads, doubts = AuditSettings(**settings), thread_count(threads), Doubts()
+    stream = scored_sources(sources, utility)
+    first = next(stream)
+    counts = resolved.n or default_counts(len(first.columns))
+    resolved = replace(resolved, n=counts)
+
+    def prepared() -> Iterator[tuple[Scored, HumanView | None, int]]:
+        """Utilities run here, on the caller's thread alone."""
+        for position, scored in enumerate(itertools.chain([first], stream)):
+            doubts.see(scored)
+            yield scored, human_view(scored, position, resolved.range), position
+
+    with serial_blas():
+        found = list(ordered_map(lambda job: audit_source(*job, resolved), prepared(), threads))
     notes = doubts.notes()
-    if unscored:
+    if first.pool and first.pool.references and not first.utility:
         notes.append("The human references were not used: a precomputed matrix cannot score them.")
     evidence = pd.concat([table for source in found for table in source.evidence])
     extremes = min(s.extremes[0] for s in found), max(s.extremes[1] for s in found)

@@ -1,6 +1,5 @@
 """The audit of one source: the engine run on its pool."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -40,8 +39,8 @@ class AuditSettings:
     d: int | None = key(
         None, whole(1), "d in the published bounds (each matrix's rank, at least 4)"
     )
-    range: Range = key((0, 1), Range.checked, "the least and the greatest possible utility")
-    trials: int = key(2000, whole(2), "trials for each source and n")
+    range: Range = key((0, 1), Range.checked, "the least and the greatest possible utility")  # noqa: RUF009
+    trials: int = key(1000, whole(2), "trials for each source and n")
     seed: int = key(0, whole(0), "seed of the trials")
 
     def __post_init__(self) -> None:
@@ -66,10 +65,18 @@ class SourceAudit(NamedTuple):
     extremes: tuple[float, float]
 
 
+def human_view(scored: Scored, position: int, span: Range) -> HumanView | None:
+    """The source against its human references, if it has any and they can be scored."""
+    if scored.pool and scored.pool.references and scored.utility:
+        return HumanView(scored, scored.pool, scored.utility, span, position)
+    return None
+
+
 def audit_source(
-    scored: Scored, position: int, counts: Sequence[int], settings: AuditSettings, threads: int
+    scored: Scored, view: HumanView | None, position: int, settings: AuditSettings
 ) -> SourceAudit:
     """Resample the pool. Candidates that are not the references stay fixed, and only those vary."""
+    counts = settings.n or ()
     span, square = settings.range, scored.relation is Relation.SAME
     matrix, size = span.rescaled(scored.matrix), len(scored.columns)
     extremes = float(scored.matrix.min()), float(scored.matrix.max())
@@ -89,11 +96,10 @@ def audit_source(
     common |= {"d": facts["d"], "candidates": facts["candidates"], "cost": "utility"}
     problems = {"model": as_problem(matrix, scored.counts, position)}
     baselines = {}
-    if scored.pool and scored.pool.references and scored.utility:
-        view = HumanView(scored, scored.pool, scored.utility, span, position)
+    if view is not None:
         problems["human"], extremes = view.problem, view.extremes
         facts |= {
-            "references": len(scored.pool.references),
+            "references": view.references,
             "human_floor": span.width * view.floor,
             "wd": span.width * view.wd,
             "mmd": span.width**0.5 * view.mmd,
@@ -104,19 +110,19 @@ def audit_source(
     regrets, evidence = {}, []
     for against, problem in problems.items():
         keys = common | {"model": "human" if against == "model" else "given"}
-        regrets[against], found = _run(problem, keys, settings, threads)
+        regrets[against], found = _run(problem, keys, settings)
         evidence.append(found.assign(position=position, against=against))
     return SourceAudit(facts, regrets, baselines, evidence, extremes)
 
 
 def _run(
-    problem: Problem, keys: dict[str, Any], settings: AuditSettings, threads: int
+    problem: Problem, keys: dict[str, Any], settings: AuditSettings
 ) -> tuple[list[Tally], pd.DataFrame]:
     """The regrets at each n, and every claim about regret that speaks of them."""
     claims = [claim for claim in CLAIMS.values() if claim.bounded in ("regret", "mean_regret")]
-    cells, width = plan(grid(problem, **keys), threads), settings.range.width
+    cells, width = plan(grid(problem, **keys), 1), settings.range.width
     regrets, rows = [], []
-    for cell, outcome in run_cells(cells, [settings.delta], threads, claims):
+    for cell, outcome in run_cells(cells, [settings.delta], 1, claims):
         regrets.append(Tally(width * outcome.regret.values, outcome.regret.counts))
         rows += [
             {"n": cell.setting.n, "claim": found.claim, "family": found.family}

@@ -39,4 +39,4 @@ def mmd(matrix: Array, p: Array, q: Array) -> float:
     """The MMD between two distributions under (U + U') / 2, or NaN if that is no kernel."""
     if np.linalg.eigvalsh((matrix + matrix.T) / 2)[0] < -ROUNDING:
         return math.nan
-    return math.sqrt(max((p - q) @ matrix @ (p - q), 0))
+    return math.sqrt(max(float((p - q) @ matrix @ (p - q)), 0))

@@ -22,7 +22,7 @@ class HumanView:
         self, scored: Scored, pool: Pool, utility: Utility, span: Range, seed: int
     ) -> None:
         candidates, drawn = Distinct.of(pool.samples).texts, Distinct.of(model_references(pool))
-        known = len(drawn.texts)
+        known, self.references = len(drawn.texts), len(pool.references)
         texts, places = Distinct.of([*drawn.texts, *pool.references])
         p_human = np.bincount(places[known:], minlength=len(texts)) / len(pool.references)
         p_model = np.bincount(drawn.places, minlength=len(texts)) / len(drawn.places)
@@ -54,7 +54,7 @@ class HumanView:
         return float(shares @ self.gaps)
 
     def logprob_regret(self, n: int) -> float:
-        """The mean regret of the most probable of n samples, exactly. The first drawn wins a tie."""
+        """The mean regret of the most probable of n samples, exactly. Ties go to the first."""
         if self.logprobs is None:
             return np.nan
         levels = np.unique(self.logprobs, return_inverse=True)[1]

@@ -20,7 +20,7 @@ from mbr_regret.pools._lines import Location, files, lines, natural_order, opene
 from mbr_regret.pools._pool import MOST_SAMPLES, shown
 from mbr_regret.pools._tables import number, rows
 from mbr_regret.simulate._machine import require_memory
-from mbr_regret.simulate._problem import _numbers
+from mbr_regret.simulate._problem import real_numbers
 
 FORMAT_VERSION = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TokenError, NotImplementedError)
@@ -29,7 +29,7 @@ _MISSING = re.compile(r"-?nan|n/?a|null|none|#.*|-", re.IGNORECASE)
 
 def checked_matrix(name: str, values: ArrayLike) -> Array:
     """A table of finite numbers."""
-    matrix = _numbers(name, values)
+    matrix = real_numbers(name, values)
     if matrix.ndim != 2:
         raise InputError(f"{name} has shape {matrix.shape}, and must be hypotheses x references.")
     return matrix
@@ -142,7 +142,7 @@ def _delimited(path: Path) -> Array:
         table.append(_row(f"{path}, line {line}", cells[named_rows:]))
         if len(table[-1]) != len(table[0]):
             raise InputError(
-                f"{path}, line {line}: {len(table[-1])} values, and {len(table[0])} in the first row."
+                f"{path}, line {line}: {len(table[-1])} values after rows of {len(table[0])}."
             )
         if max(len(table), len(table[0])) > MOST_SAMPLES:
             raise InputError(f"{path} has more than {MOST_SAMPLES:,} rows or columns, the limit.")

@@ -1,0 +1,158 @@
+"""The input of the commands that read real pools: its keys, checked whole before any long work."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds._checks import InputError
+from mbr_regret.experiments._command import Key, Values
+from mbr_regret.experiments._console import progress, say
+from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_matrices, read_pools
+from mbr_regret.pools._jsonl import jsonl_line
+from mbr_regret.pools._lexical import sacrebleu_bleu
+from mbr_regret.pools._matrices import matrix_writer
+from mbr_regret.pools._readers import FORMATS
+from mbr_regret.pools._scored import model_references
+from mbr_regret.pools._utilities import OPTIONS, require_matrix_memory
+
+_READER_KEYS = {
+    "format": Key(None, f"of pool: {', '.join(FORMATS)} (told from the content)"),
+    "num_samples": Key(None, "the lines of one source in flat text"),
+    "sources": Key(None, "a file with a line for each source", is_path=True),
+    "references": Key(None, "such a file, or a folder or * pattern of them", is_path=True),
+    "logprobs": Key(None, "a file with a natural log-probability for each sample", is_path=True),
+    "pseudo_references": Key(None, "flat text to score the samples against", is_path=True),
+}
+_UTILITY_KEYS = {
+    "utility": Key("chrf", f"{', '.join(OPTIONS)}, or file.py:function", is_path=True),
+    "tokenize": Key("13a", "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ja-mecab, ..."),
+    "model": Key(None, "a neural utility's hub name or folder", is_path=True),
+    "device": Key(None, "a neural utility's device (a GPU if there is one)"),
+    "layer": Key(None, "the layer that BERTScore compares"),
+    "batch_size": Key(64, "texts encoded together"),
+    "comet_python": Key(None, "the environment that has unbabel-comet", is_path=True),
+    "cache": Key(None, "folder for neural matrices, or off (~/.cache/mbr-regret)", is_path=True),
+}
+CORPUS_KEYS = {
+    "pool": Key(None, "samples: a file, a folder or a * pattern (the example)", is_path=True),
+    **_READER_KEYS,
+    "matrix": Key(None, "precomputed utilities, with a row for each candidate", is_path=True),
+    "independent": Key(False, "the matrix's candidates were drawn independently of its references"),
+    **_UTILITY_KEYS,
+    "export": Key(False, "also write the utilities to matrices.npz"),
+}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
+
+
+class Corpus:
+    """Files that were read once to the end, and a utility that is ready.
+
+    `check` may refuse any pool, or None for a matrix without texts.
+    """
+
+    def __init__(self, values: Values, check: Callable[[Pool | None], object] | None = None):
+        self.values = {key: values[key] for key in CORPUS_KEYS}
+        self.is_example = values["pool"] is None and values["matrix"] is None
+        self._refuse_conflicts()
+        sacrebleu_bleu(values["tokenize"])
+        self.sizes, digest, sourceless = list[int](), hashlib.sha256(), False
+        for source in self._read():
+            pool = source if isinstance(source, Pool) else source.pool
+            if isinstance(source, Scored):
+                self.sizes.append(len(source.columns))
+                digest.update(source.matrix.tobytes())
+            else:
+                self.sizes.append(len(model_references(source)))
+                require_matrix_memory(len(set(source.samples)), len(set(model_references(source))))
+            if pool is not None:
+                sourceless |= pool.source is None
+                digest.update(jsonl_line(pool).encode(errors="replace"))
+            if check is not None:
+                check(pool)
+        self.settings = self.values | {"the input's SHA-256": digest.hexdigest()}
+        self.utility: Utility | None = None
+        if values["matrix"] is None:
+            self.utility = make_utility(**{key: values[key] for key in _UTILITY_KEYS})
+            self.utility.require_source(None if sourceless else "")
+
+    def _refuse_conflicts(self) -> None:
+        values = self.values
+        for key in ("independent", "export"):
+            if not isinstance(values[key], bool):
+                raise InputError(f"{key}={values[key]} is not allowed: it must be true or false.")
+        for key, entry in CORPUS_KEYS.items():
+            if values[key] == entry.default:
+                continue
+            if key in _READER_KEYS and values["pool"] is None:
+                raise InputError(f"{key}={values[key]} needs pool=PATH.")
+            if key in _UTILITY_KEYS and key != "tokenize" and values["matrix"] is not None:
+                raise InputError(f"{key}={values[key]} cannot go with matrix=, which is computed.")
+        if values["independent"] and values["matrix"] is None:
+            raise InputError("independent=true needs matrix=. For pool=, give pseudo_references.")
+
+    def _read(self) -> Iterator[Pool | Scored]:
+        values = self.values
+        pools = read_pools(values["pool"] or EXAMPLE, **{key: values[key] for key in _READER_KEYS})
+        if values["matrix"] is None:
+            yield from pools
+            return
+        has_texts = values["pool"] is not None
+        pairs = itertools.zip_longest(pools if has_texts else (), read_matrices(values["matrix"]))
+        for count, (pool, matrix) in enumerate(pairs):
+            if matrix is None or (has_texts and pool is None):
+                few, more = ("matrix", "pool") if matrix is None else ("pool", "matrix")
+                raise InputError(
+                    f"{few}={values[few]} has {count} sources, and {more}={values[more]} has "
+                    f"{count + 1 + sum(1 for _ in pairs)}."
+                )
+            yield Scored.from_matrix(matrix, independent=values["independent"], pool=pool)
+
+    @contextmanager
+    def scored(self, folder: Path, description: str) -> Iterator[Iterator[Scored]]:
+        """The sources one by one, under a progress bar, and exported if that was asked for."""
+        partial = folder / ".matrices.partial"
+        if self.is_example:
+            say("This is the example: t5-small's translations. Give pool=PATH for your own.\n")
+        with ExitStack() as stack:
+            advance, add = stack.enter_context(progress(description, len(self.sizes))), None
+            if self.values["export"]:
+                add = stack.enter_context(matrix_writer(stack.enter_context(partial.open("wb"))))
+
+            def stream() -> Iterator[Scored]:
+                for source in self._read():
+                    if isinstance(source, Pool):
+                        source = Scored.of(source, self.utility or "chrf")
+                    if add is not None:
+                        add(source.full())
+                    yield source
+                    advance(1)
+
+            yield stream()
+        if self.values["export"]:
+            partial.replace(folder / "matrices.npz")
+
+    @property
+    def exported(self) -> list[str]:
+        """The files that `scored` writes."""
+        return ["matrices.npz"] if self.values["export"] else []
+
+    @property
+    def utility_name(self) -> str:
+        return "the given matrices" if self.utility is None else self.utility.name
+
+
+def for_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
+    """With an apostrophe before any of the user's texts that a spreadsheet would calculate."""
+
+    def safe(text: object) -> object:
+        if not isinstance(text, str):
+            return text
+        text = text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+        return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+    columns = table.columns.intersection(["id", "text"])
+    return table.assign(**{name: table[name].map(safe) for name in columns})
