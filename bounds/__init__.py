@@ -7,6 +7,7 @@ The published claims are attributes of this package. `CLAIMS` has them and the s
 """
 
 from mbr_regret.bounds._catalogue import CLAIMS
+from mbr_regret.bounds._certificate import certificate
 from mbr_regret.bounds._checks import InputError
 from mbr_regret.bounds._claim import Assumption, Claim
 from mbr_regret.bounds._comparison import crossover_n, observation2
@@ -40,6 +41,7 @@ __all__ = [
     "Claim",
     "InputError",
     "bound_table",
+    "certificate",
     "corollary1_dataset",
     "corollary1_wd",
     "corollary2",

@@ -17,6 +17,9 @@ SUMMARIES = {
     "bounds": "Each bound's value, or with target= the n that it needs",
     "simulate": "Monte Carlo regret against every bound that speaks of the setting",
     "gather": "Rebuild the table and plots of a simulation's folder",
+    "decode": "Choose one output for each source from real pools, with a certificate",
+    "audit": "Regret against n on real pools, and the n that reaches target=",
+    "sample": "Draw pools from a Hugging Face model",
 }
 _USAGE = "mbr-regret {} [key=value ...] [--multirun]"
 
