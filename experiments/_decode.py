@@ -1,5 +1,6 @@
 """The `decode` command."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -51,8 +52,10 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 def _printable(text: str) -> str:
-    """One short line, with no control characters for the terminal to obey."""
+    """One short line that the terminal can show, with no control characters for it to obey."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[:200])
+    encoding = sys.stdout.encoding or "utf-8"
+    line = line.encode(encoding, "replace").decode(encoding)
     return line if len(text) <= 200 else f"{line}..."
 
 

@@ -14,6 +14,7 @@ from mbr_regret.experiments._command import OUT, Command, Key, Values, keys_of
 from mbr_regret.experiments._console import progress, say, show_files
 from mbr_regret.experiments._multirun import job_by_job
 from mbr_regret.pools import Pool
+from mbr_regret.pools._hub import fingerprint, located
 from mbr_regret.pools._jsonl import jsonl_line
 from mbr_regret.pools._lines import lines
 from mbr_regret.pools._readers import read_references
@@ -40,6 +41,8 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
             raise InputError(f"sample needs {key}=: {_KEYS[key].meaning}.")
     path = Path(values["sources"]).expanduser()
     sources = list(lines(path))
+    while sources and not sources[-1].strip():
+        sources.pop()
     if not sources:
         raise InputError(f"{path} holds no sources.")
     references: list[list[str]] = [[] for _ in sources]
@@ -54,6 +57,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     # A batch's size and the device change only rounding, so a run may go on with others.
     settings = {key: values[key] for key in ("model", "sources", "references")} | asdict(sampling)
     del settings["batch_size"]
+    weights = hashlib.sha256(fingerprint(located(values["model"])).encode()).hexdigest()
     digest = hashlib.sha256(json.dumps([sources, references]).encode()).hexdigest()
 
     def work(folder: Path) -> pd.DataFrame:
@@ -83,7 +87,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         show_files(folder, "pool.jsonl", "results.csv")
         return table
 
-    return settings | {"the input's SHA-256": digest}, work
+    return settings | {"the input's SHA-256": digest, "the model's fingerprint": weights}, work
 
 
 def _row(record: Values) -> Values:

@@ -53,7 +53,7 @@ class Comet:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         ours = ("PYTHONPATH", "PYTHONHOME")
         self.process = subprocess.Popen(
-            [program, str(_WORKER), name, device or "", str(batch_size)],
+            [program, str(_WORKER), name, "" if device is None else str(device), str(batch_size)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,

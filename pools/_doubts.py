@@ -5,7 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from mbr_regret.pools._scored import Scored, distinct_logprobs, model_references
+from mbr_regret.bounds._checks import Array
+from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, model_references
 
 NOT_IID = "the samples are different systems' outputs, not independent draws from one model"
 
@@ -20,6 +21,9 @@ _SIGNS = {
     "for independent draws.",
     "repeats": "no sample is repeated, although the probabilities call for many repeats. The pool "
     "seems deduplicated, and results hold only for independent draws.",
+    "empty": "every sample is empty. Blank lines at the end of flat text make such sources.",
+    "diagonal": "the matrix's diagonal does not stand out, yet row i is taken to be the same "
+    "sample as column i. If the references are other samples, say independent=true.",
     "unspaced": "the text has no spaces between words, so BLEU is near 0 with this tokenizer. "
     "Use tokenize=zh, ja-mecab or char.",
 }
@@ -38,7 +42,9 @@ class Doubts:
         self.least = min(self.least, float(scored.matrix.min()))
         self.greatest = max(self.greatest, float(scored.matrix.max()))
         if (pool := scored.pool) is None:
+            self.signs["diagonal"] += scored.relation is Relation.SAME and _is_flat(scored.matrix)
             return
+        self.signs["empty"] += not any(map(str.strip, pool.samples))
         drawn = model_references(pool)
         repeats = len(set(drawn)) < len(drawn)
         self.any_repeat |= repeats
@@ -66,6 +72,12 @@ class Doubts:
                 "and deduplication also cause it, and results hold only for independent draws."
             )
         return found
+
+
+def _is_flat(matrix: Array) -> bool:
+    """Whether most candidates are no closer to their own column than to many others."""
+    beaten = (matrix > matrix.diagonal()[:, None]).mean(axis=1)
+    return bool(len(matrix) >= _FEWEST_SORTED and np.median(beaten) > 0.25)
 
 
 def is_unspaced(text: str) -> bool:

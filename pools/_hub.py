@@ -32,7 +32,8 @@ def fingerprint(model: str) -> str:
     if not path.exists():
         from huggingface_hub import try_to_load_from_cache
 
-        return f"{model} {try_to_load_from_cache(model, 'config.json')}"  # the path has the commit
+        stored = try_to_load_from_cache(model, "config.json")  # in a folder named by the commit
+        return f"{model} {Path(stored).parent.name if isinstance(stored, str) else ''}"
     files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
     return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 
@@ -41,7 +42,7 @@ def choose_device(name: str | None) -> Any:
     """The torch device of this name, once it is seen to work. The default is a GPU, if any."""
     import torch
 
-    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    name = ("cuda" if torch.cuda.is_available() else "cpu") if name is None else str(name)
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:

@@ -44,12 +44,17 @@ def pairwise_bleu(
     return _pairwise("bleu", words, hypotheses, references)
 
 
-@cache
 def sacrebleu_bleu(tokenize: str) -> Any:
     """sacreBLEU's corpus metric with this tokenizer."""
     from sacrebleu.metrics.bleu import BLEU
 
-    one_of(list(BLEU.TOKENIZERS))("tokenize", tokenize)
+    return _loaded(one_of(list(BLEU.TOKENIZERS))("tokenize", tokenize))
+
+
+@cache
+def _loaded(tokenize: str) -> Any:
+    from sacrebleu.metrics.bleu import BLEU
+
     try:
         return BLEU(tokenize=tokenize, force=True)
     except (ImportError, RuntimeError, OSError) as error:

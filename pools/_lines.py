@@ -44,8 +44,11 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
-def lines(path: Path) -> Iterator[str]:
-    """The lines, without their ends. Only LF and CRLF end a line."""
+def lines(path: Path, *, table: bool = False) -> Iterator[str]:
+    """The lines, without their ends. Only LF and CRLF end a line.
+
+    A file with CRs and no LF at all is refused, unless it is a `table` from an old spreadsheet.
+    """
     with opened(path) as file:
         start = file.read(4)
         file.seek(0)
@@ -54,7 +57,14 @@ def lines(path: Path) -> Iterator[str]:
             try:
                 reads = iter(lambda: text.readline(LONGEST_LINE + 1), "")
                 for number, line in enumerate(reads, 1):
-                    if line := _checked(path, number, line):
+                    line = _checked(path, number, line)
+                    if number == 1 and "\r" in line.rstrip("\r") and not line.endswith("\n"):
+                        if not table:
+                            raise InputError(
+                                f"{path} ends its lines with CR alone. Use LF or CRLF."
+                            )
+                        yield from line.split("\r")
+                    elif line:
                         yield line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
             except UnicodeError:
                 raise InputError(f"{path} is not valid {encoding}. Save it as UTF-8.") from None
@@ -68,11 +78,7 @@ def _checked(path: Path, number: int, line: str) -> str:
             f"{path}, line {number}: the byte 0x{ord(found[0]) & 0xFF:02x} is not UTF-8 text. "
             "Save the file as UTF-8."
         )
-    if number > 1:
-        return line
-    if "\r" in line.rstrip("\r") and not line.endswith("\n"):
-        raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF.")
-    return line.removeprefix("\ufeff")
+    return line.removeprefix("\ufeff") if number == 1 else line
 
 
 def count_lines(path: Path) -> int:

@@ -102,7 +102,9 @@ def _arrays(file: IO[bytes], name: str) -> Iterator[Array]:
 
 def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
     def content() -> Iterator[str]:
-        return ("" if re.match(r"\s*#( |$)|sep=", line) else line for line in lines(path))
+        return (
+            "" if re.match(r"\s*#( |$)|sep=", line) else line for line in lines(path, table=True)
+        )
 
     start = [line.strip() for line in itertools.islice(filter(str.strip, content()), 20)]
     last = start[-1] if start else ""  # the first lines may be titles
@@ -134,10 +136,11 @@ def _delimited(path: Path) -> Array:
                 continue
             corner = len(above) == len(cells) and not above[0].strip()
             named_rows = corner or (len(above) > 1 and _is_label(cells[0]))
-            if not above and cells == [*counting, str(len(counting))] and len(cells) > 2:
+            numbered = [str(place) for place in range(len(cells) + 1)]
+            if not above and len(cells) > 2 and cells in (numbered[:-1], numbered[1:]):
                 raise InputError(
-                    f"{path}, line {line}: 0, 1, 2, ... may be a header or a row of utilities. "
-                    "Remove a header, or write utilities as 0.0, 1.0, 2.0."
+                    f"{path}, line {line}: {', '.join(cells[:3])}, ... may be a header or "
+                    "utilities. Remove a header, or write utilities with a decimal point."
                 )
         table.append(_row(f"{path}, line {line}", cells[named_rows:]))
         if len(table[-1]) != len(table[0]):

@@ -65,7 +65,7 @@ def read_pools(
 
 def _detect(paths: list[Path], num_samples: int | None) -> str:
     path = paths[0]
-    first = next((line.strip() for line in lines(path) if line.strip()), "")
+    first = next((line.strip() for line in lines(path, table=True) if line.strip()), "")
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     if suffixes & {".jsonl", ".ndjson", ".json"} or (
         first.startswith("{") and '"samples"' in first
@@ -125,21 +125,26 @@ def _flat(path: Path, size: int | None) -> Iterator[Pool]:
 
 
 def _aligned(paths: list[Path], count: int, reason: str) -> Iterator[tuple[str, ...]]:
-    """The files' lines side by side, once each file is known to have `count`."""
+    """The files' lines side by side, once each file has `count` and then only blank ones."""
     if len(paths) > _MOST_OPEN_FILES:
         raise InputError(
             f"{paths[0].parent} has {len(paths)} files to read side by side; "
             f"the limit is {_MOST_OPEN_FILES}."
         )
     for path in paths:
-        if (found := count_lines(path)) != count:
+        found = count_lines(path)
+        if found < count or (found > count and any(map(str.strip, _after(path, count)))):
             raise InputError(f"{path} has {found} lines, but {reason}.")
-    return zip(*map(lines, paths), strict=True)
+    return itertools.islice(zip(*map(lines, paths), strict=False), count)
+
+
+def _after(path: Path, count: int) -> Iterator[str]:
+    return itertools.islice(lines(path), count, None)
 
 
 def _parallel(paths: list[Path]) -> Iterator[Pool]:
-    count = count_lines(paths[0])
-    for line, samples in enumerate(_aligned(paths, count, f"{paths[0]} has {count}"), 1):
+    count, shortest = min((count_lines(path), path) for path in paths)
+    for line, samples in enumerate(_aligned(paths, count, f"{shortest} has {count}"), 1):
         yield _checked(f"{paths[0].parent}, line {line}", samples, iid=False)
 
 

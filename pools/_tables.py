@@ -43,7 +43,7 @@ def rows(
 
 def find_header(path: Path) -> tuple[int, str, list[str]] | None:
     """The line, delimiter and names of a header with the column `text`, past any title rows."""
-    for place, line in enumerate(itertools.islice(lines(path), _HEADER_WITHIN), 1):
+    for place, line in enumerate(itertools.islice(lines(path, table=True), _HEADER_WITHIN), 1):
         for delimiter in DELIMITERS:
             names = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
             if "text" in names and ("probability" in names or names == ["text"]):
@@ -62,7 +62,9 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
     named = max(place for place, name in enumerate(names) if name) + 1
     samples: list[str] = []
     logprobs: list[float] = []
-    for at, cells in rows(path, itertools.islice(lines(path), line, None), delimiter, line):
+    for at, cells in rows(
+        path, itertools.islice(lines(path, table=True), line, None), delimiter, line
+    ):
         if len(cells) < named or any(cell.strip() for cell in cells[named:]):
             raise InputError(
                 f"{path}, line {at}: {len(cells)} cells under {named} columns. "
@@ -73,6 +75,10 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
         samples.append(cells[names.index("text")])
         if "probability" in names:
             logprobs.append(_logarithm(cells[names.index("probability")], f"{path}, line {at}"))
+    if len(logprobs) > 1 and samples[-1].strip(" :").lower() in ("total", "sum"):
+        *others, last = map(math.exp, logprobs)
+        if math.isclose(last, sum(others), rel_tol=1e-3):
+            raise InputError(f"{path}, line {at}: this row is a total, not a sample. Remove it.")
     return samples, logprobs if "probability" in names else None
 
 
