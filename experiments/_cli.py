@@ -19,6 +19,9 @@ SUMMARIES = {
     "gather": "Rebuild the table and plots of a simulation's folder",
     "verify": "A verdict on each claim, from hostile problems and a search",
     "tightness": "Upper bounds against the worst regret known to be reachable",
+    "decode": "Choose one output for each source from real pools, with a certificate",
+    "audit": "Regret against n on real pools, and the n that reaches target=",
+    "sample": "Draw pools from a Hugging Face model",
 }
 _USAGE = "mbr-regret {} [key=value ...] [--multirun]"
 
