@@ -2,8 +2,6 @@
 
 import os
 import sys
-import threading
-import time
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -15,10 +13,10 @@ import hydra
 from omegaconf import DictConfig
 
 from mbr_regret.bounds._checks import InputError
-from mbr_regret.experiments._command import Launcher, RunError
+from mbr_regret.experiments._command import Launcher
 from mbr_regret.experiments._folder import write
 from mbr_regret.experiments._jobs import Plan, file_digests, settings_of
-from mbr_regret.simulate._machine import core_count
+from mbr_regret.simulate._machine import core_count, exit_with_parent
 from mbr_regret.simulate._run import plan as plan_cells
 
 Advance = Callable[[float], None]
@@ -42,7 +40,10 @@ def run_job(plan: Plan, job: int, threads: int, advance: Advance | None = None) 
 def launch(
     plan: Plan, jobs: Sequence[int], launcher: Launcher, threads: int | None, advance: Advance
 ) -> None:
-    """Hand these jobs to Hydra's launcher, and count their cells as they appear."""
+    """Hand these jobs to Hydra's launcher, and count their cells as they appear.
+
+    If the launcher fails, as when a job is cancelled, what did finish can still be gathered.
+    """
     cores, overrides, wave = core_count(), list(launcher.overrides), len(jobs)
     if "joblib" in launcher.target or launcher.target.endswith("LocalLauncher"):
         workers = int(launcher.settings.get("n_jobs", -1))
@@ -66,7 +67,8 @@ def launch(
         while wait([submitted], timeout=1).not_done:
             advance(-counted + (counted := stored()))
     if error := submitted.exception():
-        raise RunError(f"The launcher failed: {str(error).strip() or repr(error)}") from error
+        reason = str(error).strip().partition("\n")[0] or repr(error)
+        print(f"The launcher reported: {reason} (logs: {plan.folder / 'hydra'})", file=sys.stderr)
 
 
 def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: int | None) -> None:
@@ -92,13 +94,6 @@ def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: 
 
 def _work(folder: Path, threads: int | None, launcher_pid: int, job: int) -> None:
     if os.getppid() == launcher_pid:
-        threading.Thread(target=_exit_with, args=(launcher_pid,), daemon=True).start()
+        exit_with_parent()
     allotted = int(os.environ.get("SLURM_CPUS_PER_TASK", os.environ.get("SLURM_CPUS_ON_NODE", 0)))
     run_job(Plan.read(folder), job, threads or min(allotted or core_count(), core_count()))
-
-
-def _exit_with(parent: int) -> None:
-    """End a local worker whose parent was killed, which would otherwise hold a core."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
