@@ -53,7 +53,7 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
     absent = {name for claim in CLAIMS.values() for name in claim.inputs} - set(given)
     if absent := absent - ({"n"} if "target" in given else set()):
         say(f"\nMore bounds with: {', '.join(name for name in _KEYS if name in absent)}.")
-    say("Published bounds are as printed; some are false as stated (docs/bounds.md).")
+    say("Published bounds are as printed; some are false as stated (see verify).")
 
 
 def _class_of(name: str) -> str:
