@@ -9,6 +9,7 @@ from mbr_regret.experiments._gather import gather
 from mbr_regret.experiments._jobs import Plan, file_digests, settings_of
 from mbr_regret.experiments._launch import launch, run_job
 from mbr_regret.simulate import World
+from mbr_regret.simulate._channels import is_constant
 from mbr_regret.simulate._run import plan as plan_cells
 from mbr_regret.simulate._run import thread_count
 from mbr_regret.simulate._setting import Setting
@@ -39,6 +40,8 @@ def _run(invocation: Invocation) -> None:
     summary = summarise(jobs) | {"delta": deltas}
     if "trials" in invocation.typed and all(setting.precision for setting in settings):
         say("Note: trials has no effect with precision; max_trials is its limit.")
+    if any(setting.channel and is_constant(setting.channel.exponents) for setting in settings):
+        say("Warning: a channel score here is constant, so its pick is a tie, broken at random.")
     for key in sorted(invocation.typed - {"sweep", "threads", "out"}):
         if summary.get(key) is None and given[0][key] is not None:
             say(f"Note: {key} has no effect in this setting.")

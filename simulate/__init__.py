@@ -1,5 +1,6 @@
 """Problems with a known answer, and the Monte Carlo regret of decoders on them."""
 
+from mbr_regret.simulate._channel_floor import channel_floor
 from mbr_regret.simulate._exact import exact_regret
 from mbr_regret.simulate._files import load_problem, save_problem
 from mbr_regret.simulate._problem import Problem
@@ -12,6 +13,7 @@ __all__ = [
     "Problem",
     "TransportError",
     "World",
+    "channel_floor",
     "exact_regret",
     "load_problem",
     "repair_utility",

@@ -19,7 +19,7 @@ from mbr_regret.simulate._utility import EmbeddingUtility, Utility
 
 _ENTRIES = 2**20  # in a block
 _LARGEST_WHOLE = 2048  # hypotheses, up to which trials may share products with the whole matrix
-COPIES = 10  # of a trial's matrix, held at once
+_COPIES = 10  # of a trial's matrix, held at once
 _WHAT = "The utility of decoder=channel"
 
 
@@ -37,14 +37,14 @@ def _part(utility: Utility, rows: Indices, columns: Indices) -> Array:
     return utility.matrix[np.ix_(rows, columns)].clip(0)
 
 
-def trial_scores(channel: Channel, utility: Utility, counts: Array, candidates: str) -> Array:
+def _trial_scores(channel: Channel, utility: Utility, counts: Array, candidates: str) -> Array:
     """For each row of reference counts, every hypothesis's score over the best; -inf if it is out.
 
     Sampled candidates count as often as they were drawn. With all of Y, each counts once.
     """
     columns = np.flatnonzero(counts.any(axis=0)).astype(np.uint32)
     rows = np.arange(len(utility), dtype=np.uint32) if candidates == "all" else columns
-    require_memory(8 * COPIES * len(rows) * len(columns), "decoder=channel on this world")
+    require_memory(8 * _COPIES * len(rows) * len(columns), "decoder=channel on this world")
     references = counts[:, columns]
     hypotheses = np.ones((len(counts), len(rows))) if candidates == "all" else references
     forward = _part(utility, rows, columns)
@@ -53,6 +53,13 @@ def trial_scores(channel: Channel, utility: Utility, counts: Array, candidates: 
     present, scores = hypotheses > 0, np.full(counts.shape, -np.inf)
     scores[:, rows] = np.where(present, relative_scores(np.where(present, logs, -np.inf)), -np.inf)
     return scores
+
+
+def channel_scores(channel: Channel, utility: Utility, counts: Array, candidates: str) -> Array:
+    """`_trial_scores` of a checked utility, for any number of rows."""
+    require_non_negative(utility)
+    parts = blocks(len(counts), _ENTRIES // len(utility))
+    return np.concatenate([_trial_scores(channel, utility, counts[p], candidates) for p in parts])
 
 
 def channel_decoder(channel: Channel, candidates: str, utility: Utility, n: int) -> Decoder:
@@ -66,7 +73,7 @@ def channel_decoder(channel: Channel, candidates: str, utility: Utility, n: int)
         picks = []
         for part in blocks(len(keys), together):
             counts = scoring.count_references(references[part], size)
-            scores = trial_scores(channel, utility, counts, candidates)
+            scores = _trial_scores(channel, utility, counts, candidates)
             picks.append(scoring.pick_best(np.maximum(scores, -1.0), names, keys[part]))
         return np.concatenate(picks)
 

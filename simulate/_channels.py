@@ -7,7 +7,7 @@ with s = 1/2 under the root, and otherwise 1. Throughout, 0^0 = 1 and 0/0 = 0.
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,6 +50,12 @@ def checked_weights(key: str, value: object) -> tuple[float, ...]:
     return tuple(WEIGHT(key, number) + 0.0 for number in numbers)
 
 
+def weight_settings(value: object) -> list[object]:
+    """The values in `weights=`, where four numbers are one value and a list of such is a grid."""
+    listed = as_list("weights", value)
+    return listed if all(isinstance(item, Iterable | None) for item in listed) else [listed]
+
+
 def weights_text(weights: Sequence[float]) -> str:
     """Weights as they are typed on a command line, with no digit lost."""
     return f"[{','.join(repr(float(weight)).removesuffix('.0') for weight in weights)}]"
@@ -84,7 +90,7 @@ class Channel:
     @property
     def exponents(self) -> Array:
         """The power of each term."""
-        return np.array(self.weights) / (1 + self.root)
+        return np.array(self.weights, np.float64) * (0.5 if self.root else 1.0)
 
     @property
     def is_plain(self) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mbr_regret.bounds._checks import Array
 from mbr_regret.bounds._lower import binomial_window
+from mbr_regret.simulate._channel_decoder import channel_scores
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._scoring import TIE
 
@@ -66,6 +67,9 @@ def _winners(instance: Instance, counts: Integers) -> NDArray[np.bool_]:
     """For each row of counts, the hypotheses that tie for the decoder's pick."""
     if instance.setting.decoder == "map":
         return _modes(counts)
+    if channel := instance.setting.channel:
+        utility, candidates = instance.decoding_utility, instance.setting.candidates
+        return _tied(channel_scores(channel, utility, counts.astype(np.float64), candidates))
     scores = instance.decoding_utility.expected(counts / instance.setting.n)
     return _tied(
         scores if instance.setting.candidates == "all" else np.where(counts, scores, -np.inf)

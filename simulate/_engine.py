@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mbr_regret.bounds._checks import Array
 from mbr_regret.simulate import _sampling as sampling
+from mbr_regret.simulate._channel_decoder import channel_decoder
 from mbr_regret.simulate._decoders import make_decoder
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._machine import blocks, ordered_map
@@ -39,9 +40,11 @@ class Engine:
         self.key = np.uint64(derive_key(*seeds, *law))
         typical = instance.tempered(instance.p_model)
         self.table = sampling.alias_table(instance.p_model if setting.is_fresh else typical)
-        self.decoder = make_decoder(
-            setting.decoder, setting.candidates, instance.decoding_utility, setting.n, typical
-        )
+        decoding = setting.candidates, instance.decoding_utility, setting.n
+        if setting.channel:
+            self.decoder = channel_decoder(setting.channel, *decoding)
+        else:
+            self.decoder = make_decoder(setting.decoder, *decoding, typical)
         self.model_block = max(1, _MODEL_ENTRIES // instance.problem.size)
         self.tempers_each_trial = setting.is_fresh and setting.temperature is not None
 

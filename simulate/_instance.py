@@ -42,7 +42,7 @@ class Instance:
         setting, utility = self.setting, self.utility
         if setting.utility_error is not None:
             utility = proxy_utility(self._generator("proxy"), utility, setting.utility_error)
-        elif setting.decoder == "mbr" and self.problem._proxy is not None:
+        elif setting.decoder != "map" and self.problem._proxy is not None:
             utility = self.problem._proxy
         if setting.repair and isinstance(utility, MatrixUtility) and not utility.is_kernel:
             return MatrixUtility(repair_utility(utility.matrix), known_kernel=True)
@@ -102,7 +102,7 @@ class Instance:
         unbiased = centred and setting.temperature is None
         has_proxy = bool(setting.utility_error) or (
             setting.utility_error is None
-            and setting.decoder == "mbr"
+            and setting.decoder != "map"
             and self.problem._proxy is not None
         )
         changed_by_repair = setting.repair is not None and proxy is not utility

@@ -12,9 +12,19 @@ from mbr_regret.bounds._checks import (
     PROBABILITY,
     InputError,
     as_list,
+    flag,
     known_keys,
     one_of,
     whole,
+)
+from mbr_regret.simulate._channel_decoder import require_non_negative
+from mbr_regret.simulate._channels import (
+    PRESETS,
+    READINGS,
+    Channel,
+    checked_weights,
+    weight_settings,
+    weights_text,
 )
 from mbr_regret.simulate._keys import check_keys, key
 from mbr_regret.simulate._machine import require_memory
@@ -37,7 +47,15 @@ class Setting:
     dataset_size: int | None = key(None, whole(1), "|D| of an empirical model (5000)")
     d: int = key(None, whole(1), "dimension (4, or that of a file's embeddings)")
     model_error: float | None = key(None, FRACTION, "total variation of model=perturbed (0.1)")
-    decoder: str = key("mbr", one_of(("mbr", "map")), "mbr or map")
+    decoder: str = key("mbr", one_of(("mbr", "map", "channel")), "mbr, map or channel")
+    weights: str | None = key(  # held as text, which a table can group by and JSON keeps as it is
+        None,
+        lambda name, value: weights_text(checked_weights(name, value)),
+        "[alpha,beta,gamma,delta] of decoder=channel ([1,1,1,1])",
+    )
+    preset: str | None = key(None, one_of(PRESETS), "in place of weights: " + ", ".join(PRESETS))
+    reading: str | None = key(None, one_of(READINGS), "of the channels: joint or reverse (joint)")
+    root: bool | None = key(None, flag, "take the root of the channels' product (true)")
     candidates: str = key("sampled", one_of(("sampled", "all")), "sampled (Eq. 6) or all")
     temperature: float | None = key(None, POSITIVE, "temperature on P_model (off)")
     temperature_kind: str | None = key(
@@ -72,8 +90,15 @@ class Setting:
         self._resolve("dataset_size", 5000, self.model.startswith("empirical"))
         self._resolve("model_error", 0.1, self.model == "perturbed")
         self._resolve("temperature_kind", "paper", self.temperature is not None)
-        self._resolve("utility_error", None, self.decoder == "mbr")
-        self._resolve("repair", None, self.decoder == "mbr")
+        self._resolve("utility_error", None, self.decoder != "map")
+        self._resolve("repair", None, self.decoder != "map")
+        weighted = self.decoder == "channel"
+        self._resolve("weights", None if self.preset else "[1,1,1,1]", weighted)
+        self._resolve("preset", None, weighted)
+        self._resolve("reading", "joint", weighted)
+        self._resolve("root", True, weighted)
+        if self.channel and isinstance(self.world, Problem):
+            require_non_negative(self.world._utility)
         self._resolve("cost", "euclidean" if self.has_embeddings else "discrete")
         self._resolve("max_trials", 10**7, self.precision is not None)
         object.__setattr__(self, "trials", self.max_trials or self.trials or 10_000)
@@ -105,6 +130,13 @@ class Setting:
         if isinstance(self.world, World):
             return self.world._has_embeddings
         return self.world.embeddings is not None
+
+    @property
+    def channel(self) -> Channel | None:
+        """The score of decoder=channel."""
+        if self.reading is None or self.root is None:
+            return None
+        return Channel.of(self.weights, self.preset, self.reading, self.root)
 
     @property
     def is_fresh(self) -> bool:
@@ -147,5 +179,6 @@ def combinations(values: dict[str, Any]) -> list[dict[str, Any]]:
 def grid(world: World | Problem, **values: object) -> list[Setting]:
     """A setting for each combination of the values, without repeats."""
     known_keys(values, KEYS)
+    values["weights"] = weight_settings(values.get("weights"))
     points = combinations({name: values[name] for name in KEYS if name in values})
     return list(dict.fromkeys(Setting(world, **point) for point in points))
