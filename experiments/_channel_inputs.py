@@ -1,4 +1,4 @@
-"""The pools and utilities of `channels`, where each key may list several."""
+"""The keys of channel weighting, and the lists of pools and utilities that `channels` takes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mbr_regret.bounds._checks import InputError, as_list, one_of
-from mbr_regret.experiments._command import Key, Values
+from mbr_regret.experiments._command import Key, Values, keys_of
 from mbr_regret.experiments._corpus import _READER_KEYS, _UTILITY_KEYS, CORPUS_KEYS, Corpus
 from mbr_regret.pools import Pool, Scored, Utility, make_utility
 from mbr_regret.pools._channel_pick import counted
 from mbr_regret.pools._channel_search import ChannelSettings, require_references, require_sources
 from mbr_regret.pools._utilities import OPTIONS
+from mbr_regret.simulate._channels import PRESETS
 
 _FILES = ("pool", *_READER_KEYS, "matrix")
 _INHERITED = ("format", "num_samples")
@@ -19,6 +20,13 @@ _BY_POOL = (*_FILES, *(f"test_{key}" for key in _FILES), "independent", "tokeniz
 _BY_UTILITY = ("utility", "model", "layer")
 _SHARED = ("device", "comet_python")
 
+SETTING_KEYS = keys_of(ChannelSettings)
+SETTING_KEYS["grid"] = SETTING_KEYS["grid"]._replace(default=list(SETTING_KEYS["grid"].default))
+CHANNEL_KEYS = {  # of `decode`
+    "weights": Key(None, "[alpha,beta,gamma,delta] of the channels (plain MBR: [1,1,1,1])"),
+    "preset": Key(None, f"in place of weights: {', '.join(PRESETS)}"),
+    **{key: SETTING_KEYS[key] for key in ("reading", "root", "negative")},
+}
 INPUT_KEYS = {
     **{key: entry for key, entry in CORPUS_KEYS.items() if key != "export"},
     "names": Key(None, "a name for each of several pools (their files' names)", is_path=True),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.experiments._channel_inputs import INPUT_KEYS, Run, digest, runs_of
-from mbr_regret.experiments._command import OUT, Command, Values, keys_of
+from mbr_regret.experiments._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, digest, runs_of
+from mbr_regret.experiments._command import OUT, Command, Values
 from mbr_regret.experiments._console import progress, say, show_files, show_table
-from mbr_regret.experiments._corpus import CORPUS_KEYS, Corpus, spreadsheet_text
+from mbr_regret.experiments._corpus import CORPUS_KEYS, Corpus, for_spreadsheets
 from mbr_regret.experiments._folder import write, write_record, write_table
 from mbr_regret.experiments._multirun import job_by_job
 from mbr_regret.figures._channel_report import channels_report, verdict
@@ -19,9 +19,6 @@ from mbr_regret.figures._style import render
 from mbr_regret.pools import ChannelStudy, Pool, Scored, channel_agreement, channels
 from mbr_regret.pools._channel_search import ChannelSettings
 from mbr_regret.simulate._channels import TERMS, weights_text
-
-_OWN_KEYS = keys_of(ChannelSettings)
-_OWN_KEYS["grid"] = _OWN_KEYS["grid"]._replace(default=list(_OWN_KEYS["grid"].default))
 
 
 def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
@@ -48,7 +45,7 @@ def _decode_command(run: Run, study: ChannelStudy) -> str:
     if study.recommended is not None:
         keys["weights"] = weights_text(study.recommended)
         for key in ("reading", "root", "negative"):
-            if (value := getattr(study.settings, key)) != _OWN_KEYS[key].default:
+            if (value := getattr(study.settings, key)) != SETTING_KEYS[key].default:
                 keys[key] = value
     words = (f"{k}={str(v).lower() if isinstance(v, bool) else v}" for k, v in keys.items())
     return shlex.join(["mbr-regret", "decode", *words])
@@ -71,9 +68,8 @@ def _summary(name: str, study: ChannelStudy, command: str) -> Values:
 
 
 def _stacked(studies: dict[str, ChannelStudy], part: str) -> pd.DataFrame:
-    tables = [getattr(s, part).assign(run=spreadsheet_text(name)) for name, s in studies.items()]
-    stacked: pd.DataFrame = pd.concat(tables, ignore_index=True)
-    return stacked
+    tables = [getattr(s, part).assign(run=name) for name, s in studies.items()]
+    return for_spreadsheets(pd.concat(tables, ignore_index=True))
 
 
 def _show(name: str, study: ChannelStudy, command: str) -> None:
@@ -85,7 +81,7 @@ def _show(name: str, study: ChannelStudy, command: str) -> None:
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    settings = ChannelSettings(**{key: values[key] for key in _OWN_KEYS})
+    settings = ChannelSettings(**{key: values[key] for key in SETTING_KEYS})
     runs = runs_of(values, settings)
     corpora = dict.fromkeys(c for run in runs for c in (run.corpus, run.test) if c is not None)
 
@@ -100,8 +96,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         tables = {part: _stacked(studies, part) for part in ("trends", "importance", "baselines")}
         if len(studies) > 1:
             pairs = channel_agreement(studies)
-            names = {side: pairs[side].map(spreadsheet_text) for side in ("first", "second")}
-            tables["agreement"] = pairs.assign(**names)
+            tables["agreement"] = for_spreadsheets(pairs)
             say("Correlation of each weight's trend, and of the whole grid:\n")
             once = pairs[pairs["first"] < pairs["second"]]
             show_table(once[["first", "second", *TERMS, "grid"]].round(2))
@@ -124,7 +119,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 COMMAND = Command(
-    {**INPUT_KEYS, **_OWN_KEYS, "out": OUT},
+    {**INPUT_KEYS, **SETTING_KEYS, "out": OUT},
     "pool=dev.jsonl test_pool=test.jsonl 'utility=[chrf,bleu]'",
     job_by_job(_prepare),
 )

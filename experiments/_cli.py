@@ -21,6 +21,7 @@ SUMMARIES = {
     "tightness": "Upper bounds against the worst regret known to be reachable",
     "decode": "Choose one output for each source from real pools, with a certificate",
     "audit": "Regret against n on real pools, and the n that reaches target=",
+    "channels": "Grid search over the noisy-channel weights, with a held-out test",
     "sample": "Draw pools from a Hugging Face model",
 }
 _USAGE = "mbr-regret {} [key=value ...] [--multirun]"

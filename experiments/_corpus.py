@@ -154,5 +154,5 @@ def for_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
         text = text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
         return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
-    columns = table.columns.intersection(["id", "text"])
+    columns = table.columns.intersection(["id", "text", "run", "first", "second"])
     return table.assign(**{name: table[name].map(safe) for name in columns})

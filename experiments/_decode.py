@@ -7,12 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret.bounds._checks import PROBABILITY, one_of
+from mbr_regret.experiments._channel_inputs import CHANNEL_KEYS, require_usable_matrices
 from mbr_regret.experiments._command import OUT, Command, Key, Values
 from mbr_regret.experiments._console import say, show_files, show_table
 from mbr_regret.experiments._corpus import CORPUS_KEYS, Corpus, for_spreadsheets
 from mbr_regret.experiments._folder import write, write_record
 from mbr_regret.experiments._multirun import job_by_job
 from mbr_regret.pools import Decoding, decode
+from mbr_regret.pools._channel_pick import requested
 from mbr_regret.pools._decode import WEIGHTINGS, require_probabilities
 from mbr_regret.pools._scored import Range
 
@@ -21,6 +23,7 @@ _KEYS = {
     "delta": Key(0.1, "allowed failure probability of each certificate"),
     "weighting": Key("uniform", "of the references: uniform, or probability under the model"),
     "range": Key([0, 1], "the least and the greatest possible utility"),
+    **CHANNEL_KEYS,
     "out": OUT,
 }
 _SHOWN = 5
@@ -34,6 +37,10 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     }
     weighted = options["weighting"] == "probability"
     corpus = Corpus(values, require_probabilities if weighted else None)
+    weighing = {key: values[key] for key in CHANNEL_KEYS}
+    if requested(**weighing):
+        options |= weighing
+        require_usable_matrices(corpus, values["reading"], values["negative"])
 
     def work(folder: Path) -> pd.DataFrame:
         with corpus.scored(folder, "Decoding") as sources:
@@ -70,6 +77,13 @@ def _show(result: Decoding, utility: str, delta: float) -> None:
     say(f"\nDecoded {count} with {utility}{rest}.")
     if quality := result.quality:
         say("Against the references: corpus chrF {chrf:.2f}, BLEU {bleu:.2f}.".format(**quality))
+    if "plain_index" in table:
+        shares = table.filter(like="share_").median().dropna()
+        parts = ", ".join(f"{k.removeprefix('share_')} {share:.2f}" for k, share in shares.items())
+        changed = (table["index"] != table["plain_index"]).sum()
+        say(f"The weights change {changed} of plain MBR's picks.")
+        if parts:
+            say(f"Median shares in a pick's lead over the mean candidate: {parts}.")
     if len(limits := table["certificate"].dropna()):
         say(
             f"Certificates: median {limits.median():.3g}, largest {limits.max():.3g}. With "

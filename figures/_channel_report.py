@@ -103,7 +103,9 @@ def channels_report(
     pictures = pictures or {name: render(each, "png") for name, each in channel_figures(studies)}
 
     def stacked(part: str) -> pd.DataFrame:
-        tables = {name: getattr(study, part) for name, study in studies.items()}
+        tables: dict[str, pd.DataFrame] = {
+            name: getattr(study, part) for name, study in studies.items()
+        }
         return pd.concat(tables, names=["run"]).reset_index("run").round(3)
 
     sections = [

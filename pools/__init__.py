@@ -6,6 +6,7 @@
 """
 
 from mbr_regret.pools._audit import Audit, audit
+from mbr_regret.pools._channel_study import ChannelStudy, channel_agreement, channels
 from mbr_regret.pools._decode import Decoding, decode
 from mbr_regret.pools._lexical import pairwise_bleu, pairwise_chrf
 from mbr_regret.pools._matrices import read_matrices
@@ -16,17 +17,22 @@ from mbr_regret.pools._resampling import resampling_bias
 from mbr_regret.pools._sampler import sample
 from mbr_regret.pools._scored import Scored
 from mbr_regret.pools._utilities import Utility, make_utility
+from mbr_regret.simulate._channels import decompose
 
 __all__ = [
     "EXAMPLE",
     "Audit",
+    "ChannelStudy",
     "Decoding",
     "Pool",
     "Scored",
     "Utility",
     "audit",
+    "channel_agreement",
+    "channels",
     "corpus_quality",
     "decode",
+    "decompose",
     "make_utility",
     "pairwise_bleu",
     "pairwise_chrf",

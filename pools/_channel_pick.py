@@ -1,11 +1,12 @@
 """One source under channel weights: its matrices, its pick, and each term's share in that."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError
+from mbr_regret.bounds._checks import Array, InputError, one_of
 from mbr_regret.pools._pool import Distinct
 from mbr_regret.pools._scored import Relation, Scored, firsts, model_references
 from mbr_regret.simulate._channels import (
@@ -26,6 +27,15 @@ _ADVICE = (
     "Say negative=shift to raise such a source's least value to 0, which keeps plain MBR's picks, "
     "or negative=clip to set negative values to 0."
 )
+
+
+def requested(
+    weights: Sequence[float] | None, preset: str | None, reading: str, root: bool, negative: str
+) -> Channel | None:
+    """The checked channel, or None if every key is at its default, which is plain MBR."""
+    channel = Channel.of(weights, preset, reading, root)
+    is_default = one_of(NEGATIVES)("negative", negative) == "refuse" and channel == Channel.of()
+    return None if is_default and weights is None else channel
 
 
 def counted(scored: Scored, reading: str, negative: str) -> Counted:

@@ -120,7 +120,7 @@ class Search:
     @cached_property
     def quality(self) -> Array:
         """Each column's quality on the whole corpus."""
-        return self.scores(np.ones((1, len(self))))[0]
+        return self.scores(np.ones((1, len(self)))).ravel()
 
     def scores(self, counts: Array, columns: Sequence[int] | None = None) -> Array:
         """The columns' quality on corpora that hold each source as often as a row of `counts`.

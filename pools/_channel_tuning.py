@@ -52,7 +52,8 @@ def _contestants(found: Search) -> tuple[Positions, Positions]:
 
 
 def _winners(scores: Array) -> Positions:
-    return np.argmax(scores >= scores.max(axis=-1, keepdims=True) - ROUNDING, axis=-1)
+    first: Positions = np.argmax(scores >= scores.max(axis=-1, keepdims=True) - ROUNDING, axis=-1)
+    return first
 
 
 def best_point(found: Search) -> int | None:
@@ -86,15 +87,9 @@ def cross_validated(found: Search, halves: Array) -> Gain:
 def paired_gains(found: Search, columns: Sequence[int]) -> list[Gain]:
     """The gains of columns that were fixed in advance, by a paired bootstrap over sources."""
     count, rng = len(found), generator("channel bootstrap", found.settings.seed)
-    scores = np.vstack(
-        [
-            found.scores(
-                rng.multinomial(count, np.full(count, 1 / count), part.stop - part.start) * 1.0,
-                [PLAIN, *columns],
-            )
-            for part in blocks(RESAMPLES, 2**20 // count)
-        ]
-    )
+    sizes = [part.stop - part.start for part in blocks(RESAMPLES, 2**20 // count)]
+    draws = (rng.multinomial(count, np.full(count, 1 / count), size) for size in sizes)
+    scores = np.vstack([found.scores(each.astype(float), [PLAIN, *columns]) for each in draws])
     errors = (scores[:, 1:] - scores[:, :1]).std(axis=0) * math.sqrt(count / (count - 1))
     gains = found.quality[list(columns)] - found.quality[PLAIN]
     return [Gain.of(gain, error, count) for gain, error in zip(gains, errors, strict=True)]

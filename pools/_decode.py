@@ -10,6 +10,7 @@ import pandas as pd
 
 from mbr_regret.bounds._certificate import regret_limit
 from mbr_regret.bounds._checks import PROBABILITY, Array, InputError, one_of
+from mbr_regret.pools._channel_pick import choose, constant_notes, keeps_plain, requested
 from mbr_regret.pools._doubts import NOT_IID, Doubts, is_unspaced
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._quality import CorpusQuality
@@ -26,6 +27,7 @@ from mbr_regret.simulate._scoring import TIE
 
 WEIGHTINGS = ("uniform", "probability")
 _WEIGHTED = "it is for plain MBR, and these references are weighted by probability"
+_CHANNELS = "it is for plain MBR, and these channel weights pick by another score"
 _UNKNOWN = (
     "the matrix is not square: say independent=true if its candidates were drawn independently "
     "of its references"
@@ -39,6 +41,7 @@ class Decoding:
     Attributes:
         table: A row for each source: `id`, `index` (into the samples as given), `text`,
             `expected_utility`, `certificate`, and `no_certificate` (why, where there is none).
+            Channel weights add `plain_index`, `log_lead`, and `share_alpha` to `share_delta`.
         quality: Corpus `chrf` and `bleu` from 0 to 100, if there are human references.
         notes: Warnings about the input.
     """
@@ -56,6 +59,11 @@ def decode(
     weighting: str = "uniform",
     range: Sequence[float] = (0, 1),
     tokenize: str = "13a",
+    weights: Sequence[float] | None = None,
+    preset: str | None = None,
+    reading: str = "joint",
+    root: bool = True,
+    negative: str = "refuse",
 ) -> Decoding:
     """For each source, the candidate with the highest mean utility over the model's samples.
 
@@ -69,30 +77,42 @@ def decode(
         weighting: `probability` weights each distinct sample by its probability under the model.
         range: The least and the greatest value that the utility can take.
         tokenize: sacreBLEU's tokenizer, for corpus BLEU and for `utility="bleu"`.
+        weights: Pick by the noisy-channel score with these [alpha, beta, gamma, delta].
+        preset: Names the weights: `original`, `conditional`, `swap`, `inverse` or `uniform`.
+        reading: Whether P(r|h) and P(h) come from u(h, r), `joint`, or from u(r, h), `reverse`.
+        root: Whether the score takes the square root of each product.
+        negative: What the channels do with negative utilities: `refuse`, `shift` or `clip`.
     """
+    channel, tied = requested(weights, preset, reading, root, negative), 0
     delta, span = PROBABILITY("delta", delta), Range.checked("range", range)
     weighted = one_of(WEIGHTINGS)("weighting", weighting) == "probability"
     rows: list[dict[str, Any]] = []
     doubts, quality, unspaced = Doubts(), CorpusQuality(tokenize), 0
     for scored in scored_sources(sources, utility, tokenize):
         doubts.see(scored)
-        weights = probability_weights(scored) if weighted else scored.counts / len(scored.columns)
-        expected = scored.matrix @ weights
-        pick = first_best(expected)
+        masses = probability_weights(scored) if weighted else scored.counts / len(scored.columns)
+        expected = scored.matrix @ masses
+        pick, shares = first_best(expected), dict[str, Any]()
+        if channel:
+            choice = choose(scored, channel, negative, pick, masses if weighted else None)
+            pick, shares, tied = choice.pick, choice.columns, tied + choice.is_tied
         index, text = int(firsts(scored.rows)[pick]), None
         if scored.pool is not None:
             text = scored.pool.samples[index]
             quality.add(text, scored.pool.references)
             unspaced += is_unspaced("".join(scored.pool.references))
         reason = _WEIGHTED if weighted else _obstacle(scored)
+        reason = _CHANNELS if channel and not keeps_plain(channel, negative) else reason
         fits = span.holds(doubts.least, doubts.greatest)
         limit = _certificate(scored, pick, delta, span) if fits and not reason else math.nan
         rows.append(
             {"id": scored.id, "index": index, "text": text, "expected_utility": expected[pick]}
             | {"certificate": limit, "no_certificate": reason}
             | {"candidates": len(scored.rows), "distinct": len(expected)}
+            | shares
         )
     table, notes = pd.DataFrame(rows), doubts.notes()
+    notes += constant_notes(channel, tied, len(table)) if channel else []
     if not span.holds(doubts.least, doubts.greatest):  # then it is no range for any source
         table["certificate"] = math.nan
         request = span.request(doubts.least, doubts.greatest)
