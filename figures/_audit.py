@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mbr_regret.figures import _style as style
-from mbr_regret.figures._regret import _band, _claim_style
+from mbr_regret.figures._regret import claim_style
 
 if TYPE_CHECKING:
     from mbr_regret.pools import Audit
@@ -38,7 +38,7 @@ def _frame(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
 def _curve(table: pd.DataFrame, ax: Axes, column: str, label: str, colour: str) -> None:
     ax.plot(table["n"], table[column], "o-", color=colour, markersize=3.5, label=label)
     if f"{column}_low" in table:
-        _band(ax, table["n"], table[f"{column}_low"], table[f"{column}_high"], colour)
+        style.band(ax, table["n"], table[f"{column}_low"], table[f"{column}_high"], colour)
 
 
 def plot_audit(table: pd.DataFrame, ax: Axes, bounds: pd.DataFrame | None = None) -> Axes:
@@ -51,8 +51,7 @@ def plot_audit(table: pd.DataFrame, ax: Axes, bounds: pd.DataFrame | None = None
     if bounds is not None:
         shown = bounds[(bounds["against"] == "model") & bounds["claim"].isin(table.columns)]
         for _, rows in shown.groupby("claim", sort=False):
-            met = rows["assumptions_met"] == rows["sources"]
-            ax.plot(rows["n"], rows["bound"], **_claim_style(rows.assign(assumptions_met=met)))
+            ax.plot(rows["n"], rows["bound"], **claim_style(rows))
     ax.set_yscale("log", nonpositive="clip")
     measured = table[["regret_mean", "regret_quantile"]].to_numpy()
     least = max(measured[measured > 0].min(initial=target), target / 1000)
