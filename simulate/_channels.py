@@ -94,10 +94,12 @@ class Channel:
 
     @property
     def is_plain(self) -> bool:
-        """Whether the score is proportional to mean utility, whatever the matrix."""
+        """Whether the score is a positive power of mean utility, whatever the matrix."""
         alpha, beta, gamma, delta = self.exponents
-        same_matrix = self.reading == "joint" or alpha == 0
-        return bool(same_matrix and (alpha + gamma, beta, delta) == (1, alpha, gamma))
+        if self.reading == "reverse":
+            return (alpha, beta, gamma, delta) == (0, 0, 1, 1)
+        is_linear = alpha + gamma == 1 and delta == gamma
+        return bool((is_linear or alpha + gamma == 0) and beta + gamma > 0)
 
 
 def is_constant(exponents: Array) -> Any:

@@ -1,0 +1,117 @@
+"""The measurements in docs/channel-findings.md, which says what DATA holds. Needs `neural`.
+
+python benchmarks/channel_findings.py DATA OUT [--reading reverse] [--cache DIR]
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.figures import _style as style
+from mbr_regret.figures import channels_report, plot_channel_trend
+from mbr_regret.pools import (
+    ChannelStudy,
+    Pool,
+    channel_agreement,
+    channels,
+    make_utility,
+    read_pools,
+)
+from mbr_regret.simulate._channels import TERMS, weights_text
+
+UTILITIES = ("bleu", "chrf", "bertscore")
+COLOURS = (style.BLUE, style.RED, style.GREEN, style.ORANGE, style.PINK)
+
+
+def systems(data: Path, year: int, pair: str) -> list[Pool]:
+    outputs, references = (
+        data / f"wmt{year}/txt/{kind}/*.{pair}.*" for kind in ("system-outputs", "references")
+    )
+    return list(read_pools(outputs, references=references))
+
+
+def studies(data: Path, reading: str, cache: str | None) -> Iterator[tuple[str, ChannelStudy]]:
+    t5 = list(read_pools(data / "wmt22-en-de-t5-small.jsonl"))
+    tasks = {
+        "t5 samples": (t5, None),
+        "systems de-en": (systems(data, 22, "de-en"), systems(data, 23, "de-en")),
+        "systems en-de": (systems(data, 22, "en-de"), systems(data, 23, "en-de")),
+        "E2E": (list(read_pools(data / "e2e-codex-16.jsonl.gz")), None),
+        "summaries": (list(read_pools(data / "summaries/pool.jsonl")), None),
+    }
+    for task, (pools, test) in tasks.items():
+        for name in UTILITIES[:2]:
+            yield f"{task}, {name}", channels(pools, name, test=test, reading=reading)
+    english = make_utility(
+        "bertscore", model="distilbert/distilbert-base-uncased", layer=5, cache=cache
+    )
+    for task, step in (("systems de-en", 8), ("E2E", 16), ("summaries", 1)):
+        pools, test = tasks[task]
+        study = channels(pools[::step], english, test=test and test[::step], reading=reading)
+        yield f"{task}, bertscore", study
+    fewer = [replace(pool, samples=pool.samples[:64], logprobs=None) for pool in t5]
+    multilingual = make_utility("bertscore", cache=cache)
+    yield "t5 samples, bertscore", channels(fewer, multilingual, reading=reading)
+
+
+def summary(name: str, study: ChannelStudy) -> dict[str, object]:
+    """A trend is its change from 0 to 2, starred if the interval leaves out 0, and its peak."""
+    row = {"run": name, "sources": study.sources, "plain": f"{study.plain:.2f}"}
+    for weight, trend in study.trends.groupby("weight", sort=False):
+        last, steps = trend.iloc[-1], trend["change"].diff().dropna()
+        star = "*" * int(last["change_low"] * last["change_high"] > 0)
+        peak = trend["value"][trend["change"].idxmax()]
+        monotonic = " m" * int((steps >= 0).all() or (steps <= 0).all())
+        row[str(weight)] = f"{last['change']:+.2f}{star} ({peak:g}){monotonic}"
+    return row | {
+        "importance": " ".join(f"{share:.2f}" for share in study.importance["total"]),
+        "tuned": weights_text(study.tuned) if study.tuned else "plain",
+        "in tuning": f"{study.tuned_gain:+.2f}",
+        "held out": str(study.held_out),
+    }
+
+
+def picture(found: dict[str, ChannelStudy]) -> bytes:
+    figure, axes = style.panels(len(UTILITIES), len(TERMS), width=2.7, height=2.1)
+    tasks = list(dict.fromkeys(name.split(", ")[0] for name in found))
+    for name, study in found.items():
+        task, utility = name.split(", ")
+        for ax, weight in zip(axes[UTILITIES.index(utility)], TERMS, strict=True):
+            colour = COLOURS[tasks.index(task)]
+            plot_channel_trend(study.trends, weight, ax=ax, color=colour, label=task)
+            ax.set_ylabel(f"change in {study.metric}" if weight == "alpha" else "")
+    style.shared_legend(figure, len(tasks))
+    return style.render(figure, "png")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--reading", default="joint")
+    parser.add_argument("--cache")
+    arguments = parser.parse_args()
+    (out := arguments.out).mkdir(parents=True, exist_ok=True)
+    found = dict(studies(arguments.data, arguments.reading, arguments.cache))
+    table = pd.DataFrame(summary(*item) for item in found.items())
+    print(table.to_string(index=False))
+    table.to_csv(out / "summary.csv", index=False)
+    pairs = channel_agreement(found)
+    pairs.to_csv(out / "agreement.csv", index=False)
+    first, second = (pairs[side].str.split(", ", expand=True) for side in ("first", "second"))
+    for shared, label in ((1, "One utility, two tasks"), (0, "One task, two utilities")):
+        rows = pairs[first[shared] == second[shared]]
+        rows = rows.assign(better=rows["transfer_low"] > 0, worse=rows["transfer_high"] < 0)
+        groups = rows.groupby(first[shared])
+        counts = groups[["better", "worse"]].sum().assign(ordered_pairs=groups.size())
+        print(f"\n{label}: median correlations, and transfers")
+        print(groups[[*TERMS, "grid"]].median().round(2).join(counts).to_string())
+    (out / "trends.png").write_bytes(picture(found))
+    (out / "report.html").write_text(channels_report(found), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""The regret of channel weights in docs/channel-regret.md.
+
+python benchmarks/channel_regret.py FIGURE.png
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mbr_regret.figures import _style as style
+from mbr_regret.simulate import World, channel_floor, simulate
+
+WORLDS, COUNTS = 40, [4, 16, 64, 256, 1024, 4096]
+FAMILIES = ("kernel", "symmetric", "asymmetric")
+MODELS = {
+    "no mismatch": {"model": "human"},
+    "too sharp": {"model": "human", "temperature": 0.5, "temperature_kind": "power"},
+    "perturbed": {"model": "perturbed", "model_error": 0.3},
+}
+PLAIN = "[1,1,1,1]"
+WEIGHTS = {
+    PLAIN: "black",
+    "[0,0,2,0]": style.BLUE,
+    "[0,0,1,1]": style.GREEN,
+    "[0,0,4,4]": style.RED,
+}
+
+
+def measure(family: str, model: dict[str, object]) -> pd.DataFrame:
+    """Mean regret in each world, with a column for each weighting. n = inf is the floor."""
+    tables = []
+    for seed in range(WORLDS):
+        world, keys = World(family, size=100, seed=seed), {"decoder": "channel", **model}
+        table = simulate(world, weights=list(WEIGHTS), n=COUNTS, trials=300, threads=1, **keys)
+        table = table.pivot_table("regret_mean", "n", "weights")
+        problem = world.draw()
+        problem.seed = seed  # the perturbation's, as in the trials
+        table.loc[np.inf] = {w: channel_floor(problem, weights=w, **keys) for w in WEIGHTS}
+        tables.append(table[list(WEIGHTS)])
+    return pd.concat(tables)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("figure", type=Path)
+    path = parser.parse_args().figure
+    figure, axes = style.panels(len(FAMILIES), len(MODELS), width=3.3, height=2.2)
+    for family, row in zip(FAMILIES, axes, strict=True):
+        for (name, model), ax in zip(MODELS.items(), row, strict=True):
+            regrets = measure(family, model)
+            means, gaps = regrets.groupby("n").mean(), regrets.sub(regrets[PLAIN], axis=0)
+            errors = gaps.groupby("n").sem()
+            for n in (16, 256, np.inf):
+                cells = (
+                    f"{1000 * (means[w][n] - means[PLAIN][n]):+.2f} ± {1000 * errors[w][n]:.2f}"
+                    for w in list(WEIGHTS)[1:]
+                )
+                print(family, name, n, f"{1000 * means[PLAIN][n]:.2f}", *cells, sep=" | ")
+            for weights, colour in WEIGHTS.items():
+                label = "plain MBR" if weights == PLAIN else weights
+                ax.loglog(COUNTS, means[weights].iloc[:-1], color=colour, label=label)
+                if floor := means[weights].iloc[-1]:
+                    ax.axhline(floor, color=colour, linestyle=":", linewidth=1)
+            ax.set_title(f"{family}, {name}", fontsize=10)
+            style.tidy(ax, style.axis_name("n"), "mean regret")
+    style.shared_legend(figure, len(WEIGHTS))
+    path.write_bytes(style.render(figure, "png"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The whole grid of channel weights against a loop over its points, on one thread.
+
+python benchmarks/channels.py [POOL] [--sources 2000]
+
+Both sides get the same chrF matrix, of the pool's first source with its duplicates. `--sources`
+instead repeats the pool to that many sources, and reports the time and memory of a whole search.
+"""
+
+import argparse
+import itertools
+import resource
+import time
+
+import numpy as np
+
+from mbr_regret.pools import EXAMPLE, Scored, channels, decompose, pairwise_chrf, read_pools
+from mbr_regret.pools._channel_grid import POSTER_GRID, Formulas, grid_points
+from mbr_regret.pools._channel_pick import counted
+from mbr_regret.simulate._machine import serial_blas
+
+
+def loop(matrix: np.ndarray, reading: str, points: np.ndarray) -> list[int]:
+    """The formula as printed, with its four terms computed once."""
+    terms, picks = decompose(matrix, matrix.T if reading == "reverse" else None), []
+    for a, b, c, d in points.tolist():
+        product = terms.r_given_h**a * terms.h[:, None] ** b * terms.h_given_r**c * terms.r**d
+        scores = np.sqrt(product).sum(axis=1)
+        picks.append(int(np.argmax(scores >= scores.max() * (1 - 1e-10))))
+    return picks
+
+
+def compare(matrix: np.ndarray, reading: str) -> None:
+    points, times = grid_points(POSTER_GRID), []
+    formulas, scored = Formulas(points / 2, reading), Scored.from_matrix(matrix)
+    for _ in range(20):
+        start = time.process_time()
+        ours = formulas.picks(counted(scored, reading, "refuse"))[formulas.places]
+        times.append(time.process_time() - start)
+    start = time.process_time()
+    theirs = loop(matrix, reading, points)
+    slow, fast = time.process_time() - start, float(np.median(times))
+    print(
+        f"{reading}, {len(matrix)} x {len(matrix)}: grid {1000 * fast:.1f} ms, loop {slow:.1f} s, "
+        f"{slow / fast:.0f} times; {np.sum(ours != theirs)} of {len(points)} picks differ"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pool", nargs="?", default=EXAMPLE)
+    parser.add_argument("--sources", type=int)
+    arguments = parser.parse_args()
+    pools = list(read_pools(arguments.pool))
+    if arguments.sources is None:
+        for reading in ("joint", "reverse"):
+            compare(pairwise_chrf(pools[0].samples, pools[0].samples), reading)
+        return
+    start = time.process_time()
+    channels(itertools.islice(itertools.cycle(pools), arguments.sources))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # on Linux
+    print(
+        f"{arguments.sources} sources: {time.process_time() - start:.1f} s, {peak:.0f} MB at most"
+    )
+
+
+if __name__ == "__main__":
+    with serial_blas():
+        main()
