@@ -1,6 +1,6 @@
 """The measurements in docs/channel-findings.md, which says what DATA holds. Needs `neural`.
 
-python benchmarks/channel_findings.py DATA OUT [--reading reverse] [--cache DIR]
+python benchmarks/channel_findings.py DATA OUT [--reading reverse] [--without-zero] [--cache DIR]
 """
 
 import argparse
@@ -20,6 +20,7 @@ from mbr_regret.pools import (
     make_utility,
     read_pools,
 )
+from mbr_regret.pools._channel_grid import POSTER_GRID
 from mbr_regret.simulate._channels import TERMS, weights_text
 
 UTILITIES = ("bleu", "chrf", "bertscore")
@@ -33,7 +34,7 @@ def systems(data: Path, year: int, pair: str) -> list[Pool]:
     return list(read_pools(outputs, references=references))
 
 
-def studies(data: Path, reading: str, cache: str | None) -> Iterator[tuple[str, ChannelStudy]]:
+def studies(data: Path, cache: str | None, **keys: object) -> Iterator[tuple[str, ChannelStudy]]:
     t5 = list(read_pools(data / "wmt22-en-de-t5-small.jsonl"))
     tasks = {
         "t5 samples": (t5, None),
@@ -44,21 +45,21 @@ def studies(data: Path, reading: str, cache: str | None) -> Iterator[tuple[str, 
     }
     for task, (pools, test) in tasks.items():
         for name in UTILITIES[:2]:
-            yield f"{task}, {name}", channels(pools, name, test=test, reading=reading)
+            yield f"{task}, {name}", channels(pools, name, test=test, **keys)
     english = make_utility(
         "bertscore", model="distilbert/distilbert-base-uncased", layer=5, cache=cache
     )
     for task, step in (("systems de-en", 8), ("E2E", 16), ("summaries", 1)):
         pools, test = tasks[task]
-        study = channels(pools[::step], english, test=test and test[::step], reading=reading)
+        study = channels(pools[::step], english, test=test and test[::step], **keys)
         yield f"{task}, bertscore", study
     fewer = [replace(pool, samples=pool.samples[:64], logprobs=None) for pool in t5]
     multilingual = make_utility("bertscore", cache=cache)
-    yield "t5 samples, bertscore", channels(fewer, multilingual, reading=reading)
+    yield "t5 samples, bertscore", channels(fewer, multilingual, **keys)
 
 
 def summary(name: str, study: ChannelStudy) -> dict[str, object]:
-    """A trend is its change from 0 to 2, starred if the interval leaves out 0, and its peak."""
+    """A trend is its change over the grid, starred if the interval leaves out 0, and its peak."""
     row = {"run": name, "sources": study.sources, "plain": f"{study.plain:.2f}"}
     for weight, trend in study.trends.groupby("weight", sort=False):
         last, steps = trend.iloc[-1], trend["change"].diff().dropna()
@@ -92,10 +93,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--reading", default="joint")
+    parser.add_argument("--without-zero", action="store_true")
     parser.add_argument("--cache")
     arguments = parser.parse_args()
     (out := arguments.out).mkdir(parents=True, exist_ok=True)
-    found = dict(studies(arguments.data, arguments.reading, arguments.cache))
+    grid = POSTER_GRID[1:] if arguments.without_zero else POSTER_GRID
+    found = dict(studies(arguments.data, arguments.cache, reading=arguments.reading, grid=grid))
     table = pd.DataFrame(summary(*item) for item in found.items())
     print(table.to_string(index=False))
     table.to_csv(out / "summary.csv", index=False)

@@ -18,7 +18,9 @@ _READINGS = {
 }
 _TRENDS = (
     "Quality, averaged over the other three weights, as a change from the weight's least value. "
-    "Bands are 95% intervals over sources, point by point. Each panel has its own scale."
+    "Bands are 95% intervals over sources, point by point. Each panel has its own scale. "
+    "Where beta and gamma are both 0, the score has lost all that rewards agreement, and those "
+    "points alone can make the step from 0 in their two trends. A grid without 0 leaves them out."
 )
 _IMPORTANCE = (
     "Left: the share of the variance of quality over the grid that each weight explains alone, and "

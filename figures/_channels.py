@@ -71,10 +71,13 @@ def _trends(studies: Mapping[str, ChannelStudy]) -> Figure:
 def _pairs(study: ChannelStudy) -> Figure:
     figure, axes = style.panels(2, 3, width=3.0, height=2.0)
     pairs = list(itertools.combinations(TERMS, 2))
-    limit = max(_pair_means(study.table, *pair).abs().max().max() for pair in pairs)
+    sizes = np.abs([_pair_means(study.table, *pair) for pair in pairs])
+    limit = np.quantile(sizes, 0.95) or sizes.max()  # one bad corner must not wash out the rest
     for ax, pair in zip(axes.flat, pairs, strict=True):
         image = plot_channel_pair(study.table, *pair, ax=ax, limit=limit)
-    figure.colorbar(image, ax=axes, label=f"gain in {style.value_text(study.metric)}")
+    figure.colorbar(
+        image, ax=axes, extend="both", label=f"gain in {style.value_text(study.metric)}"
+    )
     return figure
 
 

@@ -1,12 +1,15 @@
 """Every point of a grid of channel weights at once.
 
-Up to a factor that all candidates share, the score is
+Up to a factor that all candidates share, the score of h is rows(h)^(beta - alpha) times
 
-    rows(h)^(beta - alpha) * sum over r of G[h,r]^alpha F[h,r]^gamma columns(r)^(delta - gamma)
+    joint:    sum over r of F[h,r]^(alpha + gamma) columns(r)^(delta - gamma)
+    reverse:  sum over r of G[h,r]^alpha P(h|r)^gamma columns(r)^delta
 
-for F = `forward` and G = `backward`, with their column and row sums. So each power of a matrix is
-taken once, all the sums are one matrix product, and points with equal exponents are one formula.
+for F = `forward` with its column sums, and G = `backward` with its row sums. So each power of a
+matrix is taken once, the sums are matrix products, and points with equal powers are one formula.
 """
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,45 +48,43 @@ class Formulas:
 
     def __init__(self, exponents: Array, reading: str) -> None:
         alpha, beta, gamma, delta = exponents.T
-        powers = (0 * alpha, alpha + gamma) if reading == "joint" else (alpha, gamma)
-        reduced = np.column_stack([*powers, delta - gamma, beta - alpha])
-        reduced, first, places = np.unique(reduced, axis=0, return_index=True, return_inverse=True)
+        self.is_joint = reading == "joint"
+        inner = (
+            (0 * alpha, alpha + gamma, delta - gamma) if self.is_joint else (alpha, gamma, delta)
+        )
+        powers = np.column_stack([*inner, beta - alpha])
+        powers, first, places = np.unique(powers, axis=0, return_index=True, return_inverse=True)
         self.places: Positions = places.ravel()
         self.exponents = exponents[first]
-        pairs, pair = np.unique(reduced[:, :2], axis=0, return_inverse=True)
-        self.backward, self.backward_of_pair = np.unique(pairs[:, 0], return_inverse=True)
-        self.forward, self.forward_of_pair = np.unique(pairs[:, 1], return_inverse=True)
-        self.columns, column = np.unique(reduced[:, 2], return_inverse=True)
-        self.rows, self.row = np.unique(reduced[:, 3], return_inverse=True)
-        self.sum = column * len(pairs) + pair.ravel()
+        # The distinct powers of G, of F or P(h|r), of the columns and of the rows.
+        self.powers, used = zip(*(np.unique(p, return_inverse=True) for p in powers.T), strict=True)
+        self.shape = tuple(len(each) for each in self.powers[:3])
+        self.sum_of, self.row_of = np.ravel_multi_index(used[:3], self.shape), used[3]
 
     def __len__(self) -> int:
         return len(self.exponents)
 
     def picks(self, source: Counted) -> Positions:
         """Each formula's pick: the first row that ties for the best score."""
-        forward = _Powers(source.forward)
-        backward = forward if source.backward is source.forward else _Powers(source.backward)
-        rows, columns = map(_Powers, source.sums())
-        factors = (forward, self.forward), (backward, self.backward)
-        factors_range = sum(
-            base.range * np.abs(powers).max()
-            for base, powers in (*factors, (rows, self.rows), (columns, self.columns))
-        )
-        if factors_range > SAFE_RANGE:
+        rows, columns = source.sums()
+        forward = source.forward
+        if not self.is_joint:
+            forward = forward / np.where(columns > 0, columns, 1)
+        bases = (source.backward, forward, columns, rows)
+        factors = [_Powers(base, powers) for base, powers in zip(bases, self.powers, strict=True)]
+        if sum(factor.range for factor in factors) > SAFE_RANGE:
             return np.array([best_and_ties(source, powers)[0] for powers in self.exponents])
-        (height, width), pairs = source.forward.shape, len(self.forward_of_pair)
-        require_memory(8 * len(self.columns) * pairs * height, f"This grid on {height} candidates")
-        by_column = columns.to(self.columns) * source.references
-        sums = np.empty((len(self.columns), pairs, height))
-        for part in blocks(height, _ENTRIES // (pairs * width)):
-            products = forward.to(self.forward, part)
-            if self.backward.any():
-                products = products[self.forward_of_pair]
-                products *= backward.to(self.backward, part)[self.backward_of_pair]
-            block = by_column @ products.reshape(-1, width).T
-            sums[:, :, part] = block.reshape(len(by_column), pairs, -1)
-        return _first_best(sums.reshape(-1, height), self.sum, rows.to(self.rows), self.row)
+        (height, width), count = forward.shape, math.prod(self.shape)
+        require_memory(16 * count * height, f"This grid on {height:,} candidates")
+        by_column = factors[2].of() * source.references
+        sums = np.empty((height, count // len(by_column), len(by_column)))
+        for part in blocks(height, _ENTRIES // (sum(self.shape[:2]) * width)):
+            if self.is_joint:
+                sums[part] = (factors[1].of(part) @ by_column.T).swapaxes(0, 1)
+            else:
+                _triple_sums(factors[0].of(part), factors[1].of(part), by_column, sums[part])
+        by_formula = np.ascontiguousarray(sums.reshape(height, -1).T)
+        return _first_best(by_formula, self.sum_of, factors[3].of(), self.row_of)
 
 
 class _Powers:
@@ -92,20 +93,33 @@ class _Powers:
     A negative power of a zero sum only ever multiplies a row or a column of zeros.
     """
 
-    def __init__(self, values: Array) -> None:
-        self.positive = values > 0
+    def __init__(self, values: Array, powers: Array) -> None:
+        self.powers, self.positive = powers, values > 0
         self.has_zero, top = not self.positive.all(), values.max() or 1.0
-        self.logs = np.log(np.where(self.positive, values, top)) - np.log(top)
-        self.range = -float(self.logs.min())
+        self.logs = np.log(np.where(self.positive, values, top), order="C") - np.log(top)
+        self.range = -float(self.logs.min() * np.abs(powers).max())
 
-    def to(self, powers: Array, part: slice = slice(None)) -> Array:
+    def of(self, part: slice = slice(None)) -> Array:
         """An array for each power, of these rows."""
-        result: Array = np.multiply.outer(powers, self.logs[part])
+        result: Array = np.multiply.outer(self.powers, self.logs[part])
         np.exp(result, out=result)
         if self.has_zero:
             result *= self.positive[part]
-            result[powers == 0] = 1
+            result[self.powers == 0] = 1
         return result
+
+
+@kernel
+def _triple_sums(left: Array, right: Array, columns: Array, out: Array) -> None:
+    """out[h, (i, j), k] = sum over r of left[i, h, r] right[j, h, r] columns[k, r]."""
+    products = np.empty((len(left) * len(right), columns.shape[1]))
+    for h in range(len(out)):
+        for i in range(len(left)):
+            for j in range(len(right)):
+                first, second, product = left[i, h], right[j, h], products[i * len(right) + j]
+                for r in range(len(product)):
+                    product[r] = first[r] * second[r]
+        np.dot(products, columns.T, out[h])
 
 
 @kernel
