@@ -1,21 +1,26 @@
 """The whole grid of channel weights against a loop over its points, on one thread.
 
-python benchmarks/channels.py [POOL] [--sources 2000]
+python benchmarks/channels.py [POOL] [--sources 2000 | --null 400]
 
 Both sides get the same chrF matrix, of the pool's first source with its duplicates. `--sources`
 instead repeats the pool to that many sources, and reports the time and memory of a whole search.
+`--null` keeps the picks but scores candidates by noise, and counts the recommendations, all false.
 """
 
 import argparse
 import itertools
 import resource
 import time
+from dataclasses import replace
 
 import numpy as np
 
 from mbr_regret.pools import EXAMPLE, Scored, channels, decompose, pairwise_chrf, read_pools
 from mbr_regret.pools._channel_grid import POSTER_GRID, Formulas, grid_points
 from mbr_regret.pools._channel_pick import counted
+from mbr_regret.pools._channel_quality import make_metric
+from mbr_regret.pools._channel_search import Search
+from mbr_regret.pools._channel_tuning import cross_validated, half_scores, paired_gains
 from mbr_regret.simulate._machine import serial_blas
 
 
@@ -45,12 +50,27 @@ def compare(matrix: np.ndarray, reading: str) -> None:
     )
 
 
+def false_recommendations(found: Search, repeats: int) -> None:
+    rng, ones, wrong, naive = np.random.default_rng(0), np.ones(len(found.statistics)), 0, 0
+    for _ in range(repeats):
+        statistics = np.column_stack([rng.normal(size=len(ones)), ones])
+        noise = replace(found, metric=make_metric(lambda h, r: 0.0), statistics=statistics)
+        wrong += cross_validated(noise, half_scores(noise)).is_positive
+        best = noise.point_columns[noise.quality[noise.point_columns].argmax()]
+        naive += paired_gains(noise, [best])[0].is_positive
+    print(f"Of {repeats}: {wrong} by cross-validation, {naive} by a bootstrap of the best point")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pool", nargs="?", default=EXAMPLE)
     parser.add_argument("--sources", type=int)
+    parser.add_argument("--null", type=int)
     arguments = parser.parse_args()
     pools = list(read_pools(arguments.pool))
+    if arguments.null:
+        false_recommendations(channels(pools)._search, arguments.null)
+        return
     if arguments.sources is None:
         for reading in ("joint", "reverse"):
             compare(pairwise_chrf(pools[0].samples, pools[0].samples), reading)

@@ -23,7 +23,7 @@ from mbr_regret.simulate._scoring import TIE
 
 POSTER_GRID = tuple(step / 4 for step in range(9))
 _MOST_VALUES = 21
-_ENTRIES = 2**17  # in a block of powers, so that it stays in cache
+_ENTRIES = 2**16  # in a block of powers, so that it stays in cache
 
 
 def checked_grid(key: str, values: object) -> tuple[float, ...]:
