@@ -73,5 +73,16 @@ def loading(model: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+def load_weights(family: Any, name: str, device: Any) -> Any:
+    """The model, ready to run. transformers would fill any missing weights with random ones."""
+    model, report = family.from_pretrained(name, output_loading_info=True)
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise InputError(
+            f"model={name} is not a whole {type(model).__name__}: it lacks {len(missing)} "
+            f"weights, such as {missing[0]}."
+        )
+    return model.to(device).eval()
+
+
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbr_regret.bounds._checks import Array, InputError, whole
-from mbr_regret.pools._hub import choose_device, fingerprint, loading, located, require_neural
+from mbr_regret.pools._hub import (
+    choose_device,
+    fingerprint,
+    load_weights,
+    loading,
+    located,
+    require_neural,
+)
 from mbr_regret.simulate._machine import blocks
 
 EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -72,7 +79,7 @@ class BertScore:
         name = located(model or BERTSCORE_MODEL)
         self.device, self.batch_size = choose_device(device), batch_size
         with loading(name):
-            self.model = transformers.AutoModel.from_pretrained(name).to(self.device).eval()
+            self.model = load_weights(transformers.AutoModel, name, self.device)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         config = self.model.config
         if config.is_encoder_decoder or self.tokenizer.pad_token is None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbr_regret.bounds._checks import FRACTION, POSITIVE, Array, InputError, whole
-from mbr_regret.pools._hub import choose_device, loading, located, require_neural
+from mbr_regret.pools._hub import choose_device, load_weights, loading, located, require_neural
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool, shown, texts
 from mbr_regret.simulate._keys import check_keys, key
 from mbr_regret.simulate._machine import blocks
@@ -68,11 +68,11 @@ class Sampler:
         with loading(model):
             config = transformers.AutoConfig.from_pretrained(name)
             self.has_encoder: bool = config.is_encoder_decoder
+            if not self.has_encoder and _is_encoder(config):
+                raise InputError(f"model={model} is an encoder, and cannot generate text.")
             family = "AutoModelForSeq2SeqLM" if self.has_encoder else "AutoModelForCausalLM"
-            self.model = getattr(transformers, family).from_pretrained(name).to(self.device).eval()
+            self.model = load_weights(getattr(transformers, family), name, self.device)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        if not self.has_encoder and not getattr(config, "is_decoder", False) and _is_masked(config):
-            raise InputError(f"model={model} is an encoder, and cannot generate text.")
         takes = inspect.signature(self.model.forward).parameters  # transformers 5 renamed it
         self.cache_name = "cache" if "cache" in takes else "past_key_values"
         defaults = self.model.generation_config
@@ -165,10 +165,10 @@ class Sampler:
         return torch.tensor(values, dtype=torch.long, device=self.device)
 
 
-def _is_masked(config: Any) -> bool:
+def _is_encoder(config: Any) -> bool:
     from transformers import MODEL_FOR_MASKED_LM_MAPPING
 
-    return type(config) in MODEL_FOR_MASKED_LM_MAPPING
+    return type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
 
 
 def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> Any:

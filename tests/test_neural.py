@@ -123,6 +123,11 @@ def test_the_command_resumes_to_the_same_pools(cli):
 def test_bad_models_and_devices_are_named(tmp_path):
     with pytest.raises(InputError, match="cannot be loaded"):
         make_utility("bertscore", model=str(tmp_path), cache="off")
+    model = transformers.AutoModel.from_pretrained(ENCODER)
+    model.config.num_hidden_layers += 1
+    model.save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="lacks 16 weights"):
+        make_utility("bertscore", model=str(tmp_path), cache="off")
     with pytest.raises(InputError, match="device=abacus"):
         make_utility("bertscore", model=ENCODER, device="abacus", cache="off")
     with pytest.raises(InputError, match="cannot generate"):
