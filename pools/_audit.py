@@ -21,11 +21,13 @@ from mbr_regret.pools._human import HumanView
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
 from mbr_regret.pools._utilities import UtilityLike
-from mbr_regret.simulate._machine import ordered_map, serial_blas
+from mbr_regret.simulate._machine import memory_limit, ordered_map, serial_blas
 from mbr_regret.simulate._run import thread_count
 from mbr_regret.simulate._statistics import Interval, Tally, mean_interval, pooled_mean
 
 Row = dict[str, Any]
+
+_THREAD_BYTES = 200  # for each entry of a matrix: a thread's copies, and the sources queued for it
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ def audit(
     first = next(stream)
     counts = resolved.n or default_counts(len(first.columns))
     resolved = replace(resolved, n=counts)
+    threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * max(first.matrix.shape) ** 2)))
 
     def prepared() -> Iterator[tuple[Scored, HumanView | None, int]]:
         """Utilities run here, on the caller's thread alone."""
@@ -180,8 +183,10 @@ def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Row:
         ends = pooled.upper_quantile_interval(delta, Interval(0.0, math.nan))
     else:
         band = _across_sources(means)
-        rates = _across_sources([tally.count_above(quantile) / tally.size for tally in tallies])
-        margin = (rates.high - rates.low) / 2
+        # Regret has atoms, so take the wider of the intervals for P(> quantile) and P(>= quantile).
+        levels = (quantile, math.nextafter(quantile, -math.inf))
+        rates = (_across_sources([t.count_above(x) / t.size for t in tallies]) for x in levels)
+        margin = max(high - low for low, high in rates) / 2
         ends = Interval(*map(pooled.upper_quantile, (delta + margin, max(delta - margin, 0))))
     return {
         f"{name}_mean": mean,
