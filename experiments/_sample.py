@@ -128,6 +128,6 @@ def _finished(path: Path) -> list[Values]:
 
 COMMAND = Command(
     _KEYS,
-    "model=google-t5/t5-small sources=en.txt 'prompt=translate English to German: {source}'",
+    "model=./t5 sources=en.txt 'prompt=In German: {source}'",
     job_by_job(_prepare),
 )
