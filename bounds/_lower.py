@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import FRACTION, PROBABILITY, Array, whole
+from mbr_regret.bounds._checks import FRACTION, PROBABILITY, Array, InputError, whole
 
 MOST_SUMMED = 1e8  # the largest count whose binomial law is summed term by term
 
@@ -73,6 +73,8 @@ def two_point_failure(gap: float, n: int, dataset_size: int | None = None) -> fl
 def two_point_threshold(n: int, delta: float, dataset_size: int | None = None) -> float:
     """The gap at which `two_point_failure` is delta. No decoder can promise less."""
     delta = PROBABILITY("delta", delta)
+    if dataset_size is not None and delta < 1e-10:  # the sum over D leaves out tails of 2e-15
+        raise InputError(f"delta={delta} is not allowed with dataset_size: the least is 1e-10.")
     return _threshold(lambda gap: two_point_failure(gap, n, dataset_size), delta)
 
 

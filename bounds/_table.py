@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._checks import POSITIVE, InputError, distinct, known_keys
-from mbr_regret.bounds._claim import Claim, numeric_assumptions
+from mbr_regret.bounds._claim import Assumption, Claim, numeric_assumptions
 from mbr_regret.bounds._comparison import crossover_n, observation2
 from mbr_regret.bounds._inputs import INPUTS
 from mbr_regret.bounds._solve import samples_needed
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
+
+# Inputs that describe a departure from an assumption. A bound on regret that takes none of those
+# given does not cover the setting that they describe.
+_DEPARTURES = {
+    Assumption.IDENTICAL: {"dataset_size", "wd", "model_gap", "mmd", "tv"},
+    Assumption.UNTEMPERED: {"wd_temperature", "temperature_gap"},
+    Assumption.TRUE_UTILITY: {"alpha_err", "embedding_error", "proxy_error"},
+}
 
 
 def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) -> "pd.DataFrame":
@@ -59,6 +67,11 @@ def _rows(target: float | None = None, **inputs: Any) -> Iterator[Row]:
 
 def _claim_row(claim: Claim, inputs: Row) -> Row:
     settled = numeric_assumptions(inputs.get("d"), inputs.get("delta"))
+    unmet = [need for need in claim.assumptions if not settled.get(need, True)]
+    for need, names in _DEPARTURES.items() if claim.bounded.endswith("regret") else ():
+        given = {name for name in names if 0 < inputs.get(name, 0) < math.inf}
+        if given and given.isdisjoint(claim.inputs):
+            unmet.append(need)
     return {
         "claim": claim.name,
         "family": claim.family,
@@ -67,7 +80,7 @@ def _claim_row(claim: Claim, inputs: Row) -> Row:
         "decoder": claim.decoder,
         "formula": claim.statement,
         "assumptions": "; ".join(assumption.value for assumption in claim.assumptions),
-        "unmet": "; ".join(a.value for a in claim.assumptions if not settled.get(a, True)),
+        "unmet": "; ".join(need.value for need in unmet),
     }
 
 

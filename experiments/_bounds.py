@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -40,10 +41,7 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
     for point, rows in table.groupby(given, sort=False):
         say("\n" + ", ".join(f"{key}={value:g}" for key, value in zip(given, point, strict=True)))
         claims = rows[rows["claim"] != "observation2"]
-        notes = claims["unmet"].where(claims["unmet"] == "", "needs " + claims["unmet"])
-        notes = notes.where(claims["family"] != "sound", claims["claim"].map(_class_of))
-        if "target" in given:
-            notes = notes.where(claims["reason"] == "", claims["reason"])
+        notes = [_note(row) for _, row in claims.iterrows()]
         bounded = claims["bounded"].where(claims["decoder"] == "mbr", "MAP " + claims["bounded"])
         columns = claims.columns.intersection(["claim", "family", "value", "n_needed"])
         view = claims[columns].dropna(axis=1, how="all").assign(bounds=bounded, note=notes)
@@ -56,14 +54,17 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
     say("Published bounds are as printed; some are false as stated (see verify).")
 
 
-def _class_of(name: str) -> str:
-    """The two conditions of a sound bound that are easiest to overlook."""
+def _note(row: "pd.Series[Any]") -> str:
+    """The conditions that are easiest to overlook, and why there is no n."""
     words = {
         Assumption.KERNEL: "kernel",
         Assumption.ALL_CANDIDATES: "all of Y",
         Assumption.SAMPLED_CANDIDATES: "sampled",
     }
-    return ", ".join(word for need, word in words.items() if need in CLAIMS[name].assumptions)
+    needs = CLAIMS[row["claim"]].assumptions if row["family"] == "sound" else ()
+    notes = [", ".join(word for need, word in words.items() if need in needs)]
+    notes += [row["unmet"] and f"needs {row['unmet']}", row.get("reason", "")]
+    return "; ".join(filter(None, notes))
 
 
 def _observation2(row: Values) -> str:

@@ -20,6 +20,11 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
+def setting_key(columns: Values) -> Values:
+    """What names a setting. Keys that are off stay out, so a new key changes no old name."""
+    return {key: value for key, value in columns.items() if value is not None}
+
+
 @dataclass(frozen=True)
 class CellStore:
     """The cells of the run in `folder`, each named by its setting's columns and its replicate."""
@@ -28,8 +33,7 @@ class CellStore:
     deltas: Sequence[float]
 
     def path(self, columns: Values, replicate: int) -> Path:
-        # Keys that are off stay out of the name, so a new key leaves old names as they are.
-        name = digest([{k: v for k, v in columns.items() if v is not None}, sorted(self.deltas)])
+        name = digest([setting_key(columns), sorted(self.deltas)])
         return self.folder / "cells" / f"{name}-{replicate}.json"
 
     def load(self, columns: Values, replicate: int) -> Outcome | None:

@@ -107,11 +107,17 @@ def claim(out: Path | None, command: str, settings: Values) -> Iterator[Path]:
         raise InputError(f"out={out or 'outputs'} cannot be a folder: {error.strerror}.") from None
     _refuse_another_run(folder, command, settings)
     with locked(folder):
-        if not _refuse_another_run(folder, command, settings):
-            versions = {name: version(name) for name in _PACKAGES}
-            versions["python"] = platform.python_version()
+        versions = {name: version(name) for name in _PACKAGES}
+        versions["python"] = platform.python_version()
+        record = _refuse_another_run(folder, command, settings)
+        if record is None:
             record = {"command": command, "seed": settings.get("seed"), "settings": settings}
             write_record(folder / "run.json", record | {"versions": versions}, indent=2)
+        elif versions not in [record.get("versions"), *(later := record.get("resumed_with", []))]:
+            print(f"Note: {folder} was begun with other versions; see run.json.", file=sys.stderr)
+            write_record(
+                folder / "run.json", record | {"resumed_with": [*later, versions]}, indent=2
+            )
         yield folder
 
 
@@ -133,8 +139,8 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _refuse_another_run(folder: Path, command: str, settings: Values) -> bool:
-    """Raise if the folder holds anything but this run; say whether it holds this run."""
+def _refuse_another_run(folder: Path, command: str, settings: Values) -> Values | None:
+    """Raise if the folder holds anything but this run; return its record if it has one."""
     stored = read_record(folder / "run.json")
     if stored is None or not isinstance(stored.get("settings"), dict):
         for pattern in ("run.json", "results.csv", "report.html", "cells", "figure[1-5].*"):
@@ -143,7 +149,7 @@ def _refuse_another_run(folder: Path, command: str, settings: Values) -> bool:
                     f"out={folder} holds {found.name} but no readable run.json, so it may belong "
                     "to another run. Choose another folder."
                 )
-        return False
+        return None
     there = {"command": stored.get("command"), **stored["settings"]}
     here = {"command": command, **settings}
     keys = ["command"] if there["command"] != command else list(there | here)
@@ -156,4 +162,4 @@ def _refuse_another_run(folder: Path, command: str, settings: Values) -> bool:
         raise InputError(
             f"out={folder} holds a different run: {'; '.join(differences)}. Choose another folder."
         )
-    return True
+    return stored

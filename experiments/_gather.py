@@ -109,6 +109,9 @@ def _show_setting(rows: pd.DataFrame, keys: list[str]) -> None:
         ]
         view = claims[["claim", "bound", "measured", "tightness", "violation_rate", "verdict"]]
         show_table(view.rename(columns={"violation_rate": "violated"}).assign(note=notes))
+        for row in claims[claims["violated_replicates"].fillna(0) > 0].to_dict("records"):
+            if first.replicates > 1:
+                say(f"{row['claim']} fails in {row['violated_replicates']} of the worlds.")
         if "unmet" in notes:
             unmet = {text for texts in claims["unmet"] for text in texts.split("; ") if text}
             say(f"unmet: the claim needs one or more of: {'; '.join(sorted(unmet))}.")

@@ -29,8 +29,9 @@ def job_by_job(prepare: Prepare) -> Callable[[Invocation], None]:
             tables = []
             for number, (settings, work) in enumerate(jobs):
                 with claim(folder / f"job{number}", invocation.name, settings) as own:
-                    table = work(own)
-                    write_table(own / "results.csv", table)
+                    if not (own / "results.csv").exists():
+                        write_table(own / "results.csv", work(own))
+                    table = pd.read_csv(own / "results.csv", dtype=str, keep_default_na=False)
                 swept = {k: v for k, v in settings.items() if v != summary[k] and k not in table}
                 tables.append(table.assign(job=number, **{k: str(v) for k, v in swept.items()}))
             write_table(folder / "results.csv", pd.concat(tables))

@@ -25,6 +25,7 @@ _CLASSES = {
     "bounded": set[A](),
 }
 _LARGEST_SEARCHED = 1000  # the exact law of three hypotheses can be listed up to this n
+_DIMENSIONS = {"unsampled_best": 1, "three_point": 3, "search": 3, "spike_and_cloud": math.inf}
 _NEVER_SAMPLED = {"kernel": 0.25, "inner_product": 0.25, "bounded": 1.0}
 
 
@@ -54,6 +55,7 @@ class ProblemClass:
 
     def __post_init__(self) -> None:
         check_keys(self)
+        _lower.two_point_threshold(1, min(self.delta), self.dataset_size and 1)  # checks delta
         if self.utility_class == "inner_product" and self.d < 2:
             raise InputError("d=1 is not allowed: the two-point problem needs d of at least 2.")
 
@@ -87,15 +89,20 @@ def ratio_table(
     rows: list[Values] = []
     for delta, n in itertools.product(sorted(group.delta), sorted(group.n)):
         lower = _lower_bounds(group, n, delta)
-        source = max(lower, key=lambda name: round(lower[name], 12))
-        best, two_point = lower[source], lower["two_point"]
         point = {"n": n, "delta": delta, "candidates": group.candidates}
         point |= {"utility_class": group.utility_class, "d": group.d}
         point |= {"size": group.size if group.utility_class == "bounded" else None}
         point |= {"dataset_size": group.dataset_size}
-        evidence = {"two_point": two_point, "lower_bound": best, "lower_source": source}
-        evidence["searched"] = lower.get("search", math.nan)
         for upper in list(_upper_bounds(group, point)) or [{"claim": None, "bound": math.nan}]:
+            # A bound that needs d dimensions is compared with problems that fit in them.
+            room = group.d if upper.get("unmet") else math.inf
+            fitting = {k: v for k, v in lower.items() if _DIMENSIONS.get(k, 2) <= room} or {
+                "none": 0
+            }
+            source = max(fitting, key=lambda name: round(fitting[name], 12))
+            best, two_point = fitting[source], lower["two_point"]
+            evidence = {"two_point": two_point, "lower_bound": best, "lower_source": source}
+            evidence["searched"] = lower.get("search", math.nan)
             ratios = {
                 name: upper["bound"] / value if value > 0 else math.nan
                 for name, value in (("ratio", best), ("ratio_two_point", two_point))

@@ -1,6 +1,7 @@
 """The `simulate` command."""
 
 from mbr_regret.bounds._checks import PROBABILITY, as_list, distinct
+from mbr_regret.experiments._cells import digest, setting_key
 from mbr_regret.experiments._command import OUT, THREADS, Command, Invocation, Key, keys_of
 from mbr_regret.experiments._config import PRESETS
 from mbr_regret.experiments._console import progress, say
@@ -43,6 +44,7 @@ def _run(invocation: Invocation) -> None:
         if summary.get(key) is None and given[0][key] is not None:
             say(f"Note: {key} has no effect in this setting.")
     identity = summary | {f"the SHA-256 of {path}": value for path, value in files.items()}
+    identity["the digest of the jobs"] = digest([setting_key(job) for job in jobs])
 
     with claim(invocation.out, "simulate", identity | {"threads": threads}) as folder:
         plan = Plan(folder, jobs, deltas, files)

@@ -35,10 +35,11 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         ]
         lead = _lead(group, table)
         write(folder / "report.html", report_html("How tight are the bounds?", lead, sections))
-        show_table(_focus(table)[["claim", "family", "bound", "ratio", "ratio_two_point"]])
+        columns = ["claim", "family", "bound", "lower_bound", "ratio", "ratio_two_point"]
+        show_table(_focus(table).dropna(subset="claim")[columns])
         say(f"\n{lead[0]}\n")
         if measured:
-            show_table(_rounded(measured.exponents)[["scenario", "x", "exponent", "reading"]])
+            show_table(_rounded(measured.exponents)[["scenario", "x", "exponent", "low", "high"]])
         show_files(folder, "report.html", "results.csv", "tightness.png")
         return table
 
@@ -54,7 +55,7 @@ def _focus(table: pd.DataFrame) -> pd.DataFrame:
 
 def _lead(group: ProblemClass, table: pd.DataFrame) -> list[str]:
     rows = _focus(table)
-    point = rows.iloc[0]
+    point = rows.sort_values("lower_bound").iloc[-1]
     answer = (
         f"At n = {point['n']:,} and δ = {point['delta']:g}, the worst (1 − δ) quantile of regret "
         f"in this class is at least {point['lower_bound']:.3g}"
@@ -63,10 +64,12 @@ def _lead(group: ProblemClass, table: pd.DataFrame) -> list[str]:
         best = sound.iloc[0]
         answer += f" and at most {best['bound']:.3g} ({best['claim']})"
         answer += f": a ratio of {best['ratio']:.3g}" if pd.notna(best["ratio"]) else ""
+    else:
+        answer += ". No sound bound covers the class without constants from the problem"
     utility = {
         "kernel": "any positive semidefinite utility",
         "inner_product": f"any inner product in {group.d} dimensions",
-        "bounded": f"any utility with {group.size:,} candidates",
+        "bounded": f"any utility with {group.size:,} candidates and any references",
     }[group.utility_class]
     model = f"a fresh D of {group.dataset_size:,}" if group.dataset_size else "P_model = P_human"
     reading = "all of Y as candidates" if group.candidates == "all" else "sampled candidates"
@@ -89,7 +92,7 @@ def _picture(folder: Path, name: str, png: bytes) -> bytes:
 
 
 def _ratio_section(folder: Path, table: pd.DataFrame) -> Section:
-    points = table.drop_duplicates(["n", "delta"])
+    points = table.sort_values("lower_bound").drop_duplicates(["n", "delta"], keep="last")
     sources = ", ".join(
         f"{name} at {count}" for name, count in points["lower_source"].value_counts().items()
     )
@@ -103,8 +106,8 @@ def _ratio_section(folder: Path, table: pd.DataFrame) -> Section:
     if len(flagged := table[table["unmet"] != ""]):
         text.append(
             f"{', '.join(flagged['claim'].unique())} assume an inner product in d dimensions, and "
-            f"are drawn at d = {flagged['d'].iloc[0]}, which covers only part of this class. "
-            "utility_class=inner_product compares them within their own."
+            f"are drawn at d = {flagged['d'].iloc[0]}, against the lower bounds that fit in d "
+            "dimensions."
         )
     columns = ["n", "delta", "claim", "bound", "two_point", "lower_bound", "lower_source", "ratio"]
     png = _picture(folder, "tightness", render(ratio_figure(table), "png"))

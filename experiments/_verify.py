@@ -1,6 +1,7 @@
 """The `verify` command."""
 
 import io
+import itertools
 import shlex
 from collections.abc import Callable
 from dataclasses import asdict
@@ -13,13 +14,15 @@ from mbr_regret.bounds._checks import InputError, distinct, known_keys, one_of
 from mbr_regret.experiments._command import OUT, THREADS, Command, Key, Values, keys_of
 from mbr_regret.experiments._console import progress, say, show_files, show_table
 from mbr_regret.experiments._court._case import Question
+from mbr_regret.experiments._court._named import NAMED_FAMILIES, Named
 from mbr_regret.experiments._court._report import headline, overview, verify_report
-from mbr_regret.experiments._court._subsets import Subsets
 from mbr_regret.experiments._court._verdict import (
+    FALSE_REFUTATION,
     NAMES,
     SETTING_COLUMNS,
     Exhibit,
     Procedure,
+    covers,
     to_table,
     verdict_row,
     verdicts,
@@ -27,6 +30,7 @@ from mbr_regret.experiments._court._verdict import (
 from mbr_regret.experiments._folder import read_record, write, write_record
 from mbr_regret.experiments._multirun import job_by_job
 from mbr_regret.simulate._files import write_problem
+from mbr_regret.simulate._random import generator
 from mbr_regret.simulate._run import thread_count
 
 _REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
@@ -38,14 +42,15 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     workers = thread_count(values["threads"])
     member = values["problem"] and _read_member(Path(str(values["problem"])).expanduser())
 
+    replayed = _replay(member, claims, procedure) if member else None
+    pairs = itertools.product(claims, procedure.candidates)
+    spoken = any(name not in CLAIMS or covers(CLAIMS[name], reading) for name, reading in pairs)
+    if not spoken or (replayed is not None and replayed.empty):
+        raise InputError("None of these claims speaks of these candidates or this problem.")
+
     def work(folder: Path) -> pd.DataFrame:
-        if member:
-            table = _replay(member, claims, procedure)
-        else:
-            with progress("Trying claims", len(claims)) as advance:
-                table = verdicts(claims, procedure, workers, advance)
-        if table.empty:
-            raise InputError("None of these claims speaks of these candidates or this problem.")
+        with progress("Trying claims", len(claims)) as advance:
+            table = verdicts(claims, procedure, workers, advance) if replayed is None else replayed
         exhibits = [
             _save(folder, {str(k): v for k, v in row.items()}) for row in table.to_dict("records")
         ]
@@ -60,26 +65,29 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     return {"claim": claims, **asdict(procedure), "problem": member and asdict(member)}, work
 
 
-def _read_member(path: Path) -> Subsets:
+def _read_member(path: Path) -> Named:
     record = read_record(path) if path.is_file() else None
-    if record is None or record.pop("family", None) != "subsets":
+    if record is None or str(record.get("family")) not in NAMED_FAMILIES:
         raise InputError(
             f"problem={path} is not a .json file of a named family, as verify writes. "
             "An .npz problem is replayed by simulate world=file."
         )
-    known_keys(record, keys_of(Subsets))
-    return Subsets(**record)
+    family = NAMED_FAMILIES[record.pop("family")]
+    known_keys(record, keys_of(family))
+    return family(**record)
 
 
-def _replay(member: Subsets, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
-    questions = (
+def _replay(member: Named, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
+    questions = [
         Question(CLAIMS[name], candidates, delta)
         for name in claims
         for candidates in procedure.candidates
         for delta in procedure.delta
         if name in CLAIMS
-    )
-    found = ((question, member.assess(question)) for question in questions)
+    ]
+    alpha = FALSE_REFUTATION / max(len(questions), 1)
+    test = (procedure.trials, generator("replay", procedure.seed), alpha)
+    found = ((question, member.assess(question, *test)) for question in questions)
     return to_table(
         [verdict_row(q, [Exhibit(member, f)]) | {"cases_tried": 1} for q, f in found if f]
     )
@@ -91,10 +99,11 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
         return None, None
     stem = f"problems/{row['claim']}-{row['candidates']}-{row['delta']!r}"
     question = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
-    if isinstance(row["problem"], Subsets):
+    if isinstance(row["problem"], Named):
         name = f"{stem}.json"
-        write_record(folder / name, {"family": "subsets", **asdict(row["problem"])}, indent=2)
+        write_record(folder / name, {"family": row["case"], **asdict(row["problem"])}, indent=2)
         words = ["verify", f"problem={(folder / name).absolute()}", f"claim={row['claim']}"]
+        words += [f"trials={row['trials']}"] if pd.notna(row["trials"]) else []
     else:
         name = f"{stem}.npz"
         write_problem(row["problem"], buffer := io.BytesIO())

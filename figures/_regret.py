@@ -27,7 +27,9 @@ def claim_style(rows: pd.DataFrame) -> dict[str, Any]:
         "linestyle": "-" if family == "published" else "--",
         "markersize": 4,
         "linewidth": 1.3,
-        "label": name + (" (assumptions not met)" if rows["unmet"].fillna("").any() else ""),
+        "label": name
+        + (", on the mean" if name in CLAIMS and CLAIMS[name].bounded == "mean_regret" else "")
+        + (" (assumptions not met)" if rows["unmet"].fillna("").any() else ""),
     }
 
 
@@ -89,14 +91,19 @@ def plot_tightness(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
     return ax
 
 
-def plot_tightness_map(table: pd.DataFrame, x: str, y: str, ax: Axes) -> Axes:
-    """A heat map of one claim's tightness over the two settings that vary."""
+def plot_tightness_map(
+    table: pd.DataFrame, x: str, y: str, ax: Axes, *, scale_from: pd.DataFrame | None = None
+) -> Axes:
+    """A heat map of one claim's tightness over the two settings that vary.
+
+    Colours span the table `scale_from`, so that several maps can share them.
+    """
     if table["claim"].nunique() != 1 or table.duplicated([x, y]).any():
         raise InputError(f"A heat map needs one claim, varying in {x} and {y} alone.")
     cells = table.pivot(index=y, columns=x, values="tightness")
     values = cells.to_numpy(dtype=float)
-    known = values[np.isfinite(values) & (values > 0)]
-    scale = LogNorm(known.min(initial=1), known.max(initial=10))
+    known = (table if scale_from is None else scale_from).query("tightness > 0")["tightness"]
+    scale = LogNorm(known.min() / 1.05, known.max() * 1.05) if len(known) else LogNorm(1, 10)
     ax.imshow(values, norm=scale, cmap="cividis", origin="lower", aspect="auto")
     for row, column in itertools.product(*map(range, values.shape)):
         value = values[row, column]

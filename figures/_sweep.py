@@ -34,7 +34,7 @@ def sweep_figures(table: pd.DataFrame, swept: Sequence[str]) -> Iterator[tuple[s
         claim = _representative(family)
         if others := _others(family[family["claim"] == claim], keys, [x, y]):
             rows, fixed = others
-            figure = _facets(rows, fixed, partial(plot_tightness_map, x=x, y=y))
+            figure = _facets(rows, fixed, partial(plot_tightness_map, x=x, y=y, scale_from=rows))
             figure.suptitle(f"{claim}: bound / measured quantile\n{figure.get_suptitle()}".strip())
             yield f"tightness_{claim}", figure
 

@@ -11,6 +11,7 @@ import pandas as pd
 from mbr_regret.simulate._comparison import ROUNDING
 from mbr_regret.simulate._evidence import Evidence, Outcome
 from mbr_regret.simulate._statistics import (
+    ALPHA,
     Interval,
     Tally,
     Z,
@@ -31,9 +32,9 @@ CLAIM_COLUMNS = (
     *("claim", "family", "bounded", "bound", "bound_min", "bound_max", "measured", "tightness"),
     *("claim_trials", "allowed_rate", "violation_rate", "violation_rate_low"),
     *("violation_rate_high", "violation_rate_max", "assumptions_met", "unmet"),
-    *("vacuous", "vacuous_replicates", "verdict", "note"),
+    *("vacuous", "vacuous_replicates", "violated_replicates", "verdict", "note"),
 )
-_WHOLE = ("dataset_size", "wd_trials", "claim_trials", "vacuous_replicates")
+_WHOLE = ("dataset_size", "wd_trials", "claim_trials", "vacuous_replicates", "violated_replicates")
 
 
 def tabulate(
@@ -112,14 +113,7 @@ def _regret_columns(outcomes: Sequence[Outcome], delta: float) -> Row:
 def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Row) -> Row:
     evidence = [item for item, _ in found]
     first, bounds = evidence[0], [item.bound for item in evidence]
-    if first.allowed is None:
-        measured = math.fsum(item.measured for item in evidence) / len(evidence)
-    elif first.allowed == 0:
-        measured = max(item.measured for item in evidence)
-    elif first.bounded == "regret" and first.allowed == first.delta and not first.per_trial:
-        measured = regret["regret_quantile"]
-    else:
-        measured = median(item.measured for item in evidence)
+    measured, tightness = _measured(evidence, regret)
     unmet = dict.fromkeys(text for item in evidence for text in item.unmet)
     vacuous = sum(item.bound >= worst for item, worst in found)
     row = {
@@ -130,7 +124,7 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Row) -> Row:
         "bound_min": min(bounds),
         "bound_max": max(bounds),
         "measured": measured,
-        "tightness": median(bounds) / measured if measured > ROUNDING else math.nan,
+        "tightness": tightness if tightness < math.inf else math.nan,
         "claim_trials": sum(item.trials for item in evidence),
         "assumptions_met": not unmet,
         "unmet": "; ".join(unmet),
@@ -139,19 +133,48 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Row) -> Row:
         **_judge(evidence),
     }
     if first.over_dataset and regret["model"] == "empirical_fixed":
-        row |= {"verdict": None, "note": "no verdict: its probability is over D, which is fixed"}
+        row |= {"verdict": None, "violated_replicates": None}
+        row |= {"note": "no verdict: its probability is over D, which is fixed"}
     return row
 
 
+def _measured(evidence: Sequence[Evidence], regret: Row) -> tuple[float, float]:
+    """What the claim bounds, and the bound over it (inf unless it is positive)."""
+
+    def ratio(bound: float, value: float) -> float:
+        return bound / value if value > ROUNDING else math.inf
+
+    first, values = evidence[0], [item.measured for item in evidence]
+    if len({item.bound for item in evidence}) > 1:  # each bound speaks of its own world alone
+        return median(values), median(ratio(item.bound, item.measured) for item in evidence)
+    if first.allowed is None:
+        value = math.fsum(values) / len(values)
+    elif first.allowed == 0:
+        value = max(values)
+    elif first.bounded == "regret" and first.allowed == first.delta and not first.per_trial:
+        value = regret["regret_quantile"]
+    else:
+        value = median(values)
+    return value, ratio(first.bound, value)
+
+
 def _judge(evidence: Sequence[Evidence]) -> Row:
+    """A claim is about every world, so one world that breaks it outweighs a good average."""
+    alone = (_pooled([item], ALPHA / len(evidence))["verdict"] for item in evidence)
+    broken = sum(verdict == "violated" for verdict in alone)
+    row = _pooled(evidence, ALPHA) | {"violated_replicates": broken}
+    return row | {"verdict": "violated"} if broken else row
+
+
+def _pooled(evidence: Sequence[Evidence], alpha: float) -> Row:
     allowed, trials = evidence[0].allowed, sum(item.trials for item in evidence)
     if allowed is None:
         excess = pooled_mean(
             [e.excess or 0 for e in evidence], [e.excess_se or 0 for e in evidence]
         )
-        return {"verdict": _verdict(mean_interval(*excess, trials), ROUNDING)}
+        return {"verdict": _verdict(mean_interval(*excess, trials, alpha), ROUNDING)}
     violations = sum(item.violations or 0 for item in evidence)
-    interval = binomial_interval(violations, trials)
+    interval = binomial_interval(violations, trials, alpha)
     certain = Interval(violations, violations)  # a deterministic claim holds until it is broken
     return {
         "allowed_rate": allowed,

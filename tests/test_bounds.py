@@ -120,3 +120,18 @@ def test_table_explains_targets_out_of_reach_and_the_three_cases():
     assert table.unmet["lemma1_low_d"] == "d < 4"
     assert table.difference_case1["observation2"] == pytest.approx(floor)
     assert table.crossover_n_case2["observation2"] == 196
+
+
+@pytest.mark.parametrize(
+    ("given", "covered", "flagged"),
+    [
+        ({"dataset_size": 10}, "kernel_sharp", "kernel_one_stage"),
+        ({"wd": 0.3}, "mismatch_wd", "kernel_sharp"),
+        ({"model_gap": 0.3}, "map_sharp", "sampled_quarter"),
+        ({"embedding_error": 0.1}, "proxy_embeddings", "expected_kernel"),
+    ],
+)
+def test_table_flags_bounds_that_ignore_what_was_given(given, covered, flagged):
+    unmet = bound_table(n=5000, delta=0.1, **given).set_index("claim").unmet
+    assert not unmet[covered]
+    assert unmet[flagged]

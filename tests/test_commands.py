@@ -109,6 +109,9 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("simulate model=given world.size=3e6", "cost=discrete"),
         ("reproduce delta=[0.1,2]", "delta=2"),
         ("reproduce world.size=1e7", "GB of memory"),
+        ("verify claim=kernel_sharp candidates=sampled", "None of these claims"),
+        ("verify problem=absent.json", "absent.json"),
+        ("tightness delta=1e-30 dataset_size=9", "delta=1e-30"),
         ("gather path=nowhere", "plan.json"),
     ],
 )

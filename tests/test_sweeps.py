@@ -221,3 +221,17 @@ def test_precision_sets_the_trials_from_a_separate_pilot():
     unseen = simulate(coin, model="human", n=3000, precision=0.1, max_trials=2000).iloc[0]
     assert (capped.trials, capped.precision_met) == (3000, False)
     assert (unseen.regret_mean, unseen.precision_met) == (0, False)
+
+
+def test_another_pairing_of_the_same_values_is_another_run(cli):
+    line = "simulate -m world.size=4 trials=9 wd_trials=0 n=5,6 out=run"
+    assert cli(line, "dataset_size=5,6").status == 0
+    assert "different run" in cli(line, "dataset_size=${n}").err
+
+
+def test_resuming_with_other_versions_is_recorded(cli):
+    assert cli("bounds out=run").status == 0
+    record = json.loads(Path("run/run.json").read_text())
+    Path("run/run.json").write_text(json.dumps(record | {"versions": {"mbr-regret": "0"}}))
+    assert "other versions" in cli("bounds out=run").err
+    assert json.loads(Path("run/run.json").read_text())["resumed_with"] == [record["versions"]]

@@ -107,3 +107,15 @@ def test_rademacher_complexity_of_a_constant_utility():
     )
     mean, square = 3 / 8, 1 / 4  # of |sum of four signs| / 4
     assert abs(row.measured - mean) < 5 * np.sqrt((square - mean**2) / 200)
+
+
+def test_worlds_that_break_a_claim_are_not_averaged_away():
+    world = World(size=3, concentration=0.1, min_norm=0)
+    keys = {"model": "human", "n": 10_000, "replicates": 40, "trials": 100, "term_trials": 0}
+    table = simulate(world, **keys).set_index("claim")
+    assert table.violation_rate_high["theorem1"] < 0.1
+    assert table.verdict["theorem1"] == "violated"
+    assert table.violated_replicates["theorem1"] > 0
+    sound = table.query("family == 'sound'")
+    assert (sound.bound >= sound.measured).all()
+    assert not (sound.tightness < 1).any()

@@ -1,3 +1,4 @@
+import itertools
 import shlex
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from scipy import stats
 from mbr_regret.bounds import CLAIMS, Assumption, Claim, InputError
 from mbr_regret.experiments import _rates, tightness, verify
 from mbr_regret.experiments._court._case import Case, Question, confirm
-from mbr_regret.experiments._court._subsets import Subsets
+from mbr_regret.experiments._court._named import Centroid, Subsets
 from mbr_regret.simulate import Problem, World, exact_regret
 
 KERNEL = (Assumption.UNIT_RANGE, Assumption.KERNEL)
@@ -118,7 +119,9 @@ def test_tightness_at_the_papers_n():
     assert table.ratio_two_point[["theorem1", "kernel_one_stage"]].tolist() == pytest.approx(
         [6.51, 2.46], abs=0.005
     )
-    assert table.ratio["kernel_sharp"] == pytest.approx(1.53, abs=0.005)
+    assert table.ratio[["kernel_sharp", "theorem1"]].tolist() == pytest.approx(
+        [1.53, 6.30], abs=0.005
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,6 +129,7 @@ def test_tightness_at_the_papers_n():
     [
         "",
         "candidates=sampled",
+        "delta=0.7 dataset_size=1 n=500",
         "utility_class=bounded",
         "utility_class=bounded candidates=sampled",
         "utility_class=inner_product d=2 dataset_size=30",
@@ -160,3 +164,28 @@ def test_rates_recover_known_exponents(cli, monkeypatch):
     )
     assert decoders.utility_regret.idxmin() == "mbr"
     assert decoders.probability_regret.idxmin() == "map"
+
+
+def test_bounds_that_vanish_as_delta_nears_1_are_refuted_there(cli):
+    line = (
+        "verify claim=[lemma1,theorem1,theorem2,kernel_sharp] delta=0.985 candidates=all effort=0"
+    )
+    assert cli(line, "trials=4000", "threads=1", "out=run").status == 0
+    table = pd.read_csv("run/results.csv")
+    assert table.verdict.tolist() == ["refuted"] * 3 + ["not_refuted"]
+    assert cli("", *shlex.split(table.command[1])[1:], "out=again").status == 0
+    assert pd.read_csv("again/results.csv").verdict.tolist() == ["refuted"]
+
+
+@pytest.mark.parametrize(("members", "candidates"), [(2, "all"), (1, "sampled")])
+def test_the_centroid_family_against_a_listed_member(members, candidates):
+    n, sets = 40, [np.eye(4)[list(s)].sum(0) for s in itertools.combinations(range(4), members)]
+    best = np.full(4, members**0.5 / 4 + 0.4 / n**0.5)
+    embeddings = np.vstack([best, np.eye(4), np.array(sets) / members**0.5])
+    problem = Problem(np.r_[0, [0.25] * 4, [0] * len(sets)], embeddings=embeddings)
+    claim = Claim("c", lambda n: 0.09 + 0 * n, bounded="sampling_term")
+    question, rng = Question(claim, candidates, 0.1), np.random.default_rng(0)
+    listed = confirm(question, Case("", problem, {"model": "human", "n": n}), 100, rng, 0.05)
+    found = Centroid(4, members, 0.4, n).assess(question, 20_000, rng, 0.05)
+    assert listed.method == "exact"
+    assert found.violation_rate == pytest.approx(listed.violation_rate, abs=5 * 0.5 / 20_000**0.5)

@@ -124,12 +124,25 @@ def _upper_quantile(values: Array, weights: Array, tail: float) -> float:
 
 
 def _assess(question: Question, counts: Counts, alpha: float | None) -> Finding | None:
-    quantities, weights = Quantities(counts), counts.weights
+    quantities = Quantities(counts)
     if (bound := bound_of(question.claim, question.delta, quantities)) is None:
         return None
     values, bound = paired(question.claim, bound, quantities)
+    return judge(
+        question, values, bound, counts.weights, len(values) if counts.rng else None, alpha
+    )
+
+
+def judge(
+    question: Question,
+    values: Array,
+    bound: Array,
+    weights: Array,
+    trials: int | None,
+    alpha: float | None,
+) -> Finding:
+    """Compare weighted values with their bound. `trials` is None for an exact law."""
     bounds = np.broadcast_to(bound, values.shape)
-    trials = len(values) if counts.rng else None
     method = "exact" if trials is None else "trials"
     if question.is_on_mean:
         measured, level = float(weights @ values), float(weights @ bounds)

@@ -38,16 +38,18 @@ def hostile_cases(question: Question) -> Iterator[Case]:
                     yield from _cases(question, name, problem, {"n": n, "d": d, **keys})
 
 
-def _dimensions(question: Question, problem: Problem) -> set[int]:
-    """The problem's own d, and where that matters 4, by padding with zeros."""
+def _dimensions(question: Question, problem: Problem) -> list[int]:
+    """At least 4, by padding with zeros, and where d matters also the problem's own."""
     own = problem.size if problem.embeddings is None else problem.embeddings.shape[1]
-    return {own, max(own, 4)} if "d" in question.claim.inputs else {max(own, 4)}
+    return [4, own] if own < 4 and "d" in question.claim.inputs else [max(own, 4)]
 
 
 def _cases(question: Question, name: str, problem: Problem, keys: dict[str, Any]) -> Iterator[Case]:
     for design in designs(question.claim):
         if design["model"] == "given" and problem.p_model is None:
             continue
+        if "repair" in design and problem._utility.is_kernel:
+            continue  # there is nothing to repair
         extra = {"dataset_size": keys["n"]} if design["model"] == "empirical" else {}
         extra |= {"temperature": 2} if "temperature_kind" in design else {}
         yield Case(name, problem, design | extra | keys)
@@ -67,8 +69,9 @@ def _hostile(n: int, delta: float) -> list[_Entry]:
         "hidden best": Problem([1, 0], embeddings=line, proxy_embeddings=[[0.5], [0.0]]),
     }
     entries: list[_Entry] = [(name, problem, {}) for name, problem in problems.items()]
+    visible = float(np.clip(1.5 * delta, 1e-9, 0.5))  # a failure rate that a screen can tell
     for dataset_size in (None, n):
-        gap = two_point_threshold(n, min(1.5 * delta, 0.5), dataset_size)  # a screen can see it
+        gap = two_point_threshold(n, visible, dataset_size)
         p = np.array([1 + gap, 1 - gap]) / 2
         entries.append(("two points", Problem(p, embeddings=np.eye(2)), {}))
         entries.append(("two points", Problem(p, embeddings=np.eye(2)), {"utility_error": 0}))

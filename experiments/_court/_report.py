@@ -21,6 +21,14 @@ _STORIES = {
     "hidden best": "the proxy is wrong only on the best hypothesis, which alpha_err never sees",
     "subsets": "a candidate covers exactly the dataset, which a bound for one fixed pick overlooks",
     "eleven points": "the pick is the one element of D, so it depends on D",
+    "centroid": "the bound vanishes as δ nears 1, unlike regret (of no practical weight)",
+}
+_CAVEATS = {
+    "theorem3": "With the discrete cost the theorem follows from map_sharp for δ up to 0.95.",
+    "lemma4": "The lemma names Assumption 4 alone. Under its section's standing Assumption 1 it "
+    "is true for δ up to 0.67.",
+    "mds_repair": "The paper says only that Lemma 2 then applies, which is right for the repaired "
+    "utility. Reading it as a guarantee for the true utility is our choice.",
 }
 
 
@@ -62,7 +70,7 @@ def headline(table: pd.DataFrame) -> str:
 
 def _refutation(row: Any) -> str:
     setting = ", ".join(f"{k} = {row[k]}" for k in SETTING_COLUMNS[1:3] if pd.notna(row[k]))
-    story = _STORIES.get(row["case"], "the search found it")
+    story = _STORIES.get(row["case"], f"the problem is “{row['case']}”")
     rate = ""
     if pd.notna(row["violation_rate_low"]):
         chance = row["violation_rate_low"]
@@ -72,7 +80,8 @@ def _refutation(row: Any) -> str:
     return (
         f"{row['claim']} ({CLAIMS[row['claim']].source}), with {_READINGS[row['candidates']]}: "
         f"{story}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
-        f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate}"
+        f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate} "
+        + _CAVEATS.get(row["claim"], "")
     )
 
 
@@ -84,7 +93,8 @@ def verify_report(table: pd.DataFrame, procedure: Procedure) -> str:
         "The paper defines the pick over the sampled references (Eq. 6), while its Section 2.1 "
         "and its proofs take all of Y as candidates. Both readings are fair, so both are tried. "
         "A refutation is one problem that meets a claim's assumptions and breaks it. It does not "
-        "say that the bound fails on typical data. Not refuted is evidence, not proof.",
+        "say that the bound fails on typical data. Not refuted is evidence, not proof, and "
+        "speaks of the δ tried: for δ near 1, Lemma 1 and Theorems 1 and 2 fail either way.",
     ]
     note = "In brackets: the measured value over the bound, on the worst problem found."
     sections = []

@@ -16,8 +16,8 @@ from mbr_regret.experiments._command import Values
 from mbr_regret.experiments._court._algebra import observation2_evidence
 from mbr_regret.experiments._court._case import Case, Finding, Question, confirm
 from mbr_regret.experiments._court._known import friendly_cases, hostile_cases
+from mbr_regret.experiments._court._named import Named, named_problems
 from mbr_regret.experiments._court._search import screening_trials, search, worst
-from mbr_regret.experiments._court._subsets import Subsets, subset_ladder
 from mbr_regret.simulate._keys import check_keys, key
 from mbr_regret.simulate._machine import exit_with_parent, serial_blas
 from mbr_regret.simulate._random import generator
@@ -26,7 +26,7 @@ OBSERVATION2 = "observation2"
 NAMES = [name for name, claim in CLAIMS.items() if claim.family == "published"]
 NAMES += [OBSERVATION2, *(name for name in CLAIMS if name not in NAMES)]
 FALSE_REFUTATION = 1e-3  # the chance, over a whole run, that sampling error refutes a true claim
-_TESTS = 3  # for each question: the worst friendly, known and searched case
+_TESTS = 6  # for each question: the worst friendly, known and searched case, and three named
 _CLEARLY_PAST = 1.05
 _READING_NEEDS = {"sampled": Assumption.ALL_CANDIDATES, "all": Assumption.SAMPLED_CANDIDATES}
 
@@ -64,7 +64,7 @@ class Procedure:
 class Exhibit(NamedTuple):
     """A confirmed case and what it showed."""
 
-    case: Case | Subsets
+    case: Case | Named
     finding: Finding
 
 
@@ -118,6 +118,11 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> 
         yield from pool.map(function, items)
 
 
+def covers(claim: Claim, candidates: str) -> bool:
+    """Whether the claim speaks of this reading of the candidates."""
+    return _READING_NEEDS[candidates] not in claim.assumptions
+
+
 def _claim_rows(claim: Claim | str, procedure: Procedure, alpha: float) -> list[Values]:
     readings = list(itertools.product(procedure.candidates, procedure.delta))
     if claim == OBSERVATION2:
@@ -130,7 +135,7 @@ def _claim_rows(claim: Claim | str, procedure: Procedure, alpha: float) -> list[
         return [
             _try(Question(claim, candidates, delta), procedure, alpha)
             for candidates, delta in readings
-            if _READING_NEEDS[candidates] not in claim.assumptions
+            if covers(claim, candidates)
         ]
 
 
@@ -147,9 +152,9 @@ def _try(question: Question, procedure: Procedure, alpha: float) -> Values:
         rng = generator("confirm", source, *labels)
         if case and (finding := confirm(question, case, procedure.trials, rng, alpha)):
             exhibits[source] = Exhibit(case, finding)
-    closed = [
-        Exhibit(m, f) for m in subset_ladder() if procedure.known and (f := m.assess(question))
-    ]
+    named = named_problems(question.delta) if procedure.known else []
+    test = (procedure.trials, generator("named", *labels), alpha)
+    closed = [Exhibit(member, f) for member in named if (f := member.assess(question, *test))]
     row = verdict_row(question, [*exhibits.values(), *closed])
     row["cases_tried"] = sum(tried for _, tried in chosen.values()) + len(closed)
     for source in exhibits.keys() & {"friendly", "search"}:
@@ -170,19 +175,9 @@ def verdict_row(question: Question, exhibits: Sequence[Exhibit]) -> Values:
     refutations = (exhibit for exhibit in exhibits if exhibit.finding.is_refutation)
     case, finding = next(refutations, max(exhibits, key=lambda e: e.finding.closeness))
     row |= asdict(finding)
-    if isinstance(case, Subsets):
-        row |= {
-            "case": "subsets",
-            "model": "empirical",
-            "n": case.n,
-            "dataset_size": case.dataset_size,
-        }
-    else:
-        row |= {"case": case.name, **case.keys}
+    row |= {"case": case.name, **case.keys}
     if finding.is_refutation:
-        return row | {
-            "verdict": "refuted",
-            "problem": case if isinstance(case, Subsets) else case.problem,
-        }
+        problem = case.problem if isinstance(case, Case) else case
+        return row | {"verdict": "refuted", "problem": problem}
     is_unsettled = finding.closeness > 1 and finding.method == "trials"
     return row | {"verdict": "inconclusive" if is_unsettled else "not_refuted"}
