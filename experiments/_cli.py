@@ -111,9 +111,7 @@ def _abandon() -> None:
     for child in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error):
             child.kill()
-    show_cursor = "\x1b[?25h\n" if sys.stderr.isatty() else ""
-    sys.stderr.write(
-        f"{show_cursor}mbr-regret: interrupted. Run again with the same out= to go on.\n"
-    )
-    sys.stderr.flush()
+    clear_bar = "\r\x1b[2K\x1b[?25h" if os.isatty(2) else ""
+    message = "mbr-regret: interrupted. Run again with the same out= to go on."
+    os.write(2, f"{clear_bar}{message}\n".encode())  # past the progress bar, which would redraw
     os._exit(130)
