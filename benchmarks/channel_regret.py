@@ -35,9 +35,7 @@ def measure(family: str, model: dict[str, object]) -> pd.DataFrame:
         world, keys = World(family, size=100, seed=seed), {"decoder": "channel", **model}
         table = simulate(world, weights=list(WEIGHTS), n=COUNTS, trials=300, threads=1, **keys)
         table = table.pivot_table("regret_mean", "n", "weights")
-        problem = world.draw()
-        problem.seed = seed  # the perturbation's, as in the trials
-        table.loc[np.inf] = {w: channel_floor(problem, weights=w, **keys) for w in WEIGHTS}
+        table.loc[np.inf] = {w: channel_floor(world, weights=w, **keys) for w in WEIGHTS}
         tables.append(table[list(WEIGHTS)])
     return pd.concat(tables)
 

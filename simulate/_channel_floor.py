@@ -6,23 +6,26 @@ from mbr_regret.bounds._checks import InputError, known_keys
 from mbr_regret.simulate._channel_decoder import channel_scores
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._run import draw_problem
 from mbr_regret.simulate._scoring import TIE
 from mbr_regret.simulate._setting import KEYS, Setting
+from mbr_regret.simulate._worlds import World
 
 
-def channel_floor(problem: Problem, **setting: Any) -> float:
+def channel_floor(world: World | Problem, **setting: Any) -> float:
     """The regret of `decoder=channel` as n grows without limit, computed with no sampling.
 
     The score is taken with the law of the references in place of their frequencies. If several
     candidates then tie, this is the least of their regrets. Takes one value for each key of
     `simulate`; `model` defaults to `human`, and cannot be `empirical`, which is redrawn.
+    A `World` stands for its first replicate.
     """
     known_keys(setting, KEYS)
     setting = {"model": "human", "decoder": "channel", **setting}
-    chosen = Setting(problem, **setting)
+    chosen = Setting(world, **setting)
     if chosen.channel is None or chosen.is_fresh:
         raise InputError("channel_floor needs decoder=channel and any model but empirical.")
-    instance = Instance(chosen, problem)
+    instance = Instance(chosen, draw_problem(world, chosen.d, 0))
     law = instance.tempered(instance.p_model)[None]
     (scores,) = channel_scores(chosen.channel, instance.decoding_utility, law, chosen.candidates)
     return float(instance.regrets[scores >= scores.max() * (1 - TIE)].min())
