@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["commands.md", "verification.md"]
+PAGES = ["channel-regret.md", "channels.md", "commands.md", "verification.md"]
 
 
 @pytest.mark.parametrize("page", PAGES)
