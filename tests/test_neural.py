@@ -14,6 +14,7 @@ from mbr_regret.pools._sampler import Sampler, Sampling
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
+torch.set_num_threads(1)  # on a busy machine its threads spin while they wait for each other
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 T5, GPT = "google-t5/t5-small", "distilbert/distilgpt2"
