@@ -12,7 +12,7 @@ from mbr_regret.bounds import CLAIMS, InputError
 from mbr_regret.figures import _style as style
 
 _COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000", "#8C6D31", "#5E3C99")
-_MARKERS = "osD^vP*Xh<>p"
+_MARKERS = "osD^vP*Xh<>"  # coprime in number to the colours, so that no look repeats
 
 
 def claim_style(rows: pd.DataFrame) -> dict[str, Any]:

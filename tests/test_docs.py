@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["commands.md", "verification.md"]
+PAGES = ["commands.md", "verification.md", "decode.md", "audit.md"]
 
 
 @pytest.mark.parametrize("page", PAGES)
