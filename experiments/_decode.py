@@ -78,8 +78,8 @@ def _show(result: Decoding, utility: str, delta: float) -> None:
     if quality := result.quality:
         say("Against the references: corpus chrF {chrf:.2f}, BLEU {bleu:.2f}.".format(**quality))
     if "plain_index" in table:
-        shares = table.filter(like="share_").median().dropna()
-        parts = ", ".join(f"{k.removeprefix('share_')} {share:.2f}" for k, share in shares.items())
+        shares = table.filter(like="share_").median().dropna().rename(lambda k: k.split("_")[1])
+        parts = ", ".join(f"{k} {share:.2f}" for k, share in shares.items())
         changed = (table["index"] != table["plain_index"]).sum()
         say(f"The weights change {changed} of plain MBR's picks.")
         if parts:

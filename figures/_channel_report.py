@@ -123,7 +123,7 @@ def channels_report(
     ]
     if len(studies) > 1:
         table = channel_agreement(studies).round(2)
-        sections.append(Section("Agreement", [_AGREEMENT], table=table, folded=len(studies) > 3))
+        sections.append(Section("Agreement", [_AGREEMENT], table=table, folded=len(studies) > 4))
     for number, (name, study) in enumerate(studies.items(), 1):
         texts = ["The gain over plain MBR for each pair of weights, averaged over the other two."]
         texts += [" ".join(verdict(study))] * (len(studies) > 1)

@@ -4,7 +4,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["commands.md", "verification.md", "decode.md", "audit.md"]
+PAGES = [
+    "channel-regret.md",
+    "channels.md",
+    "commands.md",
+    "verification.md",
+    "decode.md",
+    "audit.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)
