@@ -20,7 +20,7 @@ from mbr_regret.pools import (
     make_utility,
     read_pools,
 )
-from mbr_regret.pools._channel_grid import POSTER_GRID
+from mbr_regret.pools._channels._grid import POSTER_GRID
 from mbr_regret.simulate._channels import TERMS, weights_text
 
 UTILITIES = ("bleu", "chrf", "bertscore")

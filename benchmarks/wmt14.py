@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from mbr_regret.pools._lines import lines
+from mbr_regret.pools._reading._lines import lines
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", type=Path, help="lines of S-id, T-id or R1-id to R10-id, a tab, a text")

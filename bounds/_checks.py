@@ -19,8 +19,22 @@ class InputError(ValueError):
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence naming the known word nearest to a mistyped one, or nothing."""
-    close = difflib.get_close_matches(typed, list(known), n=1)
-    return f" Did you mean {close[0]}?" if close else ""
+    words = {word.lower(): word for word in known}
+    close = difflib.get_close_matches(typed[:100].lower(), list(words), n=1)
+    ends = [word for word in words if word.endswith(f".{typed.lower()}")]  # size, for world.size
+    return f" Did you mean {words[(ends or close)[0]]}?" if ends or close else ""
+
+
+def first_line(message: object) -> str:
+    """Of another library's message, the part that fits in one of ours."""
+    return str(message).strip().partition("\n")[0]
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    """The refusal that gives the install command."""
+    return InputError(
+        f'{what} is not installed. In a clone of the project, run: pip install ".[{extra}]"'
+    )
 
 
 def _refusal(key: str, value: object, allowed: str) -> InputError:
@@ -97,8 +111,8 @@ def known_keys(given: Iterable[str], known: Collection[str]) -> None:
     """Refuse the first key that is not known."""
     for key in given:
         if key not in known:
-            hint = suggestion(key, known)
-            raise InputError(f"Unknown key {key}.{hint} The keys are {', '.join(known)}.")
+            hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
+            raise InputError(f"Unknown key {key}.{hint}")
 
 
 def as_list(key: str, values: object) -> list[Any]:

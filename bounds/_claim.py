@@ -50,7 +50,7 @@ def numeric_assumptions(d: int | None = None, delta: float | None = None) -> dic
     return settled | ({} if delta is None else {Assumption.SMALL_DELTA: delta < 0.4})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Claim:
     """An upper bound. Call it with its inputs as keywords; arrays broadcast.
 
@@ -97,6 +97,10 @@ class Claim:
     def statement(self) -> str:
         """The formula as text: the first line of its docstring."""
         return (inspect.getdoc(self.formula) or "").partition("\n")[0]
+
+    def __repr__(self) -> str:
+        formula = f": {self.statement}" if self.statement else ""
+        return f"<{self.family} bound {self.name}({', '.join(self.inputs)}){formula}>"
 
     def unmet(self, met: Iterable[Assumption]) -> list[Assumption]:
         """Its assumptions that are not among `met`."""

@@ -8,18 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mbr_regret.experiments._court._verdict import verify
-    from mbr_regret.experiments._paper import reproduce
-    from mbr_regret.experiments._rates import rates
-    from mbr_regret.experiments._ratios import tightness
+    from mbr_regret.experiments._studies._paper import reproduce
+    from mbr_regret.experiments._studies._rates import rates
+    from mbr_regret.experiments._studies._ratios import tightness
 
 __all__ = ["rates", "reproduce", "tightness", "verify"]
 
 _HOMES = {
-    "rates": "_rates",
-    "reproduce": "_paper",
-    "tightness": "_ratios",
+    "rates": "_studies._rates",
+    "reproduce": "_studies._paper",
+    "tightness": "_studies._ratios",
     "verify": "_court._verdict",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -1,15 +1,16 @@
 """The `mbr-regret` program: help, dispatch, and errors as one message."""
 
 import importlib
+import io
 import os
 import sys
-import textwrap
 import threading
 from collections.abc import Sequence
 from importlib.metadata import version
 
 from mbr_regret.bounds._checks import InputError, suggestion
 from mbr_regret.experiments._command import Command
+from mbr_regret.experiments._help import command_help, program_help
 
 # Each command is the COMMAND of the module of its name, which is imported only when it runs.
 SUMMARIES = {
@@ -19,12 +20,12 @@ SUMMARIES = {
     "gather": "Rebuild the table and plots of a simulation's folder",
     "verify": "A verdict on each claim, from hostile problems and a search",
     "tightness": "Upper bounds against the worst regret known to be reachable",
-    "decode": "Choose one output for each source from real pools, with a certificate",
+    "decode": "The MBR pick for each source of real pools, with a certificate",
     "audit": "Regret against n on real pools, and the n that reaches target=",
     "channels": "Grid search over the noisy-channel weights, with a held-out test",
     "sample": "Draw pools from a Hugging Face model",
+    "latex": "Print a result table as LaTeX",
 }
-_USAGE = "mbr-regret {} [key=value ...] [--multirun]"
 
 
 def load(name: str) -> Command:
@@ -32,45 +33,29 @@ def load(name: str) -> Command:
     if name not in SUMMARIES:
         hint = suggestion(name, SUMMARIES)
         raise InputError(f"Unknown command {name}.{hint} The commands are {', '.join(SUMMARIES)}.")
-    command: Command = importlib.import_module(f"{__package__}._{name}").COMMAND
+    command: Command = importlib.import_module(f"{__package__}._commands._{name}").COMMAND
     return command
-
-
-def _entries(meanings: dict[str, str]) -> str:
-    width = max(map(len, meanings)) + 4
-    return "\n".join(
-        textwrap.fill(
-            text, 80, initial_indent=f"  {name}".ljust(width), subsequent_indent=" " * width
-        )
-        for name, text in meanings.items()
-    )
 
 
 def _help(name: str | None) -> str:
     if name is None:
-        listing = f"Commands:\n{_entries(SUMMARIES)}"
-        return (
-            f"{_USAGE.format('COMMAND')}\n\n{listing}\n\nmbr-regret COMMAND --help lists its keys."
-        )
+        return program_help(SUMMARIES)
     command = load(name)
-    meanings = {
-        key + ("" if entry.default is None else f"={entry.default}".replace(" ", "")): entry.meaning
-        for key, entry in command.keys.items()
-    }
-    return (
-        f"{_USAGE.format(name)}\n\n{SUMMARIES[name]}.\n\nKeys:\n{_entries(meanings)}\n\n"
-        f"Example:\n  mbr-regret {name} {command.example}"
-    )
+    return command_help(name, SUMMARIES[name], command)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit status: 0 done, 2 bad input, 1 any other failure."""
     try:
+        arguments = ["--help", *arguments[1:]] if list(arguments[:1]) == ["help"] else arguments
         words = [word for word in arguments if not word.startswith("-")]
         if "--version" in arguments:
             print(version("mbr-regret"))
-        elif not words or {"-h", "--help"} & set(arguments):
+        elif not arguments or {"-h", "--help"} & set(arguments):
             print(_help(words[0] if words else None))
+        elif not words:
+            hint = suggestion(arguments[0], ["--help", "--version"])
+            raise InputError(f"A command is missing.{hint} mbr-regret --help lists them.")
         else:
             from mbr_regret.experiments._config import configure
 
@@ -81,6 +66,9 @@ def run(arguments: Sequence[str]) -> int:
                 command.run(invocation)
     except InputError as error:
         return _fail(str(error), 2)
+    except BrokenPipeError:  # as from `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (RuntimeError, OSError, MemoryError) as error:
         return _fail(str(error) or "Out of memory.", 1)
     return 0
@@ -93,6 +81,8 @@ def _fail(message: str, status: int) -> int:
 
 def main() -> None:
     """The entry point. Work runs on a second thread, so Ctrl-C never waits for compiled code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal gets ? for δ, not an error
+        sys.stdout.reconfigure(errors="replace")
     for library in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):  # POT would import them all
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
     status = [1]

@@ -1,9 +1,12 @@
 """What a command is, and what it is given."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from mbr_regret.bounds._checks import InputError, as_list
 
 Values = dict[str, Any]
 
@@ -34,6 +37,25 @@ def keys_of(settings: Any, prefix: str = "") -> dict[str, Key]:
         for entry in fields(settings)
         if "meaning" in entry.metadata
     }
+
+
+def typed(value: object) -> str:
+    """A value as it is typed on a command line."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(typed, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def typed_list(key: str, value: Any) -> list[Any]:
+    """The entries of a key that is taken as typed. A file may be named `[a,b]`, too."""
+    if isinstance(value, str) and value[:1] + value[-1:] == "[]" and not os.path.lexists(value):
+        items = [item.strip() for item in value[1:-1].split(",")]
+        if not all(items):
+            raise InputError(f"{key}={value} has an empty entry: write null for none.")
+        return [None if item == "null" else item for item in items]
+    return as_list(key, value)
 
 
 @dataclass(frozen=True)

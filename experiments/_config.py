@@ -16,11 +16,19 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from mbr_regret.bounds._checks import InputError, known_keys, one_of
+from mbr_regret.bounds._checks import (
+    InputError,
+    first_line,
+    known_keys,
+    missing_extra,
+    one_of,
+    suggestion,
+)
 from mbr_regret.experiments._command import Command, Invocation, Launcher, Values
 
 _MOST_JOBS = 100_000
 _EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
+_OPTIONS = ("--multirun", "--config-dir", "--cfg", "--help")
 _OUT_ALIASES = ("hydra.run.dir", "hydra.sweep.dir")
 _NODES = {"world": "world.family"}  # `world` cannot be both a word and the parent of `world.size`
 PRESETS = sorted(path.stem for path in (Path(__file__).parent / "conf/sweep").glob("*.yaml"))
@@ -46,7 +54,7 @@ def configure(name: str, command: Command, arguments: Sequence[str]) -> Invocati
         config, launcher = _compose(name, command, line)
         jobs = list(_jobs(config, line))
     except (HydraException, OmegaConfBaseException) as error:
-        raise InputError(str(error).strip().partition("\n")[0]) from None
+        raise InputError(first_line(error)) from None
     known_keys(jobs[0], command.keys)
     if line.show:
         print("---\n".join(OmegaConf.to_yaml(job) for job in jobs), end="")
@@ -69,10 +77,7 @@ def _read(command: Command, arguments: Sequence[str]) -> _Line:
                 folder = Path(text).expanduser().absolute()
                 line.overrides.append(f'hydra.searchpath=["file://{folder}"]')
         elif word.startswith("-") or not equals:
-            raise InputError(
-                f"Cannot read {word}: give key=value (with no spaces in a list), --multirun, "
-                "--config-dir DIR, --cfg job or --help."
-            )
+            raise InputError(f"Cannot read {word}{_advice(command, word)}")
         elif key.lstrip("+").startswith(("hydra/launcher", "hydra.launcher.")):
             line.launcher.append(word)
         elif key.startswith("+") and key.lstrip("+") not in command.keys:
@@ -82,6 +87,15 @@ def _read(command: Command, arguments: Sequence[str]) -> _Line:
     if line.launcher and not line.multirun:
         raise InputError(f"{line.launcher[0]} needs --multirun.")
     return line
+
+
+def _advice(command: Command, word: str) -> str:
+    name, _, text = word.partition("=")
+    if (key := name.lstrip("-").replace("-", "_")) in command.keys:
+        return f": write {key}={text or 'VALUE'}, with no dashes and no spaces."
+    hint = suggestion(name, _OPTIONS) if name.startswith("-") else ""
+    usage = f"give key=value (with no spaces in a list), or one of {', '.join(_OPTIONS)}"
+    return f".{hint}" if hint else f": {usage}."
 
 
 def _read_key(command: Command, line: _Line, key: str, text: str) -> None:
@@ -125,12 +139,10 @@ def _compose(name: str, command: Command, line: _Line) -> tuple[DictConfig, Laun
             config = compose(f"mbr_regret_{name}", [*line.overrides, *line.launcher], True)
         except MissingConfigException as error:
             wanted = str(error.missing_cfg_file).removeprefix("hydra/launcher/")
-            if wanted not in _EXTRAS:
+            if wanted == error.missing_cfg_file:
                 raise
-            raise InputError(
-                f"hydra/launcher={wanted} is not installed. "
-                f'In the project\'s folder, run: pip install ".[{_EXTRAS[wanted]}]"'
-            ) from None
+            one_of(["basic", *_EXTRAS])("hydra/launcher", wanted)
+            raise missing_extra(f"hydra/launcher={wanted}", _EXTRAS[wanted]) from None
     settings = {str(key): value for key, value in config.hydra.launcher.items_ex(resolve=False)}
     target = settings.pop("_target_")
     OmegaConf.set_struct(config, False)

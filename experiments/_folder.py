@@ -3,10 +3,9 @@
 import itertools
 import json
 import math
-import os
 import platform
 import sys
-import uuid
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -17,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from mbr_regret.bounds._checks import InputError
+from mbr_regret.experiments._atomic import PARTIAL, whole_file
 from mbr_regret.experiments._command import Values
 
 if TYPE_CHECKING:
@@ -29,18 +29,12 @@ _FREE_KEYS = ("threads",)  # they cannot change a result
 
 def write(path: Path, data: str | bytes) -> None:
     """Write all of a file or none of it."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(exist_ok=True)
-        with partial.open("wb") as file:
+        with whole_file(path) as file:
             file.write(data.encode(errors="replace") if isinstance(data, str) else data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
     except OSError as error:
         raise OSError(f"Cannot write {path}: {error.strerror}. Finished work is kept.") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_table(path: Path, table: "pd.DataFrame") -> None:
@@ -94,19 +88,28 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def make_folder(out: Path | None, command: str) -> Path:
+    """`out` or a new dated folder, once it is there and can be written."""
+    try:
+        folder = out or _dated_folder(command)
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"out={out or 'outputs'} cannot be a folder for results: {error.strerror}."
+        ) from None
+    return folder
+
+
 @contextmanager
 def claim(out: Path | None, command: str, settings: Values) -> Iterator[Path]:
     """The folder for this run: a new one, or one that holds this same run."""
     settings = _plain(settings)
-    try:
-        folder = out or _dated_folder(command)
-        folder.mkdir(parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK | os.X_OK):
-            raise PermissionError(13, "Permission denied")
-    except OSError as error:
-        raise InputError(f"out={out or 'outputs'} cannot be a folder: {error.strerror}.") from None
+    folder = make_folder(out, command)
     _refuse_another_run(folder, command, settings)
     with locked(folder):
+        for stale in folder.glob(PARTIAL.format("?" * 32)):  # left by a process that was killed
+            stale.unlink()
         versions = {name: version(name) for name in _PACKAGES}
         versions["python"] = platform.python_version()
         record = _refuse_another_run(folder, command, settings)

@@ -1,7 +1,5 @@
 """Plots of an audit's tables."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,9 +8,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._regret import claim_style
-
-if TYPE_CHECKING:
-    from mbr_regret.pools import Audit
+from mbr_regret.pools import Audit
 
 _BASELINES = {
     "human_regret_map": ("MAP: the most frequent sample", style.RED),
@@ -41,8 +37,11 @@ def _curve(table: pd.DataFrame, ax: Axes, column: str, label: str, colour: str) 
         style.band(ax, table["n"], table[f"{column}_low"], table[f"{column}_high"], colour)
 
 
-def plot_audit(table: pd.DataFrame, ax: Axes, bounds: pd.DataFrame | None = None) -> Axes:
+def plot_audit(
+    table: pd.DataFrame, ax: Axes | None = None, *, bounds: pd.DataFrame | None = None
+) -> Axes:
     """Regret against n from `Audit.table`, with 95% bands; with `Audit.bounds`, the bounds too."""
+    ax = style.axes(ax)
     level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
     _curve(table, ax, "regret_quantile", level, style.BLUE)
     _curve(table, ax, "regret_mean", "mean regret", style.SKY)
@@ -60,8 +59,9 @@ def plot_audit(table: pd.DataFrame, ax: Axes, bounds: pd.DataFrame | None = None
     return ax
 
 
-def plot_human_regret(table: pd.DataFrame, ax: Axes) -> Axes:
+def plot_human_regret(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Mean regret against the human references, for MBR and MAP, from `Audit.table`."""
+    ax = style.axes(ax)
     _curve(table, ax, "human_regret_mean", "MBR", style.BLUE)
     for column, look in _BASELINES.items():
         if column in table:
@@ -81,7 +81,7 @@ def _plot_needs(pools: pd.DataFrame, counts: pd.Series, ax: Axes) -> None:
     style.tidy(ax, "n at which a source's mean regret reaches the target", "sources")
 
 
-def audit_figures(audit: "Audit") -> dict[str, Figure]:
+def audit_figures(audit: Audit) -> dict[str, Figure]:
     """Each figure that the audit has data for, by name."""
     figure, axes = style.panels(1, 2)
     plot_audit(audit.table, axes[0, 0])
@@ -89,7 +89,7 @@ def audit_figures(audit: "Audit") -> dict[str, Figure]:
     figures = {"regret": figure}
     if len(audit.bounds):
         figures["bounds"], axes = style.panels(1, 1, width=8.8, height=4.2)
-        plot_audit(audit.table, axes[0, 0], audit.bounds)
+        plot_audit(audit.table, axes[0, 0], bounds=audit.bounds)
     if "human_regret_mean" in audit.table:
         figures["human"], axes = style.panels(1, 1, width=8.8)
         plot_human_regret(audit.table, axes[0, 0])

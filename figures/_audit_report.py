@@ -1,26 +1,23 @@
 """An audit in words, and as a page."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from mbr_regret.figures._audit import audit_figures
-from mbr_regret.figures._report import Section, report_html
+from mbr_regret.figures._report import Section, report_html, settings_section
 from mbr_regret.figures._style import render
-
-if TYPE_CHECKING:
-    from mbr_regret.pools import Audit
+from mbr_regret.pools import Audit
 
 _MOST_SOURCES = 500  # in the page's table
 
 
-def _sizes(audit: "Audit") -> str:
+def _sizes(audit: Audit) -> str:
     least, most = audit.pools["pool_size"].min(), audit.pools["pool_size"].max()
     return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
 
-def _need(audit: "Audit", column: str) -> str:
+def _need(audit: Audit, column: str) -> str:
     needed, tried = audit.n_needed(column), audit.table["n"]
     if needed is None:
         return f"more than {tried.max():,}"
@@ -30,7 +27,7 @@ def _need(audit: "Audit", column: str) -> str:
     return f"{needed:,}" if needed <= audit.pools["trusted_n"].min() else f"{needed:,} or more"
 
 
-def answer(audit: "Audit") -> list[str]:
+def answer(audit: Audit) -> list[str]:
     """How many samples reach the target, in a sentence; then any that qualify it."""
     settings, trusted = audit.settings, audit.pools["trusted_n"].min()
     sentences = [
@@ -47,13 +44,13 @@ def answer(audit: "Audit") -> list[str]:
     return sentences
 
 
-def _focus(audit: "Audit") -> int:
+def _focus(audit: Audit) -> int:
     """The n that the text speaks of: the largest trusted one."""
     table = audit.table
     return int(table["n"][table["trusted"]].max() if table["trusted"].any() else table["n"].min())
 
 
-def _regret(audit: "Audit", png: bytes) -> Section:
+def _regret(audit: Audit, png: bytes) -> Section:
     bands = (
         "Bands are 95% intervals over sources."
         if len(audit.pools) > 1
@@ -74,7 +71,7 @@ def _regret(audit: "Audit", png: bytes) -> Section:
     return Section("Regret against n", paragraphs, png, audit.table[columns], folded=True)
 
 
-def _bounds(audit: "Audit", png: bytes) -> Section:
+def _bounds(audit: Audit, png: bytes) -> Section:
     n = _focus(audit)
     rows = audit.bounds[(audit.bounds["against"] == "model") & (audit.bounds["n"] == n)]
     columns = ["claim", "family", "bounded", "bound", "tightness"]
@@ -91,7 +88,7 @@ def _bounds(audit: "Audit", png: bytes) -> Section:
     )
 
 
-def _assumptions(audit: "Audit") -> Section:
+def _assumptions(audit: Audit) -> Section:
     pools, span = audit.pools, audit.settings.range
 
     def met(column: str) -> str:
@@ -123,7 +120,7 @@ def _assumptions(audit: "Audit") -> Section:
     return Section("The paper's assumptions", [text], table=table)
 
 
-def _human(audit: "Audit", png: bytes) -> Section:
+def _human(audit: Audit, png: bytes) -> Section:
     pools, n = audit.pools.dropna(subset="wd"), _focus(audit)
     row = audit.table[audit.table["n"] == n].iloc[0]
     kernels = pools["mmd"].dropna()
@@ -155,7 +152,7 @@ def _human(audit: "Audit", png: bytes) -> Section:
     return Section("Against the references", paragraphs, png, audit.table[columns], folded=True)
 
 
-def audit_report(audit: "Audit", utility: str = "the utility") -> str:
+def audit_report(audit: Audit, utility: str = "the utility") -> str:
     """A self-contained page that opens with the answer. `utility` names the utility in it."""
     pngs = {name: render(figure, "png") for name, figure in audit_figures(audit).items()}
     sections = [_regret(audit, pngs["regret"])]
@@ -167,8 +164,7 @@ def audit_report(audit: "Audit", utility: str = "the utility") -> str:
     cut = [f"The first {_MOST_SOURCES}."] if len(audit.pools) > _MOST_SOURCES else []
     sections.append(Section("Each source", cut, table=audit.pools[:_MOST_SOURCES], folded=True))
     settings = asdict(audit.settings) | {"range": list(audit.settings.range)}
-    listing = pd.DataFrame({"key": settings.keys(), "value": map(str, settings.values())})
-    sections.append(Section("Settings", table=listing, folded=True))
+    sections.append(settings_section(settings))
     count = len(audit.pools)
     lead = [
         " ".join(answer(audit)),

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 
+from mbr_regret.bounds._checks import one_of
 from mbr_regret.figures import _style as style
 from mbr_regret.pools import ChannelStudy
 from mbr_regret.simulate._channels import TERMS
 
 SYMBOLS = dict(zip(TERMS, "αβγδ", strict=True))
-_COLOURS = (style.BLUE, style.RED, style.GREEN, style.ORANGE, style.PINK, style.SKY, "black")
 _MARKERS = "os^Dv"
 _MOST_TICKS = 5
 
@@ -25,20 +24,23 @@ def _label(weight: str) -> str:
 
 
 def _looks(studies: Mapping[str, ChannelStudy]) -> Iterator[tuple[ChannelStudy, dict[str, Any]]]:
-    looks = zip(studies.items(), itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
+    looks = zip(studies.items(), itertools.cycle(style.CYCLE), itertools.cycle(_MARKERS))
     for (name, study), colour, marker in looks:
         label = " " + style.value_text(name)  # a label that begins with _ would be left out
         yield study, {"color": colour, "marker": marker, "markersize": 4, "label": label}
 
 
-def plot_channel_trend(trends: pd.DataFrame, weight: str, *, ax: Axes, **look: Any) -> None:
+def plot_channel_trend(
+    trends: pd.DataFrame, weight: str, ax: Axes | None = None, **look: Any
+) -> Axes:
     """The change in mean quality along one weight, with its 95% band. `look` goes to `ax.plot`."""
-    rows = trends[trends["weight"] == weight]
+    ax, rows = style.axes(ax), trends[trends["weight"] == one_of(TERMS)("weight", weight)]
     (line,) = ax.plot(rows["value"], rows["change"], **look)
     low, high = rows["change_low"], rows["change_high"]
     ax.fill_between(rows["value"], low, high, color=line.get_color(), alpha=0.12, linewidth=0)
     ax.axhline(0, color=style.GREY, linewidth=0.7)
     style.tidy(ax, _label(weight), "change in mean quality")
+    return ax
 
 
 def _pair_means(table: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
@@ -46,17 +48,17 @@ def _pair_means(table: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
 
 
 def plot_channel_pair(
-    table: pd.DataFrame, x: str, y: str, *, ax: Axes, limit: float | None = None
-) -> AxesImage:
+    table: pd.DataFrame, x: str, y: str, ax: Axes | None = None, *, limit: float | None = None
+) -> Axes:
     """The gain over plain MBR for two weights, averaged over the others; colours span ±limit."""
-    means = _pair_means(table, x, y)
+    ax, means = style.axes(ax), _pair_means(table, one_of(TERMS)("x", x), one_of(TERMS)("y", y))
     limit = limit or float(means.abs().max().max()) or 1.0
-    image = ax.imshow(means, origin="lower", cmap="RdBu", vmin=-limit, vmax=limit, aspect="auto")
+    ax.imshow(means, origin="lower", cmap="RdBu", vmin=-limit, vmax=limit, aspect="auto")
     for axis, values in ((ax.xaxis, means.columns), (ax.yaxis, means.index)):
         places = range(0, len(values), -(-len(values) // _MOST_TICKS))
         axis.set_ticks(places, [f"{values[place]:g}" for place in places])
     ax.set(xlabel=_label(x), ylabel=_label(y))
-    return image
+    return ax
 
 
 def _trends(studies: Mapping[str, ChannelStudy]) -> Figure:
@@ -74,7 +76,7 @@ def _pairs(study: ChannelStudy) -> Figure:
     sizes = np.abs([_pair_means(study.table, *pair) for pair in pairs])
     limit = np.quantile(sizes, 0.95) or sizes.max()  # one bad corner must not wash out the rest
     for ax, pair in zip(axes.flat, pairs, strict=True):
-        image = plot_channel_pair(study.table, *pair, ax=ax, limit=limit)
+        (image,) = plot_channel_pair(study.table, *pair, ax=ax, limit=limit).images
     figure.colorbar(
         image, ax=axes, extend="both", label=f"gain in {style.value_text(study.metric)}"
     )

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
 from mbr_regret.bounds import CLAIMS, InputError
+from mbr_regret.bounds._checks import known_keys
 from mbr_regret.figures import _style as style
 
 _COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000", "#8C6D31", "#5E3C99")
@@ -35,6 +36,7 @@ def claim_style(rows: pd.DataFrame) -> dict[str, Any]:
 
 def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     """Sort by x, choose its scale, and add the column `_x` to plot against."""
+    known_keys([x], list(table.columns))
     values = table[x]
     if pd.api.types.is_numeric_dtype(values) and values.notna().all():
         if values.min() > 0 and values.max() >= 10 * values.min():
@@ -52,11 +54,12 @@ def _regret_claims(table: pd.DataFrame, *keys: str) -> list[pd.DataFrame]:
     return [group for _, group in rows.groupby("claim", sort=False)]
 
 
-def plot_regret(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
+def plot_regret(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
     """Mean regret, its (1 - delta) quantile and the bounds, against the one setting that varies.
 
     Bands span the replicates; with one replicate they are 95% Monte Carlo intervals.
     """
+    ax = style.axes(ax)
     table = _positions(ax, table, x)
     for rows in _regret_claims(table, x):
         look = claim_style(rows)
@@ -81,8 +84,9 @@ def plot_regret(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
     return ax
 
 
-def plot_tightness(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
+def plot_tightness(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
     """Each bound over what it bounds, against the one setting that varies. 1 is exactly tight."""
+    ax = style.axes(ax)
     for rows in _regret_claims(_positions(ax, table, x), x):
         ax.plot(rows["_x"], rows["tightness"], **claim_style(rows))
     ax.axhline(1, color=style.GREY, linewidth=0.8)
@@ -92,14 +96,21 @@ def plot_tightness(table: pd.DataFrame, x: str, ax: Axes) -> Axes:
 
 
 def plot_tightness_map(
-    table: pd.DataFrame, x: str, y: str, ax: Axes, *, scale_from: pd.DataFrame | None = None
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    ax: Axes | None = None,
+    *,
+    scale_from: pd.DataFrame | None = None,
 ) -> Axes:
     """A heat map of one claim's tightness over the two settings that vary.
 
     Colours span the table `scale_from`, so that several maps can share them.
     """
+    known_keys([x, y], list(table.columns))
     if table["claim"].nunique() != 1 or table.duplicated([x, y]).any():
         raise InputError(f"A heat map needs one claim, varying in {x} and {y} alone.")
+    ax = style.axes(ax)
     cells = table.pivot(index=y, columns=x, values="tightness")
     values = cells.to_numpy(dtype=float)
     known = (table if scale_from is None else scale_from).query("tightness > 0")["tightness"]
@@ -117,9 +128,11 @@ def plot_tightness_map(
     return ax
 
 
-def plot_claims(table: pd.DataFrame, ax: Axes) -> Axes:
+def plot_claims(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """For one setting and delta, each bound beside the measured value that it bounds."""
-    rows = table.dropna(subset="claim").iloc[::-1]
+    if table["claim"].dropna().duplicated().any():
+        raise InputError("The table has several settings or values of delta: select rows first.")
+    ax, rows = style.axes(ax), table.dropna(subset="claim").iloc[::-1]
     places, measured = np.arange(len(rows)), rows["measured"].clip(lower=0).to_numpy()
     ax.hlines(places, measured, rows["bound"], color="#bbbbbb")
     ax.plot(measured, places, "o", color=style.BLUE, label="measured")

@@ -1,9 +1,10 @@
 """Self-contained HTML reports. All text is escaped."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -19,13 +20,19 @@ class Section:
     folded: bool = False
 
 
+def settings_section(settings: Mapping[str, object]) -> Section:
+    """The folded list of keys that ends a page."""
+    listing = pd.DataFrame({"key": settings.keys(), "value": map(str, settings.values())})
+    return Section("Settings", table=listing, folded=True)
+
+
 def cell_text(value: object) -> str:
     """A table's value for reading: five significant digits, and nothing for a missing one."""
     if value is None or value is pd.NA or value != value:
         return ""
     if isinstance(value, float):
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
-    return {"True": "yes", "False": "no"}.get(str(value), str(value))
+    return ("yes" if value else "no") if isinstance(value, bool | np.bool_) else str(value)
 
 
 def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:

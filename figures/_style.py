@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 RED, ORANGE, PINK, GREY = "#D55E00", "#E69F00", "#CC79A7", "#666666"
+CYCLE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "#000000")
 FAMILY_COLOURS = {"published": RED, "sound": GREEN}
 
 _AXIS_NAMES = {"n": "references n", "dataset_size": "dataset size |D|", "d": "dimension d"}
@@ -39,6 +40,15 @@ def panels(
     """A figure and its 2-D array of axes, with room for a legend below."""
     figure = Figure(figsize=(max(width * columns, 7), height * rows + 1), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The caller's axes, or else pyplot's current ones."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.gca()
 
 
 def tidy(ax: Axes, xlabel: str, ylabel: str) -> None:

@@ -4,66 +4,86 @@ import itertools
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from mbr_regret.bounds import InputError
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._regret import claim_style
 
-_COLOURS = (style.BLUE, style.RED, style.GREEN, style.ORANGE, style.PINK, style.SKY, "#000000")
+
+def plot_verdicts(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """From `verify`'s table, how near a friendly problem and the worst one came to each bound.
+
+    Each claim shows its worst case over the rows given.
+    """
+    return _verdicts(table, list(table["claim"].unique()), style.axes(ax))
+
+
+def _verdicts(rows: pd.DataFrame, claims: list[str], ax: Axes) -> Axes:
+    claims, own = claims[::-1], rows.groupby("claim")
+    friendly, worst = (own[c].max().clip(0.01, 10) for c in ("friendly_closeness", "closeness"))
+    refuted = (rows["verdict"] == "refuted").groupby(rows["claim"]).any().to_numpy()
+    places = np.array([claims.index(name) for name in worst.index])
+    ax.hlines(places, friendly.fillna(worst), worst, color="#cccccc")
+    ax.plot(friendly, places, "o", color=style.SKY, markersize=4, label="worst friendly problem")
+    ax.plot(worst[~refuted], places[~refuted], "o", color=style.BLUE, label="worst problem found")
+    ax.plot(worst[refuted], places[refuted], "X", color=style.RED, markersize=8, label="refutation")
+    ax.axvline(1, color=style.GREY)
+    ax.set(xscale="log", xlim=(0.008, 12))
+    ax.set_yticks(range(len(claims)), claims, fontsize=9)
+    style.tidy(ax, "measured / bound (clipped to 0.01 to 10)", "")
+    return ax
 
 
 def closeness_figure(table: pd.DataFrame) -> Figure:
-    """For each claim, how near a friendly problem and the worst one came to its bound."""
-    claims = list(table["claim"].unique())[::-1]
-    readings = table.groupby("candidates", sort=False)
-    figure, axes = style.panels(
-        1, len(readings), height=0.19 * len(claims) + 1, sharex=True, sharey=True
-    )
+    """`plot_verdicts`, with a panel for each reading of the candidates."""
+    claims, readings = list(table["claim"].unique()), table.groupby("candidates", sort=False)
+    height = 0.19 * len(claims) + 1
+    figure, axes = style.panels(1, len(readings), height=height, sharex=True, sharey=True)
     for ax, (reading, rows) in zip(axes.flat, readings, strict=True):
-        own = rows.groupby("claim")
-        friendly, worst = (own[c].max().clip(0.01, 10) for c in ("friendly_closeness", "closeness"))
-        refuted = (rows["verdict"] == "refuted").groupby(rows["claim"]).any().to_numpy()
-        places = np.array([claims.index(name) for name in worst.index])
-        ax.hlines(places, friendly.fillna(worst), worst, color="#cccccc")
-        ax.plot(
-            friendly, places, "o", color=style.SKY, markersize=4, label="worst friendly problem"
-        )
-        ax.plot(
-            worst[~refuted], places[~refuted], "o", color=style.BLUE, label="worst problem found"
-        )
-        ax.plot(
-            worst[refuted], places[refuted], "X", color=style.RED, markersize=8, label="refutation"
-        )
-        ax.axvline(1, color=style.GREY)
-        ax.set(xscale="log", xlim=(0.008, 12), title=f"candidates = {reading}")
-        ax.set_yticks(range(len(claims)), claims, fontsize=9)
-        style.tidy(ax, "measured / bound (clipped to 0.01 to 10)", "")
+        _verdicts(rows, claims, ax).set_title(f"candidates = {reading}")
     style.shared_legend(figure)
     return figure
 
 
+def plot_ratios(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """From `tightness`'s table for one delta, each upper bound over the lower bound, against n."""
+    if table["delta"].nunique() > 1:
+        raise InputError("The table has several values of delta: select rows first.")
+    ax = style.axes(ax)
+    # Claims with the same formula here would hide one another, so they share a line.
+    lines: dict[tuple[float, ...], list[pd.DataFrame]] = {}
+    for _, rows in table.groupby("claim", sort=False):
+        lines.setdefault(tuple(rows["bound"]), []).append(rows)
+    for same in lines.values():
+        label = " = ".join(rows["claim"].iloc[0] for rows in same)
+        (line,) = ax.plot(same[-1]["n"], same[-1]["ratio"], **claim_style(same[-1]))
+        line.set_label(label)
+    ax.axhline(1, color=style.GREY, linewidth=0.8)
+    _ratio_limits(ax, table)
+    ax.set(xscale="log", yscale="log")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    ax.yaxis.set_minor_formatter(NullFormatter())
+    style.tidy(ax, style.axis_name("n"), "upper bound / lower bound")
+    return ax
+
+
+def _ratio_limits(ax: Axes, table: pd.DataFrame) -> None:
+    ax.set_xlim(table["n"].min() / 1.5, table["n"].max() * 1.5)
+    ax.set_ylim(np.nanmin([*table["ratio"], 1]) / 1.2, np.nanmax([*table["ratio"], 2]) * 1.2)
+
+
 def ratio_figure(table: pd.DataFrame) -> Figure:
-    """Each upper bound over the best lower bound, against n, with a panel for each delta."""
+    """`plot_ratios`, with a panel for each delta."""
     count = table["delta"].nunique()
     columns = min(count, 3)
     figure, axes = style.panels(-(-count // columns), columns, width=3.3, sharex=True, sharey=True)
-    for ax, (delta, group) in zip(axes.flat, table.groupby("delta"), strict=False):
-        # Claims with the same formula here would hide one another, so they share a line.
-        lines: dict[tuple[float, ...], list[pd.DataFrame]] = {}
-        for _, rows in group.groupby("claim", sort=False):
-            lines.setdefault(tuple(rows["bound"]), []).append(rows)
-        for same in lines.values():
-            label = " = ".join(rows["claim"].iloc[0] for rows in same)
-            ax.plot(same[-1]["n"], same[-1]["ratio"], **claim_style(same[-1]) | {"label": label})
-        ax.axhline(1, color=style.GREY, linewidth=0.8)
-        ax.set(xlim=(table["n"].min() / 1.5, table["n"].max() * 1.5), title=f"δ = {delta:g}")
-        ax.set_ylim(np.nanmin([*table["ratio"], 1]) / 1.2, np.nanmax([*table["ratio"], 2]) * 1.2)
-        ax.set(xscale="log", yscale="log")
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        ax.yaxis.set_minor_formatter(NullFormatter())
-        style.tidy(ax, style.axis_name("n"), "upper bound / lower bound")
+    for ax, (delta, rows) in zip(axes.flat, table.groupby("delta"), strict=False):
+        plot_ratios(rows, ax).set_title(f"δ = {delta:g}")
+        _ratio_limits(ax, table)
     for ax in axes.flat[count:]:
         ax.remove()
     style.shared_legend(figure, columns=2)
@@ -76,7 +96,7 @@ def rates_figure(curves: pd.DataFrame) -> Figure:
     for ax, (x, group) in zip(axes.flat, curves.groupby("x", sort=False), strict=True):
         scenarios = group.groupby("scenario", sort=False)
         for (name, rows), colour, marker in zip(
-            scenarios, itertools.cycle(_COLOURS), itertools.cycle("osD^vP*")
+            scenarios, itertools.cycle(style.CYCLE), itertools.cycle("osD^vP*")
         ):
             ax.plot(
                 rows["size"],

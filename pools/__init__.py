@@ -5,18 +5,18 @@
 'the cat sat down'
 """
 
-from mbr_regret.pools._audit import Audit, audit
-from mbr_regret.pools._channel_study import ChannelStudy, channel_agreement, channels
+from mbr_regret.pools._audit._corpus import Audit, audit
+from mbr_regret.pools._audit._resampling import resampling_bias
+from mbr_regret.pools._channels._study import ChannelStudy, channel_agreement, channels
 from mbr_regret.pools._decode import Decoding, decode
-from mbr_regret.pools._lexical import pairwise_bleu, pairwise_chrf
-from mbr_regret.pools._matrices import read_matrices
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._quality import corpus_quality
-from mbr_regret.pools._readers import EXAMPLE, read_pools
-from mbr_regret.pools._resampling import resampling_bias
+from mbr_regret.pools._reading._matrices import read_matrices
+from mbr_regret.pools._reading._pools import EXAMPLE, read_pools
 from mbr_regret.pools._sampler import sample
 from mbr_regret.pools._scored import Scored
-from mbr_regret.pools._utilities import Utility, make_utility
+from mbr_regret.pools._utilities._catalogue import Utility, make_utility
+from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf
 from mbr_regret.simulate._channels import decompose
 
 __all__ = [

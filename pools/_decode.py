@@ -10,7 +10,7 @@ import pandas as pd
 
 from mbr_regret.bounds._certificate import regret_limit
 from mbr_regret.bounds._checks import PROBABILITY, Array, InputError, one_of
-from mbr_regret.pools._channel_pick import choose, constant_notes, keeps_plain, requested
+from mbr_regret.pools._channels._pick import choose, constant_notes, keeps_plain, requested
 from mbr_regret.pools._doubts import NOT_IID, Doubts, is_unspaced
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._quality import CorpusQuality
@@ -22,7 +22,7 @@ from mbr_regret.pools._scored import (
     firsts,
     scored_sources,
 )
-from mbr_regret.pools._utilities import UtilityLike
+from mbr_regret.pools._utilities._catalogue import UtilityLike
 from mbr_regret.simulate._scoring import TIE
 
 WEIGHTINGS = ("uniform", "probability")

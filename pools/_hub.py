@@ -7,17 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds._checks import InputError, first_line, missing_extra
 
 
 def require_neural(*modules: str) -> None:
     """Refuse to go on without the extra `neural`."""
     for module in ("torch", "transformers", *modules):
         if importlib.util.find_spec(module) is None:
-            raise InputError(
-                f"This needs {module}, which is not installed. "
-                'In the project\'s folder, run: pip install ".[neural]"'
-            )
+            raise missing_extra(f"This needs {module}, which", "neural")
 
 
 def located(model: str) -> str:
@@ -46,7 +43,7 @@ def choose_device(name: str | None) -> Any:
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-        raise InputError(f"device={name} cannot be used: {_first_line(error)}") from None
+        raise InputError(f"device={name} cannot be used: {first_line(error)}") from None
     return torch.device(name)
 
 
@@ -65,7 +62,7 @@ def loading(model: str) -> Iterator[None]:
         raise
     except (OSError, ValueError, KeyError) as error:
         raise InputError(
-            f"model={model} cannot be loaded from a folder or the hub: {_first_line(error)}"
+            f"model={model} cannot be loaded from a folder or the hub: {first_line(error)}"
         ) from None
     finally:
         logging.set_verbosity(verbosity)
@@ -82,7 +79,3 @@ def load_weights(family: Any, name: str, device: Any) -> Any:
             f"weights, such as {missing[0]}."
         )
     return model.to(device).eval()
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

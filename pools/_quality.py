@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from mbr_regret.bounds._checks import InputError
-from mbr_regret.pools._lexical import sacrebleu_bleu
-from mbr_regret.pools._ngrams import Integers
 from mbr_regret.pools._pool import texts
+from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
+from mbr_regret.pools._utilities._ngrams import Integers
 
 
 class CorpusMetric:
     """A corpus score is a function of the sum of its segments' statistics.
 
-    Keeping those apart scores a stream in flat memory, and any choice or resampling of segments
-    without reading the texts again.
+    Keeping those apart scores a stream in flat memory.
     """
 
     def __init__(self, name: str, tokenize: str = "13a") -> None:

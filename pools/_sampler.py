@@ -16,7 +16,7 @@ import numpy as np
 from mbr_regret.bounds._checks import FRACTION, POSITIVE, Array, InputError, whole
 from mbr_regret.pools._hub import choose_device, load_weights, loading, located, require_neural
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool, shown, texts
-from mbr_regret.simulate._keys import check_keys, key
+from mbr_regret.simulate._keys import check_keys, from_keys, key
 from mbr_regret.simulate._machine import blocks
 from mbr_regret.simulate._random import generator
 
@@ -199,7 +199,7 @@ def sample(
         device: A torch device. The default is a GPU if there is one.
         **settings: The keys of the `sample` command, such as `num_samples`, `epsilon` or `seed`.
     """
-    sampler = Sampler(model, Sampling(**settings), device)
+    sampler = Sampler(model, from_keys(Sampling, settings), device)
     for position, source in enumerate(texts("sources", sources)):
         draws = sampler.draw(source, position)
         logprobs = [draw.logprob for draw in draws]

@@ -2,7 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import field, fields
-from typing import Any
+from typing import Any, TypeVar
+
+from mbr_regret.bounds._checks import known_keys
+
+T = TypeVar("T")
 
 
 def key(default: Any, check: Callable[[str, object], Any], meaning: str) -> Any:
@@ -17,3 +21,9 @@ def check_keys(instance: Any, prefix: str = "") -> None:
         if "check" in entry.metadata and not (value is None and entry.default is None):
             checked = entry.metadata["check"](prefix + entry.name, value)
             object.__setattr__(instance, entry.name, checked)
+
+
+def from_keys(kind: type[T], values: dict[str, Any]) -> T:
+    """Settings from a user's keywords, with the nearest key suggested for a mistyped one."""
+    known_keys(values, [entry.name for entry in fields(kind)])  # type: ignore[arg-type]
+    return kind(**values)

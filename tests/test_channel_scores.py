@@ -13,8 +13,8 @@ from hypothesis.extra.numpy import arrays
 
 from mbr_regret.bounds._checks import InputError
 from mbr_regret.pools import Pool, Scored, decode, decompose, pairwise_chrf
-from mbr_regret.pools._channel_grid import POSTER_GRID, Formulas, grid_points
-from mbr_regret.pools._channel_pick import best_and_ties, counted
+from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, grid_points
+from mbr_regret.pools._channels._pick import best_and_ties, counted
 from mbr_regret.simulate import Problem, World, channel_floor, exact_regret, simulate
 from mbr_regret.simulate._channels import Channel, is_constant, log_scores
 

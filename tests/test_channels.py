@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mbr_regret.pools import Pool, Scored, channel_agreement, channels, pairwise_chrf
-from mbr_regret.pools._channel_effects import importance
-from mbr_regret.pools._channel_quality import make_metric
-from mbr_regret.pools._jsonl import jsonl_line
+from mbr_regret.pools._channels._effects import importance
+from mbr_regret.pools._channels._quality import make_metric
+from mbr_regret.pools._reading._jsonl import jsonl_line
 
 GRID = [0, 1, 2]
 WEIGHTS = ["w_alpha", "w_beta", "w_gamma", "w_delta"]

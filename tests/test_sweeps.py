@@ -13,9 +13,9 @@ import pandas as pd
 import psutil
 import pytest
 
-from mbr_regret.experiments import _cells, _launch
 from mbr_regret.experiments._command import Launcher
 from mbr_regret.experiments._config import PRESETS
+from mbr_regret.experiments._sweep import _cells, _launch
 from mbr_regret.simulate import Problem, World, save_problem, simulate
 
 SMALL = "simulate world.size=150 trials=300 delta=[0.01,0.1]"

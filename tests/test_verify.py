@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 
 from mbr_regret.bounds import CLAIMS, Assumption, Claim, InputError
-from mbr_regret.experiments import _rates, tightness, verify
+from mbr_regret.experiments import tightness, verify
 from mbr_regret.experiments._court._case import Case, Question, confirm
 from mbr_regret.experiments._court._named import Centroid, Subsets
+from mbr_regret.experiments._studies import _rates
 from mbr_regret.simulate import Problem, World, exact_regret
 
 KERNEL = (Assumption.UNIT_RANGE, Assumption.KERNEL)

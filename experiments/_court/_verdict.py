@@ -18,7 +18,7 @@ from mbr_regret.experiments._court._case import Case, Finding, Question, confirm
 from mbr_regret.experiments._court._known import friendly_cases, hostile_cases
 from mbr_regret.experiments._court._named import Named, named_problems
 from mbr_regret.experiments._court._search import screening_trials, search, worst
-from mbr_regret.simulate._keys import check_keys, key
+from mbr_regret.simulate._keys import check_keys, from_keys, key
 from mbr_regret.simulate._machine import exit_with_parent, serial_blas
 from mbr_regret.simulate._random import generator
 
@@ -82,7 +82,7 @@ def verify(
         The columns in docs/verification.md. For a refutation, `problem` holds the `Problem`.
     """
     chosen = NAMES if claims is None else as_list("claims", claims)
-    return verdicts(chosen, Procedure(**procedure))
+    return verdicts(chosen, from_keys(Procedure, procedure))
 
 
 def verdicts(

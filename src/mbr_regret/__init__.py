@@ -1,4 +1,4 @@
 """A laboratory for the regret of Minimum Bayes Risk decoding.
 
-The public API is what `bounds`, `simulate`, `figures` and `experiments` list in `__all__`.
+The public API is what `bounds`, `simulate`, `pools`, `figures` and `experiments` list in `__all__`.
 """

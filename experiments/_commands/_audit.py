@@ -1,0 +1,57 @@
+"""The `audit` command."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.experiments._command import OUT, THREADS, Command, Values, keys_of
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
+from mbr_regret.experiments._console import say, show_files, show_table
+from mbr_regret.experiments._folder import write, write_table
+from mbr_regret.experiments._multirun import job_by_job
+from mbr_regret.experiments._spreadsheets import for_spreadsheets
+from mbr_regret.figures._audit import audit_figures
+from mbr_regret.figures._audit_report import answer, audit_report
+from mbr_regret.figures._style import render
+from mbr_regret.pools import audit
+from mbr_regret.pools._audit._source import AuditSettings, default_counts
+from mbr_regret.simulate._run import thread_count
+
+_OWN_KEYS = keys_of(AuditSettings)
+_SHOWN = ["n", "regret_mean", "regret_quantile", "human_regret_mean", "trusted"]
+
+
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+    settings = AuditSettings(**{key: values[key] for key in _OWN_KEYS})
+    threads, corpus = thread_count(values["threads"]), Corpus(values)
+    options = asdict(replace(settings, n=settings.n or default_counts(max(corpus.sizes))))
+
+    def work(folder: Path) -> pd.DataFrame:
+        with corpus.scored(folder, "Auditing") as sources:
+            result = audit(sources, threads=threads, **options)
+        tables = {"sources": result.sources, "pools": result.pools, "bounds": result.bounds}
+        for name, table in tables.items():
+            write_table(folder / f"{name}.csv", for_spreadsheets(table))
+        for name, figure in audit_figures(result).items():
+            for kind in ("png", "pdf"):
+                write(folder / f"{name}.{kind}", render(figure, kind))
+        write(folder / "report.html", audit_report(result, corpus.utility_name))
+        say(" ".join(answer(result)) + "\n")
+        view = result.table[[name for name in _SHOWN if name in result.table]]
+        show_table(view.assign(trusted=view["trusted"].map({True: "yes", False: "no"})))
+        for note in result.notes:
+            say(f"Warning: {note}")
+        names = (f"{name}.csv" for name in ("results", *tables))
+        show_files(folder, "report.html", *names, "figures (.png, .pdf)", *corpus.exported)
+        return result.table
+
+    return corpus.settings | options | {"threads": threads}, work
+
+
+COMMAND = Command(
+    {**CORPUS_KEYS, **_OWN_KEYS, "threads": THREADS, "out": OUT},
+    "pool=pools.jsonl target=0.01",
+    job_by_job(_prepare),
+)

@@ -1,0 +1,183 @@
+"""The keys of channel weighting, and the lists of pools and utilities that `channels` takes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from mbr_regret.bounds._checks import InputError, one_of
+from mbr_regret.experiments._command import Key, Values, keys_of, typed_list
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, UTILITY_KEYS, Corpus
+from mbr_regret.pools import Pool, Scored, Utility, make_utility
+from mbr_regret.pools._channels._pick import counted
+from mbr_regret.pools._channels._search import ChannelSettings, require_references, require_sources
+from mbr_regret.pools._utilities._catalogue import OPTIONS
+from mbr_regret.simulate._channels import PRESETS
+
+_FILES = ("pool", *READER_KEYS, "matrix")
+_INHERITED = ("format", "num_samples")
+_BY_POOL = (*_FILES, *(f"test_{key}" for key in _FILES), "independent", "tokenize", "names")
+_BY_UTILITY = ("utility", "model", "layer")
+_SHARED = ("device", "comet_python")
+
+SETTING_KEYS = keys_of(ChannelSettings)
+CHANNEL_KEYS = {  # of `decode`
+    "weights": Key(None, "[alpha,beta,gamma,delta] of the channels (plain MBR: [1,1,1,1])"),
+    "preset": Key(None, f"in place of weights: {', '.join(PRESETS)}"),
+    **{key: SETTING_KEYS[key] for key in ("reading", "root", "negative")},
+}
+INPUT_KEYS = {
+    **{key: entry for key, entry in CORPUS_KEYS.items() if key != "export"},
+    "names": Key(None, "a name for each of several pools (their files' names)", is_path=True),
+    "quality": Key(None, "the metric against the references (the utility's own)", is_path=True),
+    "quality_model": Key(None, "model of a neural quality metric", is_path=True),
+    "quality_layer": Key(None, "layer of quality=bertscore"),
+    **{
+        f"test_{key}": CORPUS_KEYS[key]._replace(
+            meaning=f"{key} of the test set" + f" (as {key})" * (key in _INHERITED)
+        )
+        for key in _FILES
+    },
+}
+
+
+class Run(NamedTuple):
+    """One pool under one utility. `keys` are those with which `decode` would read it."""
+
+    name: str
+    keys: Values
+    corpus: Corpus
+    test: Corpus | None
+    utility: Utility | None
+    quality: Utility
+
+
+def _zipped(values: Values, keys: tuple[str, ...], leaders: tuple[str, ...]) -> Iterator[Values]:
+    """The keys' values for each entry of the leading key. A single value serves them all."""
+    lists = {key: typed_list(key, values[key]) for key in keys}
+    count = max(len(lists[key]) for key in leaders)
+    for key, items in lists.items():
+        if len(items) not in (1, count):
+            raise InputError(
+                f"{key} lists {len(items)} values and {leaders[0]} lists {count}: "
+                f"give one value, or one for each {leaders[0]}."
+            )
+    for place in range(count):
+        yield {key: items[place % len(items)] for key, items in lists.items()}
+
+
+def _corpus(keys: Values, settings: ChannelSettings, needs_source: list[Utility]) -> Corpus:
+    def check(pool: Pool | None) -> None:
+        source = require_references(pool).source
+        for utility in needs_source:
+            utility.require_source(source)
+
+    corpus = Corpus({key: keys.get(key, e.default) for key, e in CORPUS_KEYS.items()}, check)
+    require_sources(len(corpus.sizes))
+    settings.require_memory(len(corpus.sizes))
+    require_usable_matrices(corpus, settings.reading, settings.negative)
+    return corpus
+
+
+def require_usable_matrices(corpus: Corpus, reading: str, negative: str) -> None:
+    """Refuse given matrices that the channels cannot read, before a folder is claimed."""
+    if corpus.values["matrix"] is not None:
+        for position, source in enumerate(corpus.read()):
+            assert isinstance(source, Scored)
+            counted(replace(source, id=source.id or str(position)), reading, negative)
+
+
+def _test_corpus(keys: Values, settings: ChannelSettings, used: list[Utility]) -> Corpus | None:
+    own = {key: keys[f"test_{key}"] for key in _FILES}
+    if own["pool"] is None:
+        if stray := next((key for key in _FILES if own[key] is not None), None):
+            raise InputError(f"test_{stray}={own[stray]} needs test_pool=PATH.")
+        return None
+    if (own["matrix"] is None) != (keys["matrix"] is None):
+        raise InputError("matrix and test_matrix go together: both sets need the same utility.")
+    own |= {key: keys[key] for key in _INHERITED if own[key] is None}
+    try:
+        return _corpus(keys | own, settings, used)
+    except InputError as error:
+        raise InputError(f"In the test set, whose keys begin with test_: {error}") from None
+
+
+class _Utilities:
+    """Loads each model once, and gives a shared option only to the utilities that take it."""
+
+    def __init__(self, values: Values) -> None:
+        self.values, self.made = values, dict[str, Utility]()
+        self.unused = {key for key in _SHARED if values[key] is not None}
+
+    def keys(self, own: Values, tokenize: str) -> Values:
+        takes = OPTIONS.get(own["utility"], ())
+        self.unused -= set(takes)
+        shared = {key: self.values[key] for key in _SHARED if key in takes}
+        general = {key: self.values[key] for key in ("batch_size", "cache") if takes}
+        return own | shared | general | {"tokenize": tokenize}
+
+    def __call__(self, own: Values, tokenize: str) -> Utility:
+        keys = self.keys(own, tokenize)
+        name = repr([own, own["utility"] == "bleu" and tokenize])
+        if name not in self.made:
+            self.made[name] = make_utility(**keys)
+        return self.made[name]
+
+
+def _utility_keys(values: Values) -> list[Values]:
+    """With several utilities, a single `model` or `layer` goes to those that take it."""
+    each = list(_zipped(values, _BY_UTILITY, ("utility",)))
+    for option in _BY_UTILITY[1:]:
+        takers = [own for own in each if option in OPTIONS.get(own["utility"], ())]
+        if takers and len(typed_list(option, values[option])) == 1:
+            for own in each:
+                own[option] = own[option] if own in takers else None
+    return each
+
+
+def _quality_keys(values: Values, own: Values, utilities: list[Values]) -> Values:
+    """A quality metric that is also a utility is that same utility, unless it has its own keys."""
+    name = values["quality"] or own["utility"]
+    options = {"model": values["quality_model"], "layer": values["quality_layer"]}
+    for option, value in options.items():
+        if value is not None and option not in OPTIONS.get(name, ()):
+            raise InputError(f"quality_{option}={value} has no meaning for quality={name}.")
+    if name not in OPTIONS and ":" not in str(name):
+        one_of(OPTIONS)("utility" if values["quality"] is None else "quality", name)
+    twin = next((each for each in (own, *utilities) if each["utility"] == name), {})
+    return {"utility": name} | {k: twin.get(k) if v is None else v for k, v in options.items()}
+
+
+def _distinct_names(names: list[str]) -> list[str]:
+    return [f"{name} ({i})" if names.count(name) > 1 else name for i, name in enumerate(names, 1)]
+
+
+def runs_of(values: Values, settings: ChannelSettings) -> list[Run]:
+    """Each pool under each utility, with every file read to its end and every model loaded."""
+    pools, utilities = list(_zipped(values, _BY_POOL, ("pool", "matrix"))), _utility_keys(values)
+    pool_names = [keys["names"] or Path(keys["pool"] or "example").name for keys in pools]
+    utility_names = _distinct_names([str(own["utility"]) for own in utilities])
+    make, runs = _Utilities(values), []
+    for keys, pool_name in zip(pools, _distinct_names(pool_names), strict=True):
+        tokenize, is_given = keys["tokenize"], keys["matrix"] is not None
+        if is_given and values["utility"] != UTILITY_KEYS["utility"].default:
+            raise InputError(
+                f"utility={values['utility']} cannot go with matrix=, which is computed. "
+                "The metric against the references is quality=."
+            )
+        qualities = [make(_quality_keys(values, own, utilities), tokenize) for own in utilities]
+        made = [make(own, tokenize) for own in utilities]
+        corpus = _corpus(keys, settings, made + qualities)
+        test = _test_corpus(keys, settings, made + qualities)
+        if test is not None and test.digest == corpus.digest:
+            raise InputError("test_pool is the same as pool. Leave it out to cross-validate.")
+        for own, label, utility, quality in zip(
+            utilities, utility_names, made, qualities, strict=True
+        ):
+            name = f"{pool_name}, {'matrix' if is_given else label}"
+            decoding = {key: keys[key] for key in (*_FILES, "independent")}
+            decoding |= make.keys(own, tokenize)
+            runs.append(Run(name, decoding, corpus, test, None if is_given else utility, quality))
+    for key in make.unused:
+        raise InputError(f"{key}={values[key]} needs a utility or a quality that takes it.")
+    return runs

@@ -1,0 +1,131 @@
+"""The `channels` command."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.experiments._command import OUT, Command, Values, typed
+from mbr_regret.experiments._commands._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, runs_of
+from mbr_regret.experiments._commands._corpus import (
+    CORPUS_KEYS,
+    EXAMPLE_NOTE,
+    INPUT_DIGEST,
+    Corpus,
+)
+from mbr_regret.experiments._console import progress, say, show_files, show_table
+from mbr_regret.experiments._folder import write, write_record, write_table
+from mbr_regret.experiments._multirun import job_by_job
+from mbr_regret.experiments._spreadsheets import for_spreadsheets
+from mbr_regret.figures._channel_report import channels_report, verdict
+from mbr_regret.figures._channels import channel_figures
+from mbr_regret.figures._style import render
+from mbr_regret.pools import ChannelStudy, Pool, Scored, channel_agreement, channels
+from mbr_regret.pools._channels._search import ChannelSettings
+from mbr_regret.simulate._channels import TERMS, weights_text
+
+
+def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
+    corpora = [corpus for corpus in (run.corpus, run.test) if corpus is not None]
+    with progress("Searching", sum(len(corpus.sizes) for corpus in corpora)) as advance:
+
+        def stream(corpus: Corpus) -> Iterator[Pool | Scored]:
+            for source in corpus.read():
+                yield source
+                advance(1)
+
+        return channels(
+            stream(run.corpus),
+            run.utility or "chrf",
+            test=None if run.test is None else stream(run.test),
+            quality=run.quality,
+            tokenize=run.keys["tokenize"],
+            **asdict(settings),
+        )
+
+
+def _decode_command(run: Run, study: ChannelStudy) -> str:
+    keys = {key: value for key, value in run.keys.items() if value != CORPUS_KEYS[key].default}
+    if study.recommended is not None:
+        keys["weights"] = weights_text(study.recommended)
+        for key in ("reading", "root", "negative"):
+            if (value := getattr(study.settings, key)) != SETTING_KEYS[key].default:
+                keys[key] = value
+    words = (f"{k}={typed(v)}" for k, v in keys.items())
+    return shlex.join(["mbr-regret", "decode", *words])
+
+
+def _summary(name: str, study: ChannelStudy, command: str) -> Values:
+    return {
+        "run": name,
+        "metric": study.metric,
+        "sources": study.sources,
+        "test_sources": study.test_sources,
+        "plain": study.plain,
+        "tuned": study.tuned,
+        "tuned_gain": study.tuned_gain,
+        "held_out": study.held_out._asdict(),
+        "recommended": study.recommended,
+        "command": command,
+        "notes": study.notes,
+    }
+
+
+def _stacked(studies: dict[str, ChannelStudy], part: str) -> pd.DataFrame:
+    tables = [getattr(s, part).assign(run=name) for name, s in studies.items()]
+    return for_spreadsheets(pd.concat(tables, ignore_index=True))
+
+
+def _show(name: str, study: ChannelStudy, command: str) -> None:
+    say(f"{name}: {study.metric} at {len(study.table):,} points, on {study.sources:,} sources\n")
+    numbers = study.baselines.select_dtypes("number").map("{:.2f}".format)
+    show_table(study.baselines[["method"]].join(numbers))
+    say("\n" + " ".join(verdict(study)))
+    print(f"  {command}\n".encode(errors="replace").decode())
+
+
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+    settings = ChannelSettings(**{key: values[key] for key in SETTING_KEYS})
+    runs = runs_of(values, settings)
+    corpora = dict.fromkeys(c for run in runs for c in (run.corpus, run.test) if c is not None)
+
+    def work(folder: Path) -> pd.DataFrame:
+        if any(corpus.is_example for corpus in corpora):
+            say(EXAMPLE_NOTE)
+        studies, commands = dict[str, ChannelStudy](), dict[str, str]()
+        for run in runs:
+            study = studies[run.name] = _study(run, settings)
+            commands[run.name] = _decode_command(run, study)
+            _show(run.name, study, commands[run.name])
+        tables = {part: _stacked(studies, part) for part in ("trends", "importance", "baselines")}
+        if len(studies) > 1:
+            pairs = channel_agreement(studies)
+            tables["agreement"] = for_spreadsheets(pairs)
+            say("Correlation of each weight's trend, and of the whole grid:\n")
+            once = pairs[pairs["first"] < pairs["second"]]
+            show_table(once[["first", "second", *TERMS, "grid"]].round(2))
+        for name, table in tables.items():
+            write_table(folder / f"{name}.csv", table)
+        summaries = [_summary(name, study, commands[name]) for name, study in studies.items()]
+        write_record(folder / "summary.json", {"runs": summaries}, indent=2)
+        pictures = {name: render(figure, "png") for name, figure in channel_figures(studies)}
+        for name, picture in pictures.items():
+            write(folder / f"{name}.png", picture)
+        write(folder / "report.html", channels_report(studies, commands, pictures))
+        for note in dict.fromkeys(note for study in studies.values() for note in study.notes):
+            say(f"Warning: {note}")
+        csv_names = (f"{name}.csv" for name in ("results", *tables))
+        show_files(folder, "report.html", *csv_names, "summary.json", "figures (.png)")
+        return _stacked(studies, "table")
+
+    inputs = {key: values[key] for key in INPUT_KEYS}
+    return inputs | asdict(settings) | {INPUT_DIGEST: [c.digest for c in corpora]}, work
+
+
+COMMAND = Command(
+    {**INPUT_KEYS, **SETTING_KEYS, "out": OUT},
+    "pool=dev.jsonl test_pool=test.jsonl 'utility=[chrf,bleu]'",
+    job_by_job(_prepare),
+)

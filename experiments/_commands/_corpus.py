@@ -1,0 +1,144 @@
+"""The input of the commands that read real pools: its keys, checked whole before any long work."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from mbr_regret.bounds._checks import InputError, flag
+from mbr_regret.experiments._atomic import whole_file
+from mbr_regret.experiments._command import Key, Values
+from mbr_regret.experiments._console import progress, say
+from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_matrices, read_pools
+from mbr_regret.pools._reading._jsonl import jsonl_line
+from mbr_regret.pools._reading._matrices import matrix_writer
+from mbr_regret.pools._reading._pools import FORMATS
+from mbr_regret.pools._scored import model_references
+from mbr_regret.pools._utilities._catalogue import OPTIONS, require_matrix_memory
+from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
+
+READER_KEYS = {
+    "format": Key(None, f"of pool: {', '.join(FORMATS)} (told from the content)"),
+    "num_samples": Key(None, "the lines of one source in flat text"),
+    "sources": Key(None, "a file with a line for each source", is_path=True),
+    "references": Key(None, "such a file, or a folder or * pattern of them", is_path=True),
+    "logprobs": Key(None, "a file with a natural log-probability for each sample", is_path=True),
+    "pseudo_references": Key(None, "flat text to score the samples against", is_path=True),
+}
+UTILITY_KEYS = {
+    "utility": Key("chrf", f"{', '.join(OPTIONS)}, or file.py:function", is_path=True),
+    "tokenize": Key("13a", "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ja-mecab, ..."),
+    "model": Key(None, "a neural utility's hub name or folder", is_path=True),
+    "device": Key(None, "a neural utility's device (a GPU if there is one)"),
+    "layer": Key(None, "the layer that BERTScore compares"),
+    "batch_size": Key(64, "texts encoded together"),
+    "comet_python": Key(None, "the environment that has unbabel-comet", is_path=True),
+    "cache": Key(None, "folder for neural matrices, or off (~/.cache/mbr-regret)", is_path=True),
+}
+CORPUS_KEYS = {
+    "pool": Key(None, "samples: a file, a folder or a * pattern (the example)", is_path=True),
+    **READER_KEYS,
+    "matrix": Key(None, "precomputed utilities, with a row for each candidate", is_path=True),
+    "independent": Key(False, "the matrix's candidates were drawn independently of its references"),
+    **UTILITY_KEYS,
+    "export": Key(False, "also write the utilities to matrices.npz"),
+}
+INPUT_DIGEST = "the input's SHA-256"  # among the settings in run.json
+EXAMPLE_NOTE = "This is the example: t5-small's translations. Give pool=PATH for your own.\n"
+
+
+class Corpus:
+    """Files that were read once to the end, and a utility that is ready.
+
+    `check` may refuse any pool, or None for a matrix without texts.
+    """
+
+    def __init__(self, values: Values, check: Callable[[Pool | None], object] | None = None):
+        self.values = {key: values[key] for key in CORPUS_KEYS}
+        self.is_example = values["pool"] is None and values["matrix"] is None
+        self._refuse_conflicts()
+        sacrebleu_bleu(values["tokenize"])
+        self.sizes, digest, sourceless = list[int](), hashlib.sha256(), False
+        for source in self.read():
+            pool = source if isinstance(source, Pool) else source.pool
+            if isinstance(source, Scored):
+                self.sizes.append(len(source.columns))
+                digest.update(source.matrix.tobytes())
+            else:
+                self.sizes.append(len(model_references(source)))
+                require_matrix_memory(len(set(source.samples)), len(set(model_references(source))))
+            if pool is not None:
+                sourceless |= pool.source is None
+                digest.update(jsonl_line(pool).encode(errors="replace"))
+            if check is not None:
+                check(pool)
+        self.digest = digest.hexdigest()
+        self.settings = self.values | {INPUT_DIGEST: self.digest}
+        self.utility: Utility | None = None
+        if values["matrix"] is None:
+            self.utility = make_utility(**{key: values[key] for key in UTILITY_KEYS})
+            self.utility.require_source(None if sourceless else "")
+
+    def _refuse_conflicts(self) -> None:
+        values = self.values
+        for key in ("independent", "export"):
+            flag(key, values[key])
+        for key, entry in CORPUS_KEYS.items():
+            if values[key] == entry.default:
+                continue
+            if key in READER_KEYS and values["pool"] is None:
+                raise InputError(f"{key}={values[key]} needs pool=PATH.")
+            if key in UTILITY_KEYS and key != "tokenize" and values["matrix"] is not None:
+                raise InputError(f"{key}={values[key]} cannot go with matrix=, which is computed.")
+        if values["independent"] and values["matrix"] is None:
+            raise InputError("independent=true needs matrix=. For pool=, give pseudo_references.")
+
+    def read(self) -> Iterator[Pool | Scored]:
+        """The sources from the start: pools, or matrices if they were given."""
+        values = self.values
+        pools = read_pools(values["pool"] or EXAMPLE, **{key: values[key] for key in READER_KEYS})
+        if values["matrix"] is None:
+            yield from pools
+            return
+        has_texts = values["pool"] is not None
+        pairs = itertools.zip_longest(pools if has_texts else (), read_matrices(values["matrix"]))
+        for count, (pool, matrix) in enumerate(pairs):
+            if matrix is None or (has_texts and pool is None):
+                few, more = ("matrix", "pool") if matrix is None else ("pool", "matrix")
+                raise InputError(
+                    f"{few}={values[few]} has {count} sources, and {more}={values[more]} has "
+                    f"{count + 1 + sum(1 for _ in pairs)}."
+                )
+            yield Scored.from_matrix(matrix, independent=values["independent"], pool=pool)
+
+    @contextmanager
+    def scored(self, folder: Path, description: str) -> Iterator[Iterator[Scored]]:
+        """The sources one by one, under a progress bar, and exported if that was asked for."""
+        if self.is_example:
+            say(EXAMPLE_NOTE)
+        with ExitStack() as stack:
+            advance, add = stack.enter_context(progress(description, len(self.sizes))), None
+            if self.values["export"]:
+                file = stack.enter_context(whole_file(folder / "matrices.npz"))
+                add = stack.enter_context(matrix_writer(file))
+
+            def stream() -> Iterator[Scored]:
+                for source in self.read():
+                    if isinstance(source, Pool):
+                        source = Scored.of(source, self.utility or "chrf")
+                    if add is not None:
+                        add(source.full())
+                    yield source
+                    advance(1)
+
+            yield stream()
+
+    @property
+    def exported(self) -> list[str]:
+        """The files that `scored` writes."""
+        return ["matrices.npz"] if self.values["export"] else []
+
+    @property
+    def utility_name(self) -> str:
+        return "the given matrices" if self.utility is None else self.utility.name

@@ -1,0 +1,104 @@
+"""The `decode` command."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds._checks import PROBABILITY, one_of
+from mbr_regret.experiments._command import OUT, Command, Key, Values
+from mbr_regret.experiments._commands._channel_inputs import CHANNEL_KEYS, require_usable_matrices
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
+from mbr_regret.experiments._console import say, show_files, show_table
+from mbr_regret.experiments._folder import write, write_record
+from mbr_regret.experiments._multirun import job_by_job
+from mbr_regret.experiments._spreadsheets import for_spreadsheets
+from mbr_regret.pools import Decoding, decode
+from mbr_regret.pools._channels._pick import requested
+from mbr_regret.pools._decode import WEIGHTINGS, require_probabilities
+from mbr_regret.pools._scored import Range
+
+_KEYS = {
+    **CORPUS_KEYS,
+    "delta": Key(0.1, "allowed failure probability of each certificate"),
+    "weighting": Key("uniform", "of the references: uniform, or probability under the model"),
+    "range": Key([0, 1], "the least and the greatest possible utility"),
+    **CHANNEL_KEYS,
+    "out": OUT,
+}
+_SHOWN = 5
+
+
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+    options = {
+        "delta": PROBABILITY("delta", values["delta"]),
+        "weighting": one_of(WEIGHTINGS)("weighting", values["weighting"]),
+        "range": Range.checked("range", values["range"]),
+    }
+    weighted = options["weighting"] == "probability"
+    corpus = Corpus(values, require_probabilities if weighted else None)
+    weighing = {key: values[key] for key in CHANNEL_KEYS}
+    if requested(**weighing):
+        options |= weighing
+        require_usable_matrices(corpus, values["reading"], values["negative"])
+
+    def work(folder: Path) -> pd.DataFrame:
+        with corpus.scored(folder, "Decoding") as sources:
+            result = decode(sources, tokenize=values["tokenize"], **options)
+        table = result.table
+        picks = table["index"].astype(str) if table["text"].isna().all() else table["text"]
+        lines = [" ".join(text.splitlines()) for text in picks]
+        write(folder / "selected.txt", "".join(f"{line}\n" for line in lines))
+        summary = {"sources": len(table), "quality": result.quality, "notes": result.notes}
+        write_record(folder / "summary.json", summary, indent=2)
+        _show(result, corpus.utility_name, options["delta"])
+        show_files(folder, "selected.txt", "results.csv", "summary.json", *corpus.exported)
+        return for_spreadsheets(table)
+
+    return corpus.settings | options, work
+
+
+def _printable(text: str) -> str:
+    """One short line that the terminal can show, with no control characters for it to obey."""
+    line = "".join(letter if letter.isprintable() else " " for letter in text[:200])
+    encoding = sys.stdout.encoding or "utf-8"
+    line = line.encode(encoding, "replace").decode(encoding)
+    return line if len(text) <= 200 else f"{line}..."
+
+
+def _show(result: Decoding, utility: str, delta: float) -> None:
+    table = result.table
+    view = table.head(_SHOWN)[["id", "index", "expected_utility", "certificate", "text"]]
+    view = view.dropna(axis=1, how="all")
+    texts = {name: view[name].map(_printable) for name in view.columns.intersection(["id", "text"])}
+    show_table(view.assign(**texts))
+    count = f"{len(table):,} source{'s' * (len(table) > 1)}"
+    rest = f"; above are the first {_SHOWN}" if len(table) > _SHOWN else ""
+    say(f"\nDecoded {count} with {utility}{rest}.")
+    if quality := result.quality:
+        say("Against the references: corpus chrF {chrf:.2f}, BLEU {bleu:.2f}.".format(**quality))
+    if "plain_index" in table:
+        shares = table.filter(like="share_").median().dropna().rename(lambda k: k.split("_")[1])
+        parts = ", ".join(f"{k} {share:.2f}" for k, share in shares.items())
+        changed = (table["index"] != table["plain_index"]).sum()
+        say(f"The weights change {changed} of plain MBR's picks.")
+        if parts:
+            say(f"Median shares in a pick's lead over the mean candidate: {parts}.")
+    if len(limits := table["certificate"].dropna()):
+        say(
+            f"Certificates: median {limits.median():.3g}, largest {limits.max():.3g}. With "
+            f"probability {1 - delta:.10g} for each source, no candidate's expected utility under "
+            "the model exceeds the pick's by more. This assumes that the samples are independent "
+            "draws, which beam search and deduplication break."
+        )
+    for reason, sources in table["no_certificate"].value_counts().items():
+        if reason:
+            say(f"No certificate for {sources} of {count}: {reason}.")
+    for note in result.notes:
+        say(f"Warning: {note}")
+
+
+COMMAND = Command(
+    _KEYS, "pool=samples.txt num_samples=256 references=refs.txt", job_by_job(_prepare)
+)

@@ -1,0 +1,29 @@
+"""The `gather` command."""
+
+from pathlib import Path
+
+from mbr_regret.bounds._checks import InputError
+from mbr_regret.experiments._command import Command, Invocation, Key
+from mbr_regret.experiments._folder import claim, locked
+from mbr_regret.experiments._sweep._gather import gather
+from mbr_regret.experiments._sweep._jobs import Plan
+
+
+def _run(invocation: Invocation) -> None:
+    path = invocation.jobs[0]["path"]
+    if path is None or len(invocation.jobs) > 1:
+        raise InputError("gather needs path=DIR, the folder of one simulation.")
+    plan = Plan.read(Path(str(path)).expanduser())
+    if invocation.out is None or invocation.out.resolve() == plan.folder.resolve():
+        with locked(plan.folder):
+            gather(plan, plan.folder)
+    else:
+        with claim(invocation.out, "gather", {"path": str(plan.folder.resolve())}) as out:
+            gather(plan, out)
+
+
+_KEYS = {
+    "path": Key(None, "the folder of a simulation, finished or not", is_path=True),
+    "out": Key(None, "folder for the results (path itself)", is_path=True),
+}
+COMMAND = Command(_KEYS, "path=sweep", _run)

@@ -1,0 +1,134 @@
+"""The `sample` command."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds._checks import InputError
+from mbr_regret.experiments._command import OUT, Command, Key, Values, keys_of
+from mbr_regret.experiments._commands._corpus import INPUT_DIGEST
+from mbr_regret.experiments._console import progress, say, show_files
+from mbr_regret.experiments._multirun import job_by_job
+from mbr_regret.pools import Pool
+from mbr_regret.pools._hub import fingerprint, located
+from mbr_regret.pools._reading._jsonl import jsonl_line
+from mbr_regret.pools._reading._lines import lines
+from mbr_regret.pools._reading._pools import read_references
+from mbr_regret.pools._sampler import Sampler, Sampling
+
+_OWN_KEYS = {
+    name: entry._replace(is_path=name in ("prompt", "first_token"))  # taken as typed
+    for name, entry in keys_of(Sampling).items()
+}
+_KEYS = {
+    "model": Key(None, "a sequence-to-sequence or causal model: hub name or folder", is_path=True),
+    "sources": Key(None, "a file with a line for each source", is_path=True),
+    "references": Key(None, "such a file, or a folder or * pattern, to copy in", is_path=True),
+    **_OWN_KEYS,
+    "device": Key(None, "a torch device (a GPU if there is one)"),
+    "out": OUT,
+}
+
+
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+    sampling = Sampling(**{key: values[key] for key in _OWN_KEYS})
+    for key in ("model", "sources"):
+        if values[key] is None:
+            raise InputError(f"sample needs {key}=: {_KEYS[key].meaning}.")
+    path = Path(values["sources"]).expanduser()
+    sources = list(lines(path))
+    while sources and not sources[-1].strip():
+        sources.pop()
+    if not sources:
+        raise InputError(f"{path} holds no sources.")
+    references: list[list[str]] = [[] for _ in sources]
+    if values["references"] is not None:
+        references = list(read_references(values["references"], len(sources)))
+    for line, source in enumerate(sources, 1):
+        if not source.strip():
+            raise InputError(f"{path}, line {line} is blank, and each line must be a source.")
+    sampler = Sampler(values["model"], sampling, values["device"])
+    for source in sources:
+        sampler.encode(source)
+    # A batch's size and the device change only rounding, so a run may go on with others.
+    settings = {key: values[key] for key in ("model", "sources", "references")} | asdict(sampling)
+    del settings["batch_size"]
+    weights = hashlib.sha256(fingerprint(located(values["model"])).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([sources, references]).encode()).hexdigest()
+
+    def work(folder: Path) -> pd.DataFrame:
+        final, partial = folder / "pool.jsonl", folder / "pool.jsonl.partial"
+        stored = final if final.exists() else partial
+        if rows := _finished(stored):
+            say(f"{len(rows)} of {len(sources)} sources were already done.")
+        with progress("Sampling", len(sources) - len(rows)) as advance, stored.open("ab") as file:
+            for position in range(len(rows), len(sources)):
+                draws = sampler.draw(sources[position], position)
+                texts, logprobs = [d.text for d in draws], [d.logprob for d in draws]
+                pool = Pool(texts, str(position), sources[position], references[position], logprobs)
+                line = jsonl_line(pool, cut_off=sum(not draw.finished for draw in draws))
+                file.write(line.encode())
+                file.flush()
+                os.fsync(file.fileno())
+                rows.append(_row(json.loads(line)))
+                advance(1)
+        stored.replace(final)
+        table = pd.DataFrame(rows)
+        say(
+            f"{len(table):,} pools of {sampling.num_samples} samples, "
+            f"with {table['distinct'].mean():.1f} distinct ones on average."
+        )
+        if cut := table["cut_off"].sum():
+            say(f"Warning: {cut} samples were cut off at max_new_tokens={sampling.max_new_tokens}.")
+        show_files(folder, "pool.jsonl", "results.csv")
+        return table
+
+    return settings | {INPUT_DIGEST: digest, "the model's fingerprint": weights}, work
+
+
+def _row(record: Values) -> Values:
+    samples = record["samples"]
+    return {
+        "id": record["id"],
+        "samples": len(samples),
+        "distinct": len(set(samples)),
+        "cut_off": record["cut_off"],
+        "logprob_mean": sum(record["logprobs"]) / len(samples),
+    }
+
+
+def _finished(path: Path) -> list[Values]:
+    """The rows of the sources that are stored whole. A line that was cut short is removed."""
+    rows: list[Values] = []
+    if not path.exists():
+        return rows
+    with path.open("r+b") as file:
+        kept = 0
+        for line in file:
+            if not line.endswith(b"\n"):
+                break
+            try:
+                row = _row(json.loads(line))
+            except (ValueError, KeyError, TypeError):
+                row = {}
+            if row.get("id") != str(len(rows)):
+                raise InputError(
+                    f"{path}, line {len(rows) + 1} is not as sample wrote it. "
+                    "Remove it and the lines after it, or choose another folder."
+                )
+            rows.append(row)
+            kept += len(line)
+        file.truncate(kept)
+    return rows
+
+
+COMMAND = Command(
+    _KEYS,
+    "model=./t5 sources=en.txt 'prompt=In German: {source}'",
+    job_by_job(_prepare),
+)

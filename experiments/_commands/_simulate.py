@@ -1,0 +1,71 @@
+"""The `simulate` command."""
+
+from mbr_regret.bounds._checks import PROBABILITY, as_list, distinct
+from mbr_regret.experiments._command import OUT, THREADS, Command, Invocation, Key, keys_of
+from mbr_regret.experiments._config import PRESETS
+from mbr_regret.experiments._console import progress, say
+from mbr_regret.experiments._folder import claim, summarise
+from mbr_regret.experiments._sweep._cells import digest, setting_key
+from mbr_regret.experiments._sweep._gather import gather
+from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
+from mbr_regret.experiments._sweep._launch import launch, run_job
+from mbr_regret.simulate import World
+from mbr_regret.simulate._channels import is_constant
+from mbr_regret.simulate._run import plan as plan_cells
+from mbr_regret.simulate._run import thread_count
+from mbr_regret.simulate._setting import Setting
+from mbr_regret.simulate._worlds import FAMILIES
+
+_KEYS = {
+    "world": Key("embedding", f"the utility: {', '.join(FAMILIES)} or file"),
+    "world.path": Key(None, "the .npz of world=file", is_path=True),
+    **{key: entry for key, entry in keys_of(World, "world.").items() if key != "world.family"},
+    **keys_of(Setting),
+    "delta": Key(0.1, "allowed failure probability; its values share their trials"),
+    "sweep": Key(None, f"a preset grid: {', '.join(PRESETS)}"),
+    "threads": THREADS,
+    "out": OUT,
+}
+
+
+def _run(invocation: Invocation) -> None:
+    given = invocation.jobs
+    asked = given[0]["threads"]
+    threads = thread_count(asked)
+    every_delta = [delta for job in given for delta in as_list("delta", job["delta"])]
+    deltas = list(distinct("delta", every_delta, PROBABILITY))
+    settings = list({repr(s.columns()): s for job in given for s in settings_of(job)}.values())
+    cells = plan_cells(settings, threads)
+    jobs = [setting.columns() for setting in settings]
+    files = file_digests(jobs)
+    summary = summarise(jobs) | {"delta": deltas}
+    if "trials" in invocation.typed and all(setting.precision for setting in settings):
+        say("Note: trials has no effect with precision; max_trials is its limit.")
+    if any(setting.channel and is_constant(setting.channel.exponents) for setting in settings):
+        say("Warning: a channel score here is constant, so its pick is a tie, broken at random.")
+    for key in sorted(invocation.typed - {"sweep", "threads", "out"}):
+        if summary.get(key) is None and given[0][key] is not None:
+            say(f"Note: {key} has no effect in this setting.")
+    identity = summary | {f"the SHA-256 of {path}": value for path, value in files.items()}
+    identity["the digest of the jobs"] = digest([setting_key(job) for job in jobs])
+
+    with claim(invocation.out, "simulate", identity | {"threads": threads}) as folder:
+        plan = Plan(folder, jobs, deltas, files)
+        plan.write()
+        missing = plan.store.missing(cells)
+        if len(missing) < len(cells):
+            say(f"{len(cells) - len(missing)} of {len(cells)} cells were already done.")
+        unfinished = {cell.setting for cell in missing}
+        todo = [job for job, setting in enumerate(settings) if setting in unfinished]
+        with progress("Simulating", len(missing)) as advance:
+            if not invocation.multirun:
+                plan.store.fill(missing, threads, advance)
+            elif invocation.launcher is None:
+                for job in todo:
+                    run_job(plan, job, threads, advance)
+            elif todo:
+                launch(plan, todo, invocation.launcher, None if asked is None else threads, advance)
+        gather(plan, folder)
+
+
+COMMAND = Command(_KEYS, "n=[50,100,500] dataset_size=5000 delta=[0.01,0.1]", _run)

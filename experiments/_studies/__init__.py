@@ -1,0 +1,1 @@
+"""The experiments of `reproduce` and `tightness`, as functions that return tables."""

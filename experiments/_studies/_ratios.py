@@ -1,0 +1,171 @@
+"""Upper bounds over the largest regret known to be reachable in the same class of problems."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret.bounds import CLAIMS, Claim, _lower
+from mbr_regret.bounds import Assumption as A
+from mbr_regret.bounds._checks import PROBABILITY, InputError, distinct, one_of, whole
+from mbr_regret.bounds._claim import numeric_assumptions
+from mbr_regret.experiments._command import Values
+from mbr_regret.experiments._court._case import Question, confirm
+from mbr_regret.experiments._court._search import search
+from mbr_regret.simulate._keys import check_keys, from_keys, key
+from mbr_regret.simulate._random import generator
+
+_CLASSES = {
+    "kernel": {A.KERNEL},
+    "inner_product": {A.KERNEL, A.INNER_PRODUCT},
+    "bounded": set[A](),
+}
+_LARGEST_SEARCHED = 1000  # the exact law of three hypotheses can be listed up to this n
+_DIMENSIONS = {"unsampled_best": 1, "three_point": 3, "search": 3, "spike_and_cloud": math.inf}
+_NEVER_SAMPLED = {"kernel": 0.25, "inner_product": 0.25, "bounded": 1.0}
+
+
+@dataclass(frozen=True)
+class ProblemClass:
+    """A class of problems with P_model = P_human or a fresh D, and where to measure it."""
+
+    n: tuple[int, ...] = key(
+        (10, 30, 100, 500, 2000, 5000, 50_000),
+        partial(distinct, check=whole(1, _lower.MOST_SUMMED)),
+        "numbers of references",
+    )
+    delta: tuple[float, ...] = key(
+        (0.001, 0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities"
+    )
+    candidates: str = key("all", one_of(("sampled", "all")), "sampled (Eq. 6) or all")
+    utility_class: str = key(
+        "kernel", one_of(_CLASSES), "kernel, inner_product (in d dimensions) or bounded"
+    )
+    d: int = key(4, whole(1), "dimension of inner_product, and d in the paper's bounds")
+    size: int = key(100, whole(2), "number of candidates, for utility_class=bounded")
+    dataset_size: int | None = key(
+        None, whole(1, _lower.MOST_SUMMED), "|D| of a fresh dataset (none: P_model = P_human)"
+    )
+    effort: int = key(1, whole(0, 100), "depth of the search for worse problems; 0 is none")
+    seed: int = key(0, whole(0), "seed of the search")
+
+    def __post_init__(self) -> None:
+        check_keys(self)
+        _lower.two_point_threshold(1, min(self.delta), self.dataset_size and 1)  # checks delta
+        if self.utility_class == "inner_product" and self.d < 2:
+            raise InputError("d=1 is not allowed: the two-point problem needs d of at least 2.")
+
+    def has_room_for(self, points: float) -> bool:
+        """Whether the class holds problems with this many unrelated hypotheses."""
+        limits = {"kernel": math.inf, "inner_product": self.d, "bounded": self.size}
+        return points <= limits[self.utility_class]
+
+    @property
+    def assumptions(self) -> set[A]:
+        """What holds for every problem of the class."""
+        stages = {A.EMPIRICAL, A.FRESH_DATASET} if self.dataset_size else {A.IDENTICAL, A.ONE_STAGE}
+        reading = A.ALL_CANDIDATES if self.candidates == "all" else A.SAMPLED_CANDIDATES
+        numeric = {name for name, met in numeric_assumptions(d=self.d).items() if met}
+        always = {A.UNIT_RANGE, A.UNTEMPERED, A.TRUE_UTILITY, A.SMOOTH, A.UNBIASED, A.KNOWN_LAW}
+        return always | stages | numeric | {reading} | _CLASSES[self.utility_class]
+
+
+def tightness(**problem_class: Any) -> pd.DataFrame:
+    """Each bound that takes no constant from the instance, over the best lower bound known.
+
+    Takes the keys of the `tightness` command. docs/tightness.md describes the columns.
+    """
+    return ratio_table(from_keys(ProblemClass, problem_class))
+
+
+def ratio_table(
+    group: ProblemClass, advance: Callable[[float], None] = lambda _: None
+) -> pd.DataFrame:
+    """`tightness` for a checked class. `advance` counts pairs of n and delta."""
+    rows: list[Values] = []
+    for delta, n in itertools.product(sorted(group.delta), sorted(group.n)):
+        lower = _lower_bounds(group, n, delta)
+        point = {"n": n, "delta": delta, "candidates": group.candidates}
+        point |= {"utility_class": group.utility_class, "d": group.d}
+        point |= {"size": group.size if group.utility_class == "bounded" else None}
+        point |= {"dataset_size": group.dataset_size}
+        for upper in list(_upper_bounds(group, point)) or [{"claim": None, "bound": math.nan}]:
+            # A bound that needs d dimensions is compared with problems that fit in them.
+            room = group.d if upper.get("unmet") else math.inf
+            fitting = {k: v for k, v in lower.items() if _DIMENSIONS.get(k, 2) <= room} or {
+                "none": 0
+            }
+            source = max(fitting, key=lambda name: round(fitting[name], 12))
+            best, two_point = fitting[source], lower["two_point"]
+            evidence = {"two_point": two_point, "lower_bound": best, "lower_source": source}
+            evidence["searched"] = lower.get("search", math.nan)
+            ratios = {
+                name: upper["bound"] / value if value > 0 else math.nan
+                for name, value in (("ratio", best), ("ratio_two_point", two_point))
+            }
+            rows.append(point | {"family": None, "unmet": ""} | upper | evidence | ratios)
+        advance(1)
+    table = pd.DataFrame(rows).astype({"size": "Int64", "dataset_size": "Int64"})
+    return table[[*point, "claim", "family", "bound", *evidence, *ratios, "unmet"]]
+
+
+def _upper_bounds(group: ProblemClass, point: Values) -> Iterator[Values]:
+    inputs = {k: point[k] for k in ("n", "delta", "d", "size", "dataset_size") if point[k]}
+    inputs |= {} if group.dataset_size else {"wd": 0}
+    for claim in CLAIMS.values():
+        unmet = claim.unmet(group.assumptions)
+        # With P_model = P_human and y* a candidate, regret is at most the term of Lemmas 1 and 2.
+        implied = (
+            claim.bounded == "sampling_term"
+            and group.candidates == "all"
+            and not group.dataset_size
+        )
+        # The paper's bounds need d, so for kernels they are shown at the d given, and flagged.
+        tolerated = {A.INNER_PRODUCT} if group.utility_class == "kernel" else set()
+        if (
+            (claim.bounded == "regret" or implied)
+            and claim.decoder == "mbr"
+            and tolerated.issuperset(unmet)
+            and set(claim.required) <= set(inputs)
+        ):
+            yield {
+                "claim": claim.name,
+                "family": claim.family,
+                "bound": float(claim(**inputs)),
+                "unmet": "; ".join(assumption.value for assumption in unmet),
+            }
+
+
+def _lower_bounds(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
+    lower = {
+        "two_point": _lower.two_point_threshold(n, delta, group.dataset_size),
+        "uneven_two_point": _lower.uneven_two_point(n, delta, group.dataset_size),
+    }
+    if group.candidates == "sampled":
+        lower["unsampled_best"] = _NEVER_SAMPLED[group.utility_class]
+    if group.dataset_size is None:
+        if group.has_room_for(3):
+            lower["three_point"] = _lower.three_point(n, delta)
+        if group.candidates == "all" and group.has_room_for(math.inf):
+            lower["spike_and_cloud"] = _lower.spike_and_cloud(n, delta)
+        if group.candidates == "all" and group.utility_class == "bounded":
+            lower["independent_rivals"] = _lower.independent_rivals(n, delta, group.size)
+    if group.effort and n <= _LARGEST_SEARCHED and group.has_room_for(3):
+        lower |= _searched(group, n, delta)
+    return lower
+
+
+def _searched(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
+    """The exact quantile of the worst problem that the search finds, if its law can be listed."""
+    needs = (A.UNIT_RANGE, *_CLASSES[group.utility_class])
+    question = Question(Claim("unit", lambda n: n / n, assumptions=needs), group.candidates, delta)
+    model = "empirical" if group.dataset_size else "human"
+    design = {"model": model, "n": n, "dataset_size": group.dataset_size, "d": max(group.d, 3)}
+    rng = generator("tightness", group.seed, n, delta)
+    case, _ = search(question, group.effort, rng, [design])
+    finding = case and confirm(question, case, 100, rng, alpha=0.05)
+    return {"search": finding.measured} if finding and finding.method == "exact" else {}

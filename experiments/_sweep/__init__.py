@@ -1,0 +1,1 @@
+"""Simulations that can stop and go on: their plan, their stored cells, and the launchers."""

@@ -1,0 +1,72 @@
+"""From stored cells to a table and plots, which is how `simulate` and `gather` end."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from mbr_regret.bounds._checks import first_line
+from mbr_regret.experiments._command import RunError, Values
+from mbr_regret.experiments._console import show_files
+from mbr_regret.experiments._folder import summarise, write, write_table
+from mbr_regret.experiments._sweep._jobs import Plan
+from mbr_regret.experiments._sweep._summary import show_summary
+from mbr_regret.simulate._table import tabulate
+
+_MOST_NAMED = 20
+
+
+def gather(plan: Plan, out: Path) -> None:
+    """Write what the finished jobs give, then fail if any job is not finished."""
+    swept, done, unfinished = _swept(plan.jobs), [], []
+    for job, columns in enumerate(plan.jobs):
+        outcomes = [plan.store.load(columns, r) for r in range(columns["replicates"])]
+        if None in outcomes:
+            unfinished.append(job)
+        else:
+            done += [(columns, r, outcome) for r, outcome in enumerate(outcomes) if outcome]
+    if done:
+        table = tabulate(done, plan.deltas)
+        write_table(out / "results.csv", table)
+        names = ["results.csv"]
+        if (table["replicates"] > 1).any():
+            write_table(out / "replicates.csv", tabulate(done, plan.deltas, per_replicate=True))
+            names.append("replicates.csv")
+        swept_here = [key for key in swept if key in table and table[key].nunique(dropna=False) > 1]
+        show_summary(table, swept_here)
+        show_files(out, *names, *_plot(table, swept_here, out))
+    if unfinished:
+        lines = [_describe(plan, job, swept) for job in unfinished[:_MOST_NAMED]]
+        if len(unfinished) > _MOST_NAMED:
+            lines.append(f"  and {len(unfinished) - _MOST_NAMED} more")
+        raise RunError(
+            f"{len(unfinished)} of {len(plan.jobs)} jobs are not in the table. "
+            "Run the same simulate command again to finish them.\n" + "\n".join(lines)
+        )
+
+
+def _swept(jobs: list[Values]) -> list[str]:
+    """The keys that tell jobs apart, without those that merely follow from others."""
+    keys = [key for key, value in summarise(jobs).items() if isinstance(value, list)]
+    for key in reversed(keys.copy()):
+        if len({tuple(job.get(k) for k in keys if k != key) for job in jobs}) == len(jobs):
+            keys.remove(key)
+    return keys
+
+
+def _describe(plan: Plan, job: int, swept: list[str]) -> str:
+    name = " ".join([f"job {job}", *(f"{key}={plan.jobs[job].get(key)}" for key in swept)])
+    if not plan.failure(job).exists():
+        return f"  {name}: missing"
+    message = first_line(plan.failure(job).read_text(encoding="utf-8", errors="replace"))
+    return f"  {name}: failed: {message}"
+
+
+def _plot(table: pd.DataFrame, swept: list[str], out: Path) -> list[str]:
+    from mbr_regret.figures._style import render
+    from mbr_regret.figures._sweep import sweep_figures
+
+    names = []
+    for name, figure in sweep_figures(table, swept):
+        names.append(f"{name}.png")
+        write(out / names[-1], render(figure, "png"))
+    return names

@@ -1,0 +1,86 @@
+"""A simulation's jobs, one for each setting: to and from the keys that name them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from mbr_regret.bounds._checks import InputError, as_list, one_of
+from mbr_regret.experiments._command import Values
+from mbr_regret.experiments._folder import read_record, write_record
+from mbr_regret.experiments._sweep._cells import CellStore
+from mbr_regret.simulate import Problem, World, load_problem
+from mbr_regret.simulate._setting import KEYS, Setting, combinations, grid
+from mbr_regret.simulate._worlds import FAMILIES
+
+
+def settings_of(values: Values) -> list[Setting]:
+    """The settings that the keys of `simulate`, or a setting's own columns, describe."""
+    own = {key: value for key, value in values.items() if key.startswith("world")}
+    rest = {key: value for key, value in values.items() if key in KEYS}
+    worlds = dict.fromkeys(_world(point) for point in combinations(own))
+    return [setting for world in worlds for setting in grid(world, **rest)]
+
+
+def _world(values: Values) -> World | Problem:
+    family = one_of([*FAMILIES, "file"])("world", values["world"])
+    path = values.get("world.path")
+    options = {
+        key.removeprefix("world."): value
+        for key, value in values.items()
+        if key not in ("world", "world.path")
+    }
+    if family != "file":
+        if path is not None:
+            raise InputError(f"world.path={path} needs world=file.")
+        return World(family, **options)
+    if path is None:
+        raise InputError("world=file needs world.path=FILE.npz.")
+    return _load(str(path), World(**options).seed, _stamp(Path(str(path)).expanduser()))
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+
+
+@lru_cache(maxsize=1)
+def _load(path: str, seed: int, stamp: object) -> Problem:
+    return load_problem(path, seed=seed)
+
+
+def file_digests(jobs: list[Values]) -> dict[str, str]:
+    """The SHA-256 of each problem file, to tell if it changes during a run."""
+    digests = {}
+    for path in dict.fromkeys(job["world.path"] for job in jobs if "world.path" in job):
+        with Path(path).open("rb") as file:
+            digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a simulation's folder is to hold. Workers and `gather` read it from plan.json."""
+
+    folder: Path
+    jobs: list[Values]
+    deltas: list[float]
+    files: dict[str, str]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Plan":
+        record = read_record(folder / "plan.json")
+        if record is None or set(record) != {"jobs", "deltas", "files"}:
+            raise InputError(f"path={folder} has no readable plan.json, as simulate writes.")
+        return cls(folder, record["jobs"], as_list("delta", record["deltas"]), record["files"])
+
+    def write(self) -> None:
+        record = {"jobs": self.jobs, "deltas": self.deltas, "files": self.files}
+        write_record(self.folder / "plan.json", record)
+
+    @property
+    def store(self) -> CellStore:
+        return CellStore(self.folder, self.deltas)
+
+    def failure(self, job: int) -> Path:
+        """Where a job that fails leaves its message."""
+        return self.folder / "failed" / f"job{job}.txt"

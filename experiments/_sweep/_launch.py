@@ -1,0 +1,99 @@
+"""Running a multirun's jobs: in this process, or through one of Hydra's launchers."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import hydra
+from omegaconf import DictConfig
+
+from mbr_regret.bounds._checks import InputError, first_line
+from mbr_regret.experiments._command import Launcher
+from mbr_regret.experiments._folder import write
+from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
+from mbr_regret.simulate._machine import core_count, exit_with_parent
+from mbr_regret.simulate._run import plan as plan_cells
+
+Advance = Callable[[float], None]
+
+
+def run_job(plan: Plan, job: int, threads: int, advance: Advance | None = None) -> None:
+    """Run what a job still lacks. A failure is recorded, so that the other jobs go on."""
+    plan.failure(job).unlink(missing_ok=True)
+    try:
+        for path, found in file_digests([plan.jobs[job]]).items():
+            if found != plan.files[path]:
+                raise InputError(f"{path} has changed since the run began.")
+        cells = plan_cells(settings_of(plan.jobs[job]), threads)
+        plan.store.fill(plan.store.missing(cells), threads, advance)
+    except OSError:
+        raise  # a full disk would fail every other job too
+    except Exception as error:
+        write(plan.failure(job), f"{error or type(error).__name__}\n\n{traceback.format_exc()}")
+
+
+def launch(
+    plan: Plan, jobs: Sequence[int], launcher: Launcher, threads: int | None, advance: Advance
+) -> None:
+    """Hand these jobs to Hydra's launcher, and count their cells as they appear.
+
+    If the launcher fails, as when a job is cancelled, what did finish can still be gathered.
+    """
+    cores, overrides, wave = core_count(), list(launcher.overrides), len(jobs)
+    if "joblib" in launcher.target or launcher.target.endswith("LocalLauncher"):
+        workers = int(launcher.settings.get("n_jobs", -1))
+        workers = workers if workers > 0 else max(1, (cores + 1 + workers) // (threads or 1))
+        workers = min(workers, len(jobs))
+        threads = threads or max(1, cores // workers)
+        if "joblib" in launcher.target:
+            overrides.append(f"hydra.launcher.n_jobs={workers}")
+        else:  # submitit's local mode starts all that it is given at once
+            wave = workers
+
+    def submit() -> None:
+        for start in range(0, len(jobs), wave):
+            _multirun(plan.folder.absolute(), jobs[start : start + wave], overrides, threads)
+
+    def stored() -> int:
+        return sum(1 for _ in plan.folder.glob("cells/*.json"))
+
+    with ThreadPoolExecutor(1) as pool:
+        counted, submitted = stored(), pool.submit(submit)
+        while wait([submitted], timeout=1).not_done:
+            advance(-counted + (counted := stored()))
+    if error := submitted.exception():
+        reason = first_line(error) or repr(error)
+        print(f"The launcher reported: {reason} (logs: {plan.folder / 'hydra'})", file=sys.stderr)
+
+
+def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: int | None) -> None:
+    """Hydra sweeps over job numbers alone; a worker finds the rest in the folder's plan."""
+    arguments = [
+        *("mbr-regret", "--multirun", f"+job={','.join(map(str, jobs))}", *overrides),
+        "hydra.sweep.dir=${oc.env:MBR_REGRET_HYDRA_DIR}",
+        "hydra.sweep.subdir=job${job}",
+        "hydra.job.name=mbr-regret",
+        "hydra/hydra_logging=none",
+        "hydra/job_logging=none",
+    ]
+    environment = {"HYDRA_FULL_ERROR": "1", "MBR_REGRET_HYDRA_DIR": str(folder / "hydra")}
+    work = partial(_work, folder, threads, os.getpid())
+
+    @hydra.main(config_path=None, version_base="1.3")
+    def task(config: DictConfig) -> None:
+        work(config.job)
+
+    with patch.object(sys, "argv", arguments), patch.dict(os.environ, environment):
+        task()
+
+
+def _work(folder: Path, threads: int | None, launcher_pid: int, job: int) -> None:
+    if os.getppid() == launcher_pid:
+        exit_with_parent()
+    allotted = int(os.environ.get("SLURM_CPUS_PER_TASK", os.environ.get("SLURM_CPUS_ON_NODE", 0)))
+    run_job(Plan.read(folder), job, threads or min(allotted or core_count(), core_count()))

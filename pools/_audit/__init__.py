@@ -1,0 +1,1 @@
+"""Regret against n, with a pool in place of the model."""

@@ -1,0 +1,63 @@
+"""One source's human references as P_human, with its pool as P_model."""
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.pools._audit._geometry import mmd
+from mbr_regret.pools._audit._resampling import as_problem, pick_shares
+from mbr_regret.pools._decode import first_best
+from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._scored import Range, Scored, distinct_logprobs, model_references
+from mbr_regret.pools._utilities._catalogue import Utility
+from mbr_regret.simulate import Problem, wasserstein
+
+
+class HumanView:
+    """Regret is against the pool's best member under the references, on a scale of 0 to 1.
+
+    A reference is never a candidate: it would match itself.
+    """
+
+    def __init__(
+        self, scored: Scored, pool: Pool, utility: Utility, span: Range, seed: int
+    ) -> None:
+        candidates, drawn = Distinct.of(pool.samples).texts, Distinct.of(model_references(pool))
+        known, self.references = len(drawn.texts), len(pool.references)
+        texts, places = Distinct.of([*drawn.texts, *pool.references])
+        p_human = np.bincount(places[known:], minlength=len(texts)) / len(pool.references)
+        p_model = np.bincount(drawn.places, minlength=len(texts)) / len(drawn.places)
+
+        def against(hypotheses: list[str], references: list[str]) -> Array:
+            if not (hypotheses and references):
+                return np.empty((len(hypotheses), len(references)))
+            return utility(hypotheses, references, pool.source)
+
+        raw = np.hstack([scored.matrix, against(candidates, texts[known:])])
+        self.extremes, matrix = (float(raw.min()), float(raw.max())), span.rescaled(raw)
+        values = matrix @ p_human
+        self.gaps: Array = values.max() - values
+        self.problem = as_problem(matrix, p_human, seed, p_model)
+        self.floor = float(self.gaps[first_best(matrix @ p_model)])
+        assert self.problem.p_model is not None
+        laws = self.problem.p_human, self.problem.p_model
+        self.wd = wasserstein(self.problem, *laws, cost="utility")
+        top = raw if candidates == drawn.texts else against(drawn.texts, texts)
+        everyone = np.vstack([top, against(texts[known:], texts)])
+        self.mmd = mmd(span.rescaled(everyone), p_human, p_model)
+        self.shares = np.bincount(scored.rows) / len(scored.rows)
+        self.modes = Problem(self.shares, embeddings=np.zeros((len(self.shares), 1)), seed=seed)
+        self.logprobs = None if pool.logprobs is None else distinct_logprobs(pool)
+
+    def map_regret(self, n: int, trials: int, seed: int) -> float:
+        """The mean regret of the most frequent of n samples, which is the paper's MAP (Eq. 10)."""
+        shares = pick_shares(self.modes, decoder="map", n=n, trials=trials, seed=seed)
+        return float(shares @ self.gaps)
+
+    def logprob_regret(self, n: int) -> float:
+        """The mean regret of the most probable of n samples, exactly. Ties go to the first."""
+        if self.logprobs is None:
+            return np.nan
+        levels = np.unique(self.logprobs, return_inverse=True)[1]
+        masses = np.bincount(levels, self.shares)
+        chances = np.diff(np.minimum(np.cumsum(masses), 1) ** n, prepend=0)
+        return float(chances @ (np.bincount(levels, self.shares * self.gaps) / masses))

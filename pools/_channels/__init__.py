@@ -1,0 +1,1 @@
+"""Noisy-channel MBR on pools: one pick, the grid search, and tuning."""

@@ -1,0 +1,98 @@
+"""Quality against human references, for many candidates and many choices among them.
+
+A metric gives each candidate a row of statistics. The quality of one candidate for each source is
+a function of the sum of their rows, on a scale of 0 to 100.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.pools._pool import Pool
+from mbr_regret.pools._utilities import _ngrams
+from mbr_regret.pools._utilities._catalogue import Utility, UtilityLike, make_utility
+from mbr_regret.pools._utilities._lexical import characters, sacrebleu_bleu
+
+
+class Metric(NamedTuple):
+    """`score` takes sums of statistics along the last axis; `sentence` takes single rows."""
+
+    name: str
+    statistics: Callable[[list[str], Pool], Array]
+    score: Callable[[Array], Array]
+    sentence: Callable[[Array], Array]
+
+
+def make_metric(quality: UtilityLike, tokenize: str = "13a") -> Metric:
+    """Corpus chrF or BLEU, or for any other utility its mean over sources."""
+    utility = make_utility(quality, tokenize=tokenize)
+    is_own = callable(quality) and not isinstance(quality, Utility)
+    if utility.name == "chrf" and not is_own:
+        return Metric("corpus chrF", _chrf_statistics, _chrf, _chrf)
+    if utility.name == "bleu" and not is_own:
+        statistics = partial(_bleu_statistics, tokenize)
+        return Metric("corpus BLEU", statistics, _bleu, partial(_bleu, effective_order=True))
+    return Metric(f"mean {utility.name}", partial(_values, utility), _mean, _mean)
+
+
+def _values(utility: Utility, candidates: list[str], pool: Pool) -> Array:
+    """Against the reference that suits each candidate best, as in chrF and BERTScore."""
+    best = utility(candidates, pool.references, pool.source).max(axis=1)
+    return np.column_stack([best, np.ones(len(best))])
+
+
+def _mean(totals: Array) -> Array:
+    return 100 * totals[..., 0] / totals[..., 1]
+
+
+def _chrf_statistics(candidates: list[str], pool: Pool) -> Array:
+    """sacreBLEU's counts (hypothesis, reference, matches for each order), by the bitset kernel."""
+    count, orders = len(candidates), _ngrams.CHRF_ORDER
+    symbols, sizes = characters([*candidates, *pool.references])
+    lengths = np.array(sizes, np.int64)
+    bits, edges = _ngrams.bitsets(symbols, lengths, orders)
+    grams = np.maximum(lengths[:, None] - np.arange(orders), 0)
+    found = np.empty((orders, count), np.int64)
+    each = np.empty((len(pool.references), count, orders, 3))
+    for counts, reference in zip(each, range(count, len(lengths)), strict=True):
+        _ngrams.count_matches(bits, edges, reference, lengths[reference], count, found)
+        counts[..., 0] = grams[:count] * (grams[reference] > 0)
+        counts[..., 1], counts[..., 2] = grams[reference], found.T
+    rows = each.reshape(len(each), count, -1)
+    best: Array = rows[_chrf(rows).argmax(axis=0), np.arange(count)]
+    return best
+
+
+def _chrf(totals: Array) -> Array:
+    ours, theirs, matches = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
+    orders = np.maximum(((ours > 0) & (theirs > 0)).sum(axis=-1), 1)
+    precision = _ratio(matches, ours).sum(axis=-1) / orders
+    recall = _ratio(matches, theirs).sum(axis=-1) / orders
+    return 100 * _ratio(5 * precision * recall, 4 * precision + recall)
+
+
+def _bleu_statistics(tokenize: str, candidates: list[str], pool: Pool) -> Array:
+    """sacreBLEU's counts: both lengths, the matches of each order, and the n-grams of each."""
+    metric = sacrebleu_bleu(tokenize)
+    (references,) = metric._cache_references([[reference] for reference in pool.references])
+    segments = map(metric._preprocess_segment, candidates)
+    return np.array([metric._compute_segment_statistics(s, references) for s in segments], float)
+
+
+def _bleu(totals: Array, effective_order: bool = False) -> Array:
+    """With exponential smoothing."""
+    length, wanted = totals[..., 0], totals[..., 1]
+    matches, grams = np.split(totals[..., 2:], 2, axis=-1)
+    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+    logs = np.log(np.where(grams > 0, _ratio(smoothed, grams), 1)).sum(axis=-1)
+    orders = (grams > 0).sum(axis=-1)
+    brevity = np.minimum(1 - _ratio(wanted, length), 0)
+    counts = matches.any(axis=-1) & (effective_order | (orders == _ngrams.BLEU_ORDER))
+    return np.where(counts, 100 * np.exp(brevity + logs / np.maximum(orders, 1)), 0.0)
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return top / np.where(bottom > 0, bottom, np.inf)

@@ -1,0 +1,166 @@
+"""One pass over a corpus: what each point of the grid and each baseline picks, and how well."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mbr_regret.bounds._checks import Array, InputError, flag, one_of, whole
+from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, checked_grid, grid_points
+from mbr_regret.pools._channels._pick import NEGATIVES, counted
+from mbr_regret.pools._channels._quality import Metric
+from mbr_regret.pools._decode import first_best
+from mbr_regret.pools._pool import Distinct, Pool, Positions
+from mbr_regret.pools._scored import Scored, distinct_logprobs
+from mbr_regret.simulate._channels import PRESETS, READINGS
+from mbr_regret.simulate._keys import check_keys, key
+from mbr_regret.simulate._machine import blocks, require_memory, serial_blas
+
+BASELINES = ("plain", "random", "map", "oracle")
+PLAIN = 0  # its column among the choices
+FEWEST_SOURCES = 4  # two in each half
+_ENTRIES = 2**21  # in a block of gathered statistics
+
+
+@dataclass(frozen=True)
+class ChannelSettings:
+    """The grid, the form of the score, and the resampling."""
+
+    grid: Sequence[float] = key(POSTER_GRID, checked_grid, "the values that each weight takes")
+    reading: str = key("joint", one_of(READINGS), "of P(r|h) and P(h): joint, or reverse")
+    root: bool = key(True, flag, "take the square root of each product, as the poster does")
+    negative: str = key("refuse", one_of(NEGATIVES), "negative utilities: refuse, shift or clip")
+    splits: int = key(200, whole(20, 1e4), "random halvings of pool, for cross-validation")
+    seed: int = key(0, whole(0), "seed of the halvings and of the bootstrap")
+
+    def __post_init__(self) -> None:
+        check_keys(self)
+
+    @cached_property
+    def points(self) -> Array:
+        """The weights of each grid point."""
+        return grid_points(tuple(self.grid))
+
+    @cached_property
+    def exponents(self) -> Array:
+        """The powers of each grid point."""
+        return self.points / (1 + self.root)
+
+    @cached_property
+    def formulas(self) -> Formulas:
+        """Those of the grid points, followed by the presets'."""
+        return Formulas(np.vstack([self.exponents, list(PRESETS.values())]), self.reading)
+
+    def require_memory(self, sources: int) -> None:
+        """Refuse a search whose picks and half-sample scores do not fit."""
+        size = len(self.formulas) * (4 * sources + 48 * self.splits) + 32 * self.splits * sources
+        what = f"A grid of {len(self.points):,} points on {sources:,} sources"
+        require_memory(size, what, "Give grid fewer values, or splits a smaller one.")
+
+
+def require_references(pool: Pool | None) -> Pool:
+    """The pool, if its candidates can be scored."""
+    if pool is None:
+        raise InputError(
+            "channels scores picks against references, and a matrix alone has none: "
+            "give its texts too, as pool=PATH."
+        )
+    if not any(reference.strip() for reference in pool.references):
+        raise InputError(
+            f"channels scores picks against human references, and source {pool.id} has none: "
+            "give references=FILE, or the field references."
+        )
+    return pool
+
+
+def require_sources(count: int) -> None:
+    """Refuse a corpus that is too small for any interval."""
+    if count < FEWEST_SOURCES:
+        raise InputError(
+            f"channels needs at least {FEWEST_SOURCES} sources for an interval, and has {count}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A column is a way to choose: the baselines, then the formulas.
+
+    Attributes:
+        choices: For each source and column, the pick among the source's own rows of `statistics`.
+        starts: Where each source's rows begin.
+        statistics: Those of the candidates that some column picks.
+        by_logprob: How many sources have log-probabilities for `map`; the others use counts.
+    """
+
+    settings: ChannelSettings
+    metric: Metric
+    choices: NDArray[Any]
+    starts: Positions
+    statistics: Array
+    by_logprob: int
+
+    def __len__(self) -> int:
+        return len(self.choices)
+
+    @property
+    def point_columns(self) -> Positions:
+        """The column of each grid point."""
+        return len(BASELINES) + self.settings.formulas.places[: -len(PRESETS)]
+
+    @property
+    def named_columns(self) -> dict[str, int]:
+        """The column of each baseline and preset."""
+        presets = len(BASELINES) + self.settings.formulas.places[-len(PRESETS) :]
+        columns = [*range(len(BASELINES)), *presets.tolist()]
+        return dict(zip([*BASELINES, *PRESETS], columns, strict=True))
+
+    @cached_property
+    def quality(self) -> Array:
+        """Each column's quality on the whole corpus."""
+        return self.scores(np.ones((1, len(self)))).ravel()
+
+    def scores(self, counts: Array, columns: Sequence[int] | None = None) -> Array:
+        """The columns' quality on corpora that hold each source as often as a row of `counts`.
+
+        Columns with the same picks are scored once, so they tie exactly.
+        """
+        chosen = self.choices if columns is None else self.choices[:, columns]
+        seen: dict[bytes, int] = {}
+        places = np.array([seen.setdefault(picks.tobytes(), len(seen)) for picks in chosen.T])
+        firsts, width = np.unique(places, return_index=True)[1], self.statistics.shape[1]
+        scores = np.empty((len(counts), len(firsts)))
+        for part in blocks(len(firsts), _ENTRIES // (width * max(counts.shape))):
+            rows = self.statistics[self.starts[:, None] + chosen[:, firsts[part]]]
+            totals = counts @ rows.reshape(len(self), -1)
+            scores[:, part] = self.metric.score(totals.reshape(len(counts), -1, width))
+        return scores[:, places]
+
+
+def search(sources: Iterable[Scored], metric: Metric, settings: ChannelSettings) -> Search:
+    """Read the sources one at a time. No matrix and no text is kept."""
+    choices, statistics, by_logprob = [], [], 0
+    for scored in sources:
+        pool = require_references(scored.pool)
+        source = counted(scored, settings.reading, settings.negative)
+        rows = metric.statistics(Distinct.of(pool.samples).texts, pool)
+        with serial_blas():
+            picks = settings.formulas.picks(source)
+        has_logprobs = pool.logprobs is not None
+        baselines = {
+            "plain": first_best(scored.matrix @ (scored.counts / len(scored.columns))),
+            "random": len(rows),  # the row appended below: a uniform pick's expected statistics
+            "map": (distinct_logprobs(pool) if has_logprobs else source.hypotheses).argmax(),
+            "oracle": metric.sentence(rows).argmax(),
+        }
+        rows = np.vstack([rows, source.hypotheses @ rows / len(scored.rows)])
+        picks = np.concatenate([[baselines[name] for name in BASELINES], picks])
+        used = np.bincount(picks, minlength=len(rows)) > 0
+        choices.append((np.cumsum(used) - 1)[picks].astype(np.min_scalar_type(used.sum())))
+        statistics.append(rows[used])
+        by_logprob += has_logprobs
+    require_sources(len(choices))
+    starts = np.cumsum([0, *map(len, statistics[:-1])])
+    return Search(settings, metric, np.array(choices), starts, np.vstack(statistics), by_logprob)

@@ -1,0 +1,196 @@
+"""The grid search over channel weights, and how well several searches agree."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret.bounds._checks import InputError
+from mbr_regret.pools._channels._effects import correlation, importance, trends
+from mbr_regret.pools._channels._quality import make_metric
+from mbr_regret.pools._channels._search import PLAIN, ChannelSettings, Search, search
+from mbr_regret.pools._channels._tuning import (
+    ROUNDING,
+    Gain,
+    best_point,
+    cross_validated,
+    half_scores,
+    paired_gains,
+)
+from mbr_regret.pools._pool import Pool
+from mbr_regret.pools._scored import Scored, scored_sources
+from mbr_regret.pools._utilities._catalogue import UtilityLike
+from mbr_regret.simulate._channels import PRESETS, TERMS, is_constant
+from mbr_regret.simulate._keys import from_keys
+
+_FEW_SOURCES = 30
+
+
+@dataclass(frozen=True)
+class ChannelStudy:
+    """What `channels` found. Quality runs from 0 to 100.
+
+    Attributes:
+        table: A row for each grid point: `w_alpha` to `w_delta`, `quality`, `gain` over plain MBR,
+            `constant` (its score cannot tell candidates apart), and any `test_quality`.
+        trends: Mean quality at each value of each weight.
+        importance: Each weight's share of the variance of quality.
+        baselines: Plain MBR, the presets, and the random, MAP and oracle picks.
+        tuned: The best weights on the tuning sources; None if none beats plain MBR there.
+        tuned_gain: Their gain on those same sources, which is optimistic.
+        held_out: The gain of tuning, on sources that took no part in it.
+        test_sources: How many there were in the test set; None after cross-validation.
+        notes: Warnings about the input.
+    """
+
+    table: pd.DataFrame
+    trends: pd.DataFrame
+    importance: pd.DataFrame
+    baselines: pd.DataFrame
+    tuned: tuple[float, ...] | None
+    tuned_gain: float
+    held_out: Gain
+    test_sources: int | None
+    notes: list[str]
+    _search: Search = field(repr=False)
+
+    @property
+    def recommended(self) -> tuple[float, ...] | None:
+        """The tuned weights if their held-out gain is surely positive; None means plain MBR."""
+        return self.tuned if self.held_out.is_positive else None
+
+    @property
+    def settings(self) -> ChannelSettings:
+        return self._search.settings
+
+    @property
+    def metric(self) -> str:
+        """What quality is, in words."""
+        return self._search.metric.name
+
+    @property
+    def sources(self) -> int:
+        return len(self._search)
+
+    @property
+    def plain(self) -> float:
+        """Plain MBR's quality on the tuning sources."""
+        return float(self._search.quality[PLAIN])
+
+
+def channels(
+    sources: Iterable[Pool | Scored],
+    utility: UtilityLike = "chrf",
+    *,
+    test: Iterable[Pool | Scored] | None = None,
+    quality: UtilityLike | None = None,
+    tokenize: str = "13a",
+    **settings: Any,
+) -> ChannelStudy:
+    """Score every point of a grid of channel weights against the references, and tune on it.
+
+    Args:
+        sources: Pools with references, or matrices with such pools. They are read one at a time.
+        utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
+        test: Sources on which to test the tuned weights. The default is to cross-validate.
+        quality: `chrf` or `bleu` for the corpus score, or another utility for its mean. The
+            default is the utility's own metric.
+        tokenize: sacreBLEU's tokenizer, for BLEU.
+        **settings: `grid`, `reading`, `root`, `negative`, `splits` and `seed`, as in the command.
+    """
+    options = from_keys(ChannelSettings, settings)
+    metric = make_metric(utility if quality is None else quality, tokenize)
+    found = search(scored_sources(sources, utility, tokenize), metric, options)
+    options.require_memory(len(found))
+    point, halves = best_point(found), half_scores(found)
+    column = _column(found, point)
+    table = pd.DataFrame(options.points, columns=[f"w_{name}" for name in TERMS])
+    table["quality"] = found.quality[found.point_columns]
+    table["gain"] = table["quality"] - found.quality[PLAIN]
+    table["constant"] = is_constant(options.exponents)
+    baselines, tested = _baselines(found), None
+    if test is None:
+        held_out = cross_validated(found, halves)
+    else:
+        tested = search(scored_sources(test, utility, tokenize), metric, options)
+        (held_out,) = paired_gains(tested, [column])
+        table["test_quality"] = tested.quality[tested.point_columns]
+        baselines["test_quality"] = _baselines(tested)["quality"]
+    return ChannelStudy(
+        table=table,
+        trends=trends(found, halves),
+        importance=importance(table["quality"].to_numpy().reshape([len(options.grid)] * 4)),
+        baselines=baselines,
+        tuned=None if point is None else tuple(options.points[point].tolist()),
+        tuned_gain=float(found.quality[column] - found.quality[PLAIN]),
+        held_out=held_out,
+        test_sources=None if tested is None else len(tested),
+        notes=_notes(table, len(found if tested is None else tested)),
+        _search=found,
+    )
+
+
+def _column(found: Search, point: int | None) -> int:
+    return PLAIN if point is None else int(found.point_columns[point])
+
+
+def _baselines(found: Search) -> pd.DataFrame:
+    by_map = {0: "the most frequent sample", len(found): "the highest log-probability"}
+    meanings = {
+        "plain": "the highest mean utility",
+        "original": "P(h|r) P(r)",
+        "conditional": "P(h|r)",
+        "swap": "P(r|h) P(h)",
+        "inverse": "P(r|h), a constant: the first candidate",
+        "uniform": "a constant: the first candidate",
+        "random": "a uniform pick, in expectation",
+        "map": by_map.get(found.by_logprob, "the highest log-probability, or else count"),
+        "oracle": "the best candidate against the references",
+    }
+    columns = [found.named_columns[name] for name in meanings]
+    kinds = ["preset" if name in PRESETS else "baseline" for name in meanings]
+    table = pd.DataFrame({"method": list(meanings), "kind": kinds})
+    table["quality"] = found.quality[columns]
+    table[["gain", "gain_low", "gain_high"]] = paired_gains(found, columns)
+    return table.assign(picks=list(meanings.values()))
+
+
+def _notes(table: pd.DataFrame, held_out_sources: int) -> list[str]:
+    notes = []
+    if table["quality"].max() - table["quality"].min() <= ROUNDING:
+        notes.append("Quality is constant over the grid, so there is nothing to tune.")
+    if constant := table["constant"].sum():
+        notes.append(
+            f"The score is constant at {constant} grid points, and for the presets inverse and "
+            "uniform. They pick the first candidate, and take no part in tuning."
+        )
+    if held_out_sources < _FEW_SOURCES:
+        notes.append(f"With only {held_out_sources} sources, the intervals are rough.")
+    return notes
+
+
+def channel_agreement(studies: Mapping[str, ChannelStudy]) -> pd.DataFrame:
+    """A row for each ordered pair of named studies on one grid.
+
+    `alpha` to `delta` are Pearson's correlations of the two trends, and `grid` is Spearman's over
+    all points. `transfer` is the gain on `second` of the weights tuned on `first`, with a paired
+    95% interval. It is held out only if the two share no sources.
+    """
+    forms = {(s.settings.grid, s.settings.reading, s.settings.root) for s in studies.values()}
+    if len(forms) > 1:
+        raise InputError("Studies can be compared only if grid, reading and root are the same.")
+    columns = [_column(study._search, best_point(study._search)) for study in studies.values()]
+    transfers = {
+        name: dict(zip(studies, paired_gains(study._search, columns), strict=True))
+        for name, study in studies.items()
+    }
+    rows = []
+    for (first, one), (second, other) in itertools.permutations(studies.items(), 2):
+        curves = [study.trends.set_index("weight")["quality"] for study in (one, other)]
+        alike = [correlation(*(curve.loc[[name]] for curve in curves)) for name in TERMS]
+        ranks = correlation(*(study.table["quality"].rank() for study in (one, other)))
+        rows.append((first, second, *alike, ranks, *transfers[second][first]))
+    names = ["first", "second", *TERMS, "grid", "transfer", "transfer_low", "transfer_high"]
+    return pd.DataFrame(rows, columns=names)

@@ -1,0 +1,95 @@
+"""Choosing weights on some sources, and measuring their gain over plain MBR on others."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.pools._channels._search import PLAIN, Search
+from mbr_regret.pools._pool import Positions
+from mbr_regret.simulate._channels import is_constant
+from mbr_regret.simulate._machine import blocks
+from mbr_regret.simulate._random import generator
+from mbr_regret.simulate._statistics import mean_interval
+
+RESAMPLES = 2000
+ROUNDING = 1e-9  # on the scale of 0 to 100
+
+
+class Gain(NamedTuple):
+    """Quality minus plain MBR's on the same sources, with a 95% interval."""
+
+    gain: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, gain: float, standard_error: float, sources: int) -> "Gain":
+        return cls(float(gain), *map(float, mean_interval(gain, standard_error, sources)))
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether the whole interval is above 0."""
+        return self.low > ROUNDING
+
+    def __str__(self) -> str:
+        return f"{self.gain:+.2f} [{self.low:+.2f}, {self.high:+.2f}]"
+
+
+def _contestants(found: Search) -> tuple[Positions, Positions]:
+    """Grid points, nearest to equal powers of 1/2 first; and plain MBR's column, then theirs.
+
+    A constant score is left out: it picks the first candidate, which in a pool of systems' outputs
+    is one system, and would win or lose by the order of the files.
+    """
+    exponents = found.settings.exponents
+    order = np.argsort(np.abs(exponents - 0.5).sum(axis=1), kind="stable")
+    order = order[~is_constant(exponents[order])]
+    order = order[np.sort(np.unique(found.point_columns[order], return_index=True)[1])]
+    return order, np.concatenate([[PLAIN], found.point_columns[order]])
+
+
+def _winners(scores: Array) -> Positions:
+    first: Positions = np.argmax(scores >= scores.max(axis=-1, keepdims=True) - ROUNDING, axis=-1)
+    return first
+
+
+def best_point(found: Search) -> int | None:
+    """The grid point of highest quality, or None if none beats plain MBR."""
+    points, columns = _contestants(found)
+    winner = int(_winners(found.quality[columns]))
+    return int(points[winner - 1]) if winner else None
+
+
+def half_scores(found: Search) -> Array:
+    """Each column's quality on random halves of the corpus, shaped 2 x splits x columns."""
+    settings = found.settings
+    sides = np.tile(np.arange(len(found)) % 2.0, (settings.splits, 1))
+    sides = generator("channel halves", settings.seed).permuted(sides, axis=1)
+    return found.scores(np.vstack([sides, 1 - sides])).reshape(2, settings.splits, -1)
+
+
+def cross_validated(found: Search, halves: Array) -> Gain:
+    """Tune on each half and test on the other.
+
+    For fixed weights, a random half's gain varies about the corpus's as much as the corpus's varies
+    about the population's. So the spread over halves is the standard error, and it also holds the
+    noise of tuning, which a bootstrap of out-of-fold picks would miss.
+    """
+    scores = halves[..., _contestants(found)[1]]
+    held_out = np.take_along_axis(scores[::-1], _winners(scores)[..., None], axis=-1)[..., 0]
+    gains = held_out - scores[::-1, :, 0]
+    return Gain.of(gains.mean(), gains.std(), len(found))
+
+
+def paired_gains(found: Search, columns: Sequence[int]) -> list[Gain]:
+    """The gains of columns that were fixed in advance, by a paired bootstrap over sources."""
+    count, rng = len(found), generator("channel bootstrap", found.settings.seed)
+    sizes = [part.stop - part.start for part in blocks(RESAMPLES, 2**20 // count)]
+    draws = (rng.multinomial(count, np.full(count, 1 / count), size) for size in sizes)
+    scores = np.vstack([found.scores(each.astype(float), [PLAIN, *columns]) for each in draws])
+    errors = (scores[:, 1:] - scores[:, :1]).std(axis=0) * math.sqrt(count / (count - 1))
+    gains = found.quality[list(columns)] - found.quality[PLAIN]
+    return [Gain.of(gain, error, count) for gain, error in zip(gains, errors, strict=True)]

@@ -1,0 +1,1 @@
+"""Users' files to pools and matrices, one source at a time."""

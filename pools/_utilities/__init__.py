@@ -1,0 +1,1 @@
+"""Utilities over texts."""

@@ -1,0 +1,91 @@
+"""Pairwise chrF and BLEU, equal to sacreBLEU's sentence scores over 100."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mbr_regret.bounds._checks import Array, InputError, one_of
+from mbr_regret.pools._pool import Distinct, texts
+from mbr_regret.pools._utilities import _ngrams
+from mbr_regret.simulate._machine import require_memory
+
+Encoded = tuple[_ngrams.Integers, list[int]]  # all symbols end to end, and each text's number
+
+
+def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array:
+    """chrF (Popović, 2015) from 0 to 1, with a row for each hypothesis.
+
+    The settings are sacreBLEU's defaults: character 6-grams, beta = 2, white space ignored.
+
+    >>> pairwise_chrf(["a cat", ""], ["a cat", "a hat"]).round(3).tolist()
+    [[1.0, 0.271], [0.0, 0.0]]
+    """
+    return _pairwise("chrf", characters, hypotheses, references)
+
+
+def pairwise_bleu(
+    hypotheses: Sequence[str], references: Sequence[str], *, tokenize: str = "13a"
+) -> Array:
+    """Sentence BLEU (Papineni et al., 2002) from 0 to 1, with a row for each hypothesis.
+
+    It uses effective order and exponential smoothing, as `sacrebleu.sentence_bleu` does.
+    `tokenize` names one of sacreBLEU's tokenizers.
+    """
+    tokenizer = sacrebleu_bleu(tokenize).tokenizer
+
+    def words(given: list[str]) -> Encoded:
+        split = [tokenizer(text.rstrip()).split() for text in given]
+        symbols = Distinct.of(itertools.chain.from_iterable(split)).places
+        return symbols.astype(np.int64), [len(tokens) for tokens in split]
+
+    return _pairwise("bleu", words, hypotheses, references)
+
+
+def sacrebleu_bleu(tokenize: str) -> Any:
+    """sacreBLEU's corpus metric with this tokenizer."""
+    from sacrebleu.metrics.bleu import BLEU
+
+    return _loaded(one_of(list(BLEU.TOKENIZERS))("tokenize", tokenize))
+
+
+@cache
+def _loaded(tokenize: str) -> Any:
+    from sacrebleu.metrics.bleu import BLEU
+
+    try:
+        return BLEU(tokenize=tokenize, force=True)
+    except (ImportError, RuntimeError, OSError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"tokenize={tokenize} cannot be used: {reason}") from None
+
+
+def characters(given: list[str]) -> Encoded:
+    joined = ["".join(text.split()) for text in given]
+    codes = np.frombuffer("".join(joined).encode("utf-32-le", "surrogatepass"), "<u4")
+    return codes.astype(np.int64), [len(text) for text in joined]
+
+
+def _pairwise(
+    metric: str,
+    encode: Callable[[list[str]], Encoded],
+    hypotheses: Sequence[str],
+    references: Sequence[str],
+) -> Array:
+    """Score each distinct pair once, then repeat rows and columns as they were given."""
+    hypotheses, references = texts("hypotheses", hypotheses), texts("references", references)
+    height, width = len(hypotheses), len(references)
+    if not (height and width):
+        return np.zeros((height, width))
+    require_memory(24 * height * width, f"A utility matrix of {height:,} x {width:,}")
+    strings, places = Distinct.of(references + hypotheses)
+    columns, (rows, row_places) = places[:width], np.unique(places[width:], return_inverse=True)
+    symbols, lengths = encode(strings)
+    matrix = _ngrams.scores(metric, symbols, np.array(lengths, np.int64), rows, columns.max() + 1)
+    if matrix.shape[1] < width:
+        matrix = matrix.take(columns, axis=1)
+    if not np.array_equal(row_places, np.arange(height)):
+        matrix = matrix.take(row_places, axis=0)
+    return matrix

@@ -1,0 +1,186 @@
+"""Exact pairwise chrF and BLEU over strings of integer symbols.
+
+The k-th occurrence of an n-gram in a string is a binary feature of its own, so the clipped number
+of matches between two strings is the number of bits that their bitsets share.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from mbr_regret.bounds._checks import Array
+from mbr_regret.pools._pool import Positions
+from mbr_regret.simulate._machine import kernel, require_memory
+
+Integers = NDArray[np.int64]
+Bits = NDArray[np.uint64]
+
+CHRF_ORDER, BLEU_ORDER = 6, 4
+
+
+def _count_bits(context: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+_popcount: Any = intrinsic(_count_bits)
+
+
+@kernel
+def _extend(symbols: Integers, starts: Integers, order: int, grams: Integers) -> int:
+    """Renumber `grams` from the n-grams of `order` symbols to those one longer; count the kinds."""
+    bits = 4
+    while (1 << bits) < 2 * len(symbols):
+        bits += 1
+    slots, pairs, kinds = np.full(1 << bits, -1, np.int32), np.empty(len(symbols), np.int64), 0
+    for string in range(len(starts) - 1):
+        for at in range(starts[string], starts[string + 1] - order):
+            pair = grams[at] << 32 | symbols[at + order]
+            slot = np.int64(np.uint64(pair) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))
+            while slots[slot] >= 0 and pairs[slots[slot]] != pair:
+                slot = (slot + 1) & ((1 << bits) - 1)
+            if slots[slot] < 0:
+                slots[slot], pairs[kinds] = kinds, pair
+                kinds += 1
+            grams[at] = slots[slot]
+    return kinds
+
+
+@kernel
+def _features(grams: Integers, kinds: int, starts: Integers, order: int, out: Any) -> int:
+    """Number the features that several strings have, with -1 for the others; count them."""
+    owner, latest = np.full(kinds, -1), np.empty(kinds, np.int64)
+    following, holders = np.full(len(grams), -1, np.int32), np.zeros(len(grams), np.int32)
+    count = kinds
+    for string in range(len(starts) - 1):
+        for at in range(starts[string], starts[string + 1] - order):
+            feature = gram = grams[at]
+            if owner[gram] == string:
+                if following[latest[gram]] < 0:
+                    following[latest[gram]] = count
+                    count += 1
+                feature = following[latest[gram]]
+            owner[gram], latest[gram], out[at] = string, feature, feature
+            holders[feature] += 1
+    shared = 0
+    for feature in range(count):
+        following[feature] = shared if holders[feature] > 1 else -1
+        shared += holders[feature] > 1
+    for at in range(len(out)):
+        if out[at] >= 0:
+            out[at] = following[out[at]]
+    return shared
+
+
+@kernel
+def _set_bits(features: Any, starts: Integers, bits: Bits) -> None:
+    for string in range(len(starts) - 1):
+        for at in range(starts[string], starts[string + 1]):
+            if features[at] >= 0:
+                bits[features[at] >> 6, string] |= np.uint64(1) << np.uint64(features[at] & 63)
+
+
+def bitsets(symbols: Integers, lengths: Integers, orders: int) -> tuple[Bits, Integers]:
+    """A column of words for each string, and the row at which each order's words begin."""
+    what = f"Comparing {len(lengths):,} texts with {len(symbols):,} symbols"
+    require_memory(80 * len(symbols), what)
+    starts, grams = np.concatenate([[0], np.cumsum(lengths)]), np.zeros(len(symbols), np.int64)
+    features, edges = np.full((orders, len(symbols)), -1, np.int32), np.zeros(orders + 1, np.int64)
+    for order in range(orders):
+        kinds = _extend(symbols, starts, order, grams)
+        shared = _features(grams, kinds, starts, order, features[order])
+        edges[order + 1] = edges[order] + (shared + 63) // 64
+    require_memory(8 * int(edges[-1]) * len(lengths), what)
+    bits = np.zeros((edges[-1], len(lengths)), np.uint64)
+    for order in range(orders):
+        _set_bits(features[order], starts, bits[edges[order] : edges[order + 1]])
+    return bits, edges
+
+
+@kernel
+def count_matches(
+    bits: Bits, edges: Integers, string: int, length: int, count: int, out: Any
+) -> None:
+    """out[order, j]: the string's matches with each of the first `count` strings."""
+    for order in range(len(out)):
+        found = out[order]
+        for j in range(count):
+            found[j] = 0
+        for word in range(edges[order], edges[order + 1]):
+            mine, theirs = bits[word, string], bits[word]
+            if mine:
+                for j in range(count):
+                    found[j] += _popcount(mine & theirs[j])
+        if string < count:  # its own features were dropped
+            found[string] = max(length - order, 0)
+
+
+@kernel
+def _chrf(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: Array) -> None:
+    width = out.shape[1]
+    mirrored = len(rows) == width and bool((rows == np.arange(len(rows))).all())
+    shares = np.empty((CHRF_ORDER, len(lengths)))  # of one n-gram among its string's
+    for order in range(CHRF_ORDER):
+        for j in range(len(lengths)):
+            shares[order, j] = 1 / max(lengths[j] - order, 1)
+    found = np.empty((CHRF_ORDER, width), np.int64)
+    precision, recall = np.empty(width), np.empty(width)
+    for row in range(len(rows)):
+        i, count = rows[row], row + 1 if mirrored else width
+        count_matches(bits, edges, i, lengths[i], count, found)
+        for j in range(count):
+            precision[j] = recall[j] = 0.0
+        for order in range(CHRF_ORDER):
+            share, matched, theirs = shares[order, i], found[order], shares[order]
+            for j in range(count):
+                precision[j] += matched[j] * share
+                recall[j] += matched[j] * theirs[j]
+        mine, scores = min(lengths[i], CHRF_ORDER), out[row]
+        for j in range(count):  # precision and recall are still sums over the effective orders
+            p, r, orders = precision[j], recall[j], min(mine, lengths[j])
+            scores[j] = min(5 * p * r / max((4 * p + r) * orders, 1e-100), 1.0)
+            recall[j] = min(5 * p * r / max((4 * r + p) * orders, 1e-100), 1.0)
+        if mirrored:
+            for j in range(row):
+                out[j, row] = recall[j]
+
+
+@kernel
+def _sentence_bleu(found: Any, j: int, length: int, reference_length: int) -> float:
+    """With exponential smoothing and effective order."""
+    if found[0, j] == 0:
+        return 0.0
+    orders, matched, total, smoothing = min(length, BLEU_ORDER), 1.0, 1.0, 1.0
+    for order in range(orders):
+        if found[order, j] == 0:
+            smoothing /= 2
+        matched *= found[order, j] if found[order, j] else smoothing
+        total *= length - order
+    ratio = matched / total
+    score: float = np.sqrt(np.sqrt(ratio)) if orders == BLEU_ORDER else ratio ** (1 / orders)
+    if length < reference_length:
+        score *= np.exp(1 - reference_length / length)
+    return score
+
+
+@kernel
+def _bleu(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: Array) -> None:
+    found = np.empty((BLEU_ORDER, out.shape[1]), np.int64)
+    for row in range(len(rows)):
+        length = lengths[rows[row]]
+        count_matches(bits, edges, rows[row], length, out.shape[1], found)
+        for j in range(out.shape[1]):
+            out[row, j] = _sentence_bleu(found, j, length, lengths[j])
+
+
+def scores(metric: str, symbols: Integers, lengths: Integers, rows: Positions, width: int) -> Array:
+    """`chrf` or `bleu` of the strings `rows` against the first `width` strings.
+
+    The strings lie end to end in `symbols`, whose values are below 2^32.
+    """
+    score, orders = (_chrf, CHRF_ORDER) if metric == "chrf" else (_bleu, BLEU_ORDER)
+    out = np.empty((len(rows), width))
+    score(*bitsets(symbols, lengths, orders), lengths, rows, out)
+    return out
