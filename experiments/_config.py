@@ -74,7 +74,8 @@ def _read(command: Command, arguments: Sequence[str]) -> _Line:
             if key == "--cfg":
                 line.show = bool(one_of(["job"])(key, text))
             else:
-                folder = Path(text).expanduser().absolute()
+                if not (folder := Path(text).expanduser().absolute()).is_dir():
+                    raise InputError(f"--config-dir {text} is not a folder.")
                 line.overrides.append(f'hydra.searchpath=["file://{folder}"]')
         elif word.startswith("-") or not equals:
             raise InputError(f"Cannot read {word}{_advice(command, word)}")

@@ -1,6 +1,7 @@
 """What commands print: summaries on standard output, progress on a terminal's standard error."""
 
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,7 +41,11 @@ def say(text: str) -> None:
 
 def show_files(folder: Path, *names: str) -> None:
     """Say where the results are."""
-    print(f"\nIn {folder}: {', '.join(names)}".encode(errors="replace").decode())
+    start = f"In {folder}: ".encode(errors="replace").decode()  # whole, so that it can be copied
+    listing = ", ".join(names)
+    if len(start + listing) > (width := Console().width):
+        start, listing = start[:-1], "\n" + textwrap.indent(textwrap.fill(listing, width - 2), "  ")
+    print(f"\n{start}{listing}")
 
 
 @contextmanager

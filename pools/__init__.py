@@ -15,8 +15,9 @@ from mbr_regret.pools._reading._matrices import read_matrices
 from mbr_regret.pools._reading._pools import EXAMPLE, read_pools
 from mbr_regret.pools._sampler import sample
 from mbr_regret.pools._scored import Scored
-from mbr_regret.pools._utilities._catalogue import Utility, make_utility
+from mbr_regret.pools._utilities._catalogue import make_utility
 from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf
+from mbr_regret.pools._utilities._utility import Utility
 from mbr_regret.simulate._channels import decompose
 
 __all__ = [

@@ -22,7 +22,7 @@ from mbr_regret.pools._scored import (
     firsts,
     scored_sources,
 )
-from mbr_regret.pools._utilities._catalogue import UtilityLike
+from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._scoring import TIE
 
 WEIGHTINGS = ("uniform", "probability")

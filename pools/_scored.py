@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from mbr_regret.bounds._checks import Array, InputError, as_list
 from mbr_regret.pools._pool import Distinct, Pool, Positions
 from mbr_regret.pools._reading._matrices import checked_matrix
-from mbr_regret.pools._utilities._catalogue import Utility, UtilityLike, make_utility
+from mbr_regret.pools._utilities._catalogue import make_utility
+from mbr_regret.pools._utilities._utility import Utility, UtilityLike
 from mbr_regret.simulate._utility import ROUNDING
 
 _DUPLICATES_AGREE = 0.02  # of the largest value: half precision passes, a wrong matrix does not

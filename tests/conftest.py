@@ -1,10 +1,12 @@
 from types import SimpleNamespace
 
+import matplotlib
 import pytest
 from hypothesis import settings
 
 from mbr_regret.experiments._cli import run
 
+matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -15,8 +15,9 @@ from mbr_regret.pools._reading._jsonl import jsonl_line
 from mbr_regret.pools._reading._matrices import matrix_writer
 from mbr_regret.pools._reading._pools import FORMATS
 from mbr_regret.pools._scored import model_references
-from mbr_regret.pools._utilities._catalogue import OPTIONS, require_matrix_memory
+from mbr_regret.pools._utilities._catalogue import OPTIONS
 from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
+from mbr_regret.pools._utilities._utility import require_matrix_memory
 
 READER_KEYS = {
     "format": Key(None, f"of pool: {', '.join(FORMATS)} (told from the content)"),

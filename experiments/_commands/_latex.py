@@ -17,7 +17,10 @@ _REGRETS = ("regret_mean", "regret_mean_se", "regret_quantile")
 _CLAIMS = ("delta", *_REGRETS, "claim", "bound", "tightness", "assumptions_met", "verdict")
 # What a paper would print of each command's results.csv, after the keys that were swept.
 _MAIN_COLUMNS = {
-    "reproduce": ("figure", "n", "dataset_size", "decoder", "crossover_n", *_CLAIMS[:-1]),
+    "reproduce": (
+        *("figure", "n", "dataset_size", "delta", "decoder", "crossover_n"),
+        *("regret_mean", "regret_quantile", "claim", "bound", "tightness"),
+    ),
     "bounds": ("claim", "family", "bounded", "value", "n_needed"),
     "simulate": _CLAIMS,
     "verify": ("claim", "candidates", "delta", "verdict", "closeness"),

@@ -20,7 +20,7 @@ from mbr_regret.pools._audit._source import (
 from mbr_regret.pools._doubts import Doubts
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
-from mbr_regret.pools._utilities._catalogue import UtilityLike
+from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._keys import from_keys
 from mbr_regret.simulate._machine import memory_limit, ordered_map, serial_blas
 from mbr_regret.simulate._run import thread_count

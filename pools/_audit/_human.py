@@ -8,7 +8,7 @@ from mbr_regret.pools._audit._resampling import as_problem, pick_shares
 from mbr_regret.pools._decode import first_best
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._scored import Range, Scored, distinct_logprobs, model_references
-from mbr_regret.pools._utilities._catalogue import Utility
+from mbr_regret.pools._utilities._utility import Utility
 from mbr_regret.simulate import Problem, wasserstein
 
 

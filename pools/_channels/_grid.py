@@ -98,14 +98,26 @@ class _Powers:
         self.has_zero, top = not self.positive.all(), values.max() or 1.0
         self.logs = np.log(np.where(self.positive, values, top), order="C") - np.log(top)
         self.range = -float(self.logs.min() * np.abs(powers).max())
+        # Each power is the last times a step. An even grid has one step, and so needs one exp.
+        self.steps = np.unique_inverse(np.diff(powers, prepend=0)) if powers[0] >= 0 else None
 
     def of(self, part: slice = slice(None)) -> Array:
         """An array for each power, of these rows."""
-        result: Array = np.multiply.outer(self.powers, self.logs[part])
-        np.exp(result, out=result)
+        if self.steps is None:
+            return self._exact(self.powers, part)
+        factors = self._exact(self.steps.values, part)
+        result = np.empty((len(self.powers), *factors.shape[1:]))
+        for place, step in enumerate(self.steps.inverse_indices):
+            np.multiply(result[place - 1] if place else 1.0, factors[step], out=result[place])
+        return result
+
+    def _exact(self, powers: Array, part: slice) -> Array:
+        result: Array = np.multiply.outer(powers, self.logs[part])
+        rest = result[int(powers[0] == 0) :]
+        np.exp(rest, out=rest)
         if self.has_zero:
             result *= self.positive[part]
-            result[self.powers == 0] = 1
+        result[powers == 0] = 1
         return result
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from mbr_regret.bounds._checks import Array
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._utilities import _ngrams
-from mbr_regret.pools._utilities._catalogue import Utility, UtilityLike, make_utility
+from mbr_regret.pools._utilities._catalogue import make_utility
 from mbr_regret.pools._utilities._lexical import characters, sacrebleu_bleu
+from mbr_regret.pools._utilities._utility import Utility, UtilityLike
 
 
 class Metric(NamedTuple):

@@ -21,7 +21,7 @@ from mbr_regret.pools._channels._tuning import (
 )
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
-from mbr_regret.pools._utilities._catalogue import UtilityLike
+from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._channels import PRESETS, TERMS, is_constant
 from mbr_regret.simulate._keys import from_keys
 

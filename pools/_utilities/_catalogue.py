@@ -1,94 +1,68 @@
 """Utilities over texts: the built-in ones by name, and the user's own."""
 
-import importlib
-import runpy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mbr_regret.bounds._checks import Array, InputError, one_of, whole
-from mbr_regret.pools._pool import Distinct, shown, texts
 from mbr_regret.pools._reading._lines import Location
-from mbr_regret.pools._reading._matrices import checked_matrix
-from mbr_regret.pools._utilities._cache import cache_folder, remembered
+from mbr_regret.pools._utilities._cache import cache_folder
 from mbr_regret.pools._utilities._comet import Comet
 from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf, sacrebleu_bleu
 from mbr_regret.pools._utilities._neural import BertScore, SentenceEmbedding
-from mbr_regret.simulate._machine import require_memory
+from mbr_regret.pools._utilities._own import own_utility
+from mbr_regret.pools._utilities._utility import Utility, UtilityLike
 
-# The options of `make_utility` that each built-in utility takes.
-OPTIONS = {
-    "chrf": (),
-    "bleu": (),
-    "embedding": ("model", "device"),
-    "bertscore": ("model", "device", "layer"),
-    "comet": ("model", "device", "comet_python"),
+
+class _Options(NamedTuple):
+    tokenize: str
+    model: str | None
+    device: str | None
+    layer: int | None
+    batch_size: int
+    comet_python: str | None
+    cache: Location | None
+
+
+class _Kind(NamedTuple):
+    """`takes` names the options, of those that are refused elsewhere, that it uses."""
+
+    build: Callable[[_Options], Utility]
+    takes: tuple[str, ...] = ()
+
+
+def _chrf(options: _Options) -> Utility:
+    return Utility("chrf", lambda left, right, _: pairwise_chrf(left, right))
+
+
+def _bleu(options: _Options) -> Utility:
+    sacrebleu_bleu(options.tokenize)
+    bleu = partial(pairwise_bleu, tokenize=options.tokenize)
+    return Utility("bleu", lambda left, right, _: bleu(left, right), options.tokenize)
+
+
+def _neural(name: str, load: Callable[..., Any], *takes: str, source: bool = False) -> _Kind:
+    """`load` takes `batch_size` and these options, and gives a scorer with a `signature`."""
+
+    def build(options: _Options) -> Utility:
+        folder = None if options.cache == "off" else cache_folder(options.cache)
+        size = whole(1)("batch_size", options.batch_size)
+        scorer = load(batch_size=size, **{option: getattr(options, option) for option in takes})
+        return Utility(name, partial(_without_empty, scorer), scorer.signature, folder, source)
+
+    return _Kind(build, takes)
+
+
+UTILITIES = {
+    "chrf": _Kind(_chrf),
+    "bleu": _Kind(_bleu),
+    "embedding": _neural("embedding", SentenceEmbedding, "model", "device"),
+    "bertscore": _neural("bertscore", BertScore, "model", "device", "layer"),
+    "comet": _neural("comet", Comet, "model", "device", "comet_python", source=True),
 }
-
-
-@dataclass(frozen=True)
-class Utility:
-    """u(hypothesis, reference), a matrix at a time.
-
-    Attributes:
-        name: Its name in messages.
-        compute: From distinct hypotheses, distinct references and the source to their matrix.
-        signature: A text that changes whenever the values may. It is part of the cache's key.
-        cache: A folder in which matrices are kept, or None.
-        needs_source: Whether the source must be known.
-    """
-
-    name: str
-    compute: Callable[[list[str], list[str], str | None], ArrayLike]
-    signature: str = ""
-    cache: Path | None = None
-    needs_source: bool = False
-
-    def __call__(
-        self, hypotheses: Sequence[str], references: Sequence[str], source: str | None = None
-    ) -> Array:
-        """The matrix with a row for each hypothesis. Each distinct pair is scored once."""
-        self.require_source(source)
-        rows = Distinct.of(texts("hypotheses", hypotheses))
-        columns = Distinct.of(texts("references", references))
-        shape, source = (len(rows.texts), len(columns.texts)), source if self.needs_source else None
-        require_matrix_memory(len(rows.places), len(columns.places))
-
-        def compute() -> Array:
-            what = f"The matrix of utility={self.name}"
-            matrix = checked_matrix(what, self.compute(rows.texts, columns.texts, source))
-            if matrix.shape != shape:
-                raise InputError(f"{what} has shape {matrix.shape}, and must have shape {shape}.")
-            return matrix
-
-        if self.cache is None:
-            matrix = compute()
-        else:
-            identity = [self.name, self.signature, source, rows.texts, columns.texts]
-            matrix = remembered(cache_folder(self.cache), identity, shape, compute)
-        if shape == (len(rows.places), len(columns.places)):
-            return matrix
-        return matrix[np.ix_(rows.places, columns.places)]
-
-    def require_source(self, source: str | None) -> None:
-        """Refuse to go on without a source that is needed."""
-        if self.needs_source and source is None:
-            raise InputError(
-                f"utility={self.name} needs each source: give sources=FILE, or the field source."
-            )
-
-
-UtilityLike = str | Utility | Callable[[str, str], float]
-
-
-def require_matrix_memory(height: int, width: int) -> None:
-    """Refuse a matrix that does not fit with its working copies."""
-    require_memory(32 * height * width, f"A utility matrix of {height:,} x {width:,}")
+OPTIONS = {name: kind.takes for name, kind in UTILITIES.items()}
 
 
 def make_utility(
@@ -127,24 +101,9 @@ def make_utility(
             users = " or ".join(other for other in OPTIONS if option in OPTIONS[other])
             raise InputError(f"{option}={value} needs utility={users}, not {name}.")
     if is_own:
-        function = utility if callable(utility) else _imported(utility)
-        return Utility(name, partial(_pair_by_pair, name, function))
-    if name == "chrf":
-        return Utility(name, lambda left, right, _: pairwise_chrf(left, right))
-    if name == "bleu":
-        sacrebleu_bleu(tokenize)
-        bleu = partial(pairwise_bleu, tokenize=tokenize)
-        return Utility(name, lambda left, right, _: bleu(left, right), tokenize)
-    folder = None if cache == "off" else cache_folder(cache)
-    size = whole(1)("batch_size", batch_size)
-    scorer: SentenceEmbedding | BertScore | Comet
-    if name == "embedding":
-        scorer = SentenceEmbedding(model, device, size)
-    elif name == "bertscore":
-        scorer = BertScore(model, device, size, layer)
-    else:
-        scorer = Comet(comet_python, model, device, size)
-    return Utility(name, partial(_without_empty, scorer), scorer.signature, folder, name == "comet")
+        return own_utility(name, utility)
+    options = _Options(tokenize, model, device, layer, batch_size, comet_python, cache)
+    return UTILITIES[name].build(options)
 
 
 def _without_empty(
@@ -158,36 +117,3 @@ def _without_empty(
         left, right = [hypotheses[i] for i in rows], [references[j] for j in columns]
         matrix[np.ix_(rows, columns)] = scorer(left, right, source)
     return matrix
-
-
-def _pair_by_pair(
-    name: str,
-    function: Callable[[str, str], float],
-    hypotheses: list[str],
-    references: list[str],
-    source: str | None,
-) -> Array:
-    matrix = np.empty((len(hypotheses), len(references)))
-    for i, j in np.ndindex(len(hypotheses), len(references)):
-        try:
-            matrix[i, j] = float(function(hypotheses[i], references[j]))
-        except Exception as error:
-            raise InputError(
-                f"utility={name} gave no number for {shown(hypotheses[i])} against "
-                f"{shown(references[j])}: {type(error).__name__}: {error}"
-            ) from error
-    return matrix
-
-
-def _imported(name: str) -> Any:
-    home, _, attribute = name.rpartition(":")
-    try:
-        if home.endswith(".py"):
-            names = runpy.run_path(str(Path(home).expanduser()))
-        else:
-            names = vars(importlib.import_module(home))
-    except Exception as error:
-        raise InputError(f"utility={name}: cannot load {home}: {error}") from error
-    if not callable(function := names.get(attribute)):
-        raise InputError(f"utility={name}: {home} has no function {attribute}.")
-    return function

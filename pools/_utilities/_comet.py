@@ -47,9 +47,9 @@ class Comet:
     """A process that loads the model once and ends with this object."""
 
     def __init__(
-        self, python: str | None, model: str | None, device: str | None, batch_size: int
+        self, comet_python: str | None, model: str | None, device: str | None, batch_size: int
     ) -> None:
-        program, name = _interpreter(python), located(model or COMET_MODEL)
+        program, name = _interpreter(comet_python), located(model or COMET_MODEL)
         self.log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         ours = ("PYTHONPATH", "PYTHONHOME")
         self.process = subprocess.Popen(

@@ -1,0 +1,74 @@
+"""What a utility over texts is: a checked and optionally cached function to a matrix."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mbr_regret.bounds._checks import Array, InputError
+from mbr_regret.pools._pool import Distinct, texts
+from mbr_regret.pools._reading._matrices import checked_matrix
+from mbr_regret.pools._utilities._cache import cache_folder, remembered
+from mbr_regret.simulate._machine import require_memory
+
+
+@dataclass(frozen=True)
+class Utility:
+    """u(hypothesis, reference), a matrix at a time.
+
+    Attributes:
+        name: Its name in messages.
+        compute: From distinct hypotheses, distinct references and the source to their matrix.
+        signature: A text that changes whenever the values may. It is part of the cache's key.
+        cache: A folder in which matrices are kept, or None.
+        needs_source: Whether the source must be known.
+    """
+
+    name: str
+    compute: Callable[[list[str], list[str], str | None], ArrayLike]
+    signature: str = ""
+    cache: Path | None = None
+    needs_source: bool = False
+
+    def __call__(
+        self, hypotheses: Sequence[str], references: Sequence[str], source: str | None = None
+    ) -> Array:
+        """The matrix with a row for each hypothesis. Each distinct pair is scored once."""
+        self.require_source(source)
+        rows = Distinct.of(texts("hypotheses", hypotheses))
+        columns = Distinct.of(texts("references", references))
+        shape, source = (len(rows.texts), len(columns.texts)), source if self.needs_source else None
+        require_matrix_memory(len(rows.places), len(columns.places))
+
+        def compute() -> Array:
+            what = f"The matrix of utility={self.name}"
+            matrix = checked_matrix(what, self.compute(rows.texts, columns.texts, source))
+            if matrix.shape != shape:
+                raise InputError(f"{what} has shape {matrix.shape}, and must have shape {shape}.")
+            return matrix
+
+        if self.cache is None:
+            matrix = compute()
+        else:
+            identity = [self.name, self.signature, source, rows.texts, columns.texts]
+            matrix = remembered(cache_folder(self.cache), identity, shape, compute)
+        if shape == (len(rows.places), len(columns.places)):
+            return matrix
+        return matrix[np.ix_(rows.places, columns.places)]
+
+    def require_source(self, source: str | None) -> None:
+        """Refuse to go on without a source that is needed."""
+        if self.needs_source and source is None:
+            raise InputError(
+                f"utility={self.name} needs each source: give sources=FILE, or the field source."
+            )
+
+
+UtilityLike = str | Utility | Callable[[str, str], float]
+
+
+def require_matrix_memory(height: int, width: int) -> None:
+    """Refuse a matrix that does not fit with its working copies."""
+    require_memory(32 * height * width, f"A utility matrix of {height:,} x {width:,}")
