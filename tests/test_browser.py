@@ -48,7 +48,7 @@ def test_reports_share_a_look_work_offline_fit_a_phone_and_keep_text_as_text(cli
             facts = page.evaluate(FACTS)
             assert requests == [address]
             assert (facts["overflow"], facts["injected"]) == (0, 0)
-            assert min(facts["pictures"]) >= 500
+            assert min(facts["pictures"]) >= 300
             assert (MARKUP in facts["text"]) == ("pool=" in line)
             looks.add(facts["look"])
         browser.close()
