@@ -3,8 +3,10 @@
 import difflib
 import math
 import numbers
+import os
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,21 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 def first_line(message: object) -> str:
     """Of another library's message, the part that fits in one of ours."""
     return str(message).strip().partition("\n")[0]
+
+
+def one_line(message: object) -> str:
+    """All of another library's message, on one line."""
+    return " ".join(str(message).split())
+
+
+def user_path(given: object) -> Path:
+    """A path as a shell takes it: `~` is the home folder, and an unknown `~name` stays as it is."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{given!r} is not a path.")
+    path = Path(os.path.expanduser(given))  # noqa: PTH111
+    if "\0" in str(path) or len(str(path)) > 4000 or max(map(len, ["", *path.parts])) > 255:
+        raise InputError(f"{str(path)!r} is too long for a path, or holds a NUL.")
+    return path
 
 
 def missing_extra(what: str, extra: str) -> InputError:

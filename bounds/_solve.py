@@ -3,17 +3,20 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret.bounds._checks import POSITIVE, Array, InputError
+from mbr_regret.bounds._catalogue import CLAIMS
+from mbr_regret.bounds._checks import POSITIVE, Array, InputError, one_of
 from mbr_regret.bounds._claim import Claim
 
 LARGEST_N = 2.0**53  # floats tell whole numbers apart up to here
 
 
-def samples_needed(claim: Claim, target: ArrayLike, **inputs: ArrayLike) -> Array:
+def samples_needed(claim: Claim | str, target: ArrayLike, **inputs: ArrayLike) -> Array:
     """The least whole n at which `claim` is at most `target`, or inf if no n up to 2^53 does.
 
     The bound must not grow with n. Arrays broadcast.
     """
+    if not isinstance(claim, Claim):
+        claim = CLAIMS[one_of(CLAIMS)("claim", claim)]
     if "n" not in claim.inputs:
         raise InputError(f"{claim.name} does not depend on n.")
     goal = POSITIVE.array("target", target)

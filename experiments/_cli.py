@@ -75,7 +75,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"mbr-regret: {message}", file=sys.stderr)
+    """Users' text in a message is cut in the middle if it is long, and cannot steer a terminal."""
+    lines = (s if len(s) < 900 else f"{s[:200]} ... {s[-400:]}" for s in message.split("\n"))
+    safe = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+    print("mbr-regret:", "\n".join(safe), file=sys.stderr)
     return status
 
 

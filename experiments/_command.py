@@ -1,5 +1,6 @@
 """What a command is, and what it is given."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -43,8 +44,8 @@ def typed(value: object) -> str:
     """A value as it is typed on a command line."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(typed, value))}]"
-    if isinstance(value, bool):
-        return str(value).lower()
+    if isinstance(value, bool | None):
+        return json.dumps(value)
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -53,7 +54,7 @@ def typed_list(key: str, value: Any) -> list[Any]:
     if isinstance(value, str) and value[:1] + value[-1:] == "[]" and not os.path.lexists(value):
         items = [item.strip() for item in value[1:-1].split(",")]
         if not all(items):
-            raise InputError(f"{key}={value} has an empty entry: write null for none.")
+            raise InputError(f"{key}={value} has an empty entry.")
         return [None if item == "null" else item for item in items]
     return as_list(key, value)
 

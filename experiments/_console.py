@@ -2,7 +2,7 @@
 
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,14 +21,15 @@ def _text(value: object, digits: int) -> str:
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
-def show_table(table: pd.DataFrame, digits: int = 3) -> None:
-    """Print the start of a table. Long cells fold, so that no digit is cut off."""
+def show_table(table: pd.DataFrame, digits: int = 3, exact: Collection[str] = ()) -> None:
+    """Print the start of a table, rounded except in the columns `exact`. Long cells fold."""
     view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 0))
     for name in table.columns:
         side = "right" if pd.api.types.is_numeric_dtype(table[name]) else "left"
         view.add_column(name, justify=side, overflow="fold")  # type: ignore[arg-type]
+    places = [15 if name in exact else digits for name in table.columns]
     for row in table.head(_MOST_ROWS).itertuples(index=False):
-        view.add_row(*(Text(_text(value, digits)) for value in row))
+        view.add_row(*map(Text, map(_text, row, places)))
     Console(highlight=False).print(view)
     if len(table) > _MOST_ROWS:
         print(f"... and {len(table) - _MOST_ROWS} more rows.")

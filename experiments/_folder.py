@@ -56,6 +56,8 @@ def read_record(path: Path) -> Values | None:
         return None
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None
+    if not isinstance(stored, int) or stored < 1:
+        return None
     if stored != FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {stored}, and this release reads {FORMAT_VERSION}. "
@@ -116,12 +118,17 @@ def claim(out: Path | None, command: str, settings: Values) -> Iterator[Path]:
         if record is None:
             record = {"command": command, "seed": settings.get("seed"), "settings": settings}
             write_record(folder / "run.json", record | {"versions": versions}, indent=2)
-        elif versions not in [record.get("versions"), *(later := record.get("resumed_with", []))]:
+        elif versions not in [record.get("versions"), *(later := _resumptions(record))]:
             print(f"Note: {folder} was begun with other versions; see run.json.", file=sys.stderr)
             write_record(
                 folder / "run.json", record | {"resumed_with": [*later, versions]}, indent=2
             )
         yield folder
+
+
+def _resumptions(record: Values) -> list[Any]:
+    later = record.get("resumed_with", [])
+    return later if isinstance(later, list) else [later]
 
 
 def _dated_folder(command: str) -> Path:
@@ -148,9 +155,10 @@ def _refuse_another_run(folder: Path, command: str, settings: Values) -> Values 
     if stored is None or not isinstance(stored.get("settings"), dict):
         for pattern in ("run.json", "results.csv", "report.html", "cells", "figure[1-5].*"):
             if found := next(folder.glob(pattern), None):
+                what = "a damaged" if pattern == "run.json" else f"{found.name} but no"
                 raise InputError(
-                    f"out={folder} holds {found.name} but no readable run.json, so it may belong "
-                    "to another run. Choose another folder."
+                    f"out={folder} holds {what} run.json, so it may belong to another run. "
+                    "Choose another folder."
                 )
         return None
     there = {"command": stored.get("command"), **stored["settings"]}

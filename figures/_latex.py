@@ -2,6 +2,8 @@
 
 import math
 import numbers
+from collections.abc import Collection
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -23,11 +25,13 @@ _ESCAPES = str.maketrans(
 _PAGE = 40  # rows
 
 
-def _number(value: float, digits: int, is_whole: bool) -> str:
+def _number(value: float, digits: int | None) -> str:
+    """With None, every digit that the number has."""
     if math.isinf(value):
         return r"$\infty$" if value > 0 else r"$-\infty$"
-    if is_whole or value == 0:
+    if value == int(value) and abs(value) < 2**53 and not (digits and value):
         return f"${int(value)}$"
+    digits = digits or len(Decimal(repr(value)).normalize().as_tuple().digits)
     mantissa, power = f"{value:.{digits - 1}e}".split("e")
     if not -5 < int(power) < 6:
         return rf"${mantissa} \times 10^{{{int(power)}}}$"
@@ -38,28 +42,25 @@ def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
 
 
-def _cells(column: "pd.Series[Any]", digits: int) -> list[str]:
-    """A column that needs no rounding, as one of settings, is printed as it is."""
+def _cells(column: "pd.Series[Any]", digits: int | None) -> list[str]:
+    """A column of whole numbers, or one that needs no rounding, is printed as it is."""
     values = column.tolist()
-    finite = [v for v in values if _is_number(v) and math.isfinite(v)]
-    is_whole = all(v == int(v) and abs(v) < 2**53 for v in finite)
-    is_short = all(float(f"{v:.{digits}g}") == v and "e" not in f"{v:g}" for v in finite)
-
-    def text(value: float) -> str:
-        if not _is_number(value):
-            return cell_text(value).translate(_ESCAPES)
-        if is_short and math.isfinite(value):
-            return f"${value + 0:.{max(digits, 6)}g}$"
-        return _number(value, digits, is_whole)
-
-    return [text(value) for value in values]
+    finite = [float(v) for v in values if _is_number(v) and math.isfinite(v)]
+    is_whole = all(v.is_integer() and abs(v) < 2**53 for v in finite)
+    if is_whole or all(float(f"{v:.{digits or 17}g}") == v for v in finite):
+        digits = None
+    return [
+        _number(float(v), digits) if _is_number(v) else cell_text(v).translate(_ESCAPES)
+        for v in values
+    ]
 
 
-def latex_table(table: pd.DataFrame, *, digits: int = 3) -> str:
+def latex_table(table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] = ()) -> str:
     """A table as LaTeX for the package booktabs; past 40 rows it also needs longtable.
 
     Numbers are rounded to `digits` significant digits, but never before the decimal point unless
-    they are shown with a power of ten. Text is escaped. The index is left out.
+    they are shown with a power of ten. The columns `exact`, such as settings, are not rounded.
+    Text is escaped, and the index is left out.
     """
     digits = whole(1, 17)("digits", digits)
     if table.empty:
@@ -67,7 +68,7 @@ def latex_table(table: pd.DataFrame, *, digits: int = 3) -> str:
     columns = [column for _, column in table.items()]
     sides = "".join("r" if any(map(_is_number, column.tolist())) else "l" for column in columns)
     head = [str(name).replace("_", " ").translate(_ESCAPES) for name in table.columns]
-    body = zip(*(_cells(column, digits) for column in columns), strict=True)
+    body = zip(*(_cells(c, None if c.name in exact else digits) for c in columns), strict=True)
     head_line, *lines = (" & ".join(cells) + r" \\" for cells in (head, *body))
     is_long = len(table) > _PAGE
     kind = "longtable" if is_long else "tabular"

@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -28,10 +29,20 @@ def axis_name(key: str) -> str:
 
 
 def value_text(value: Any) -> str:
-    """A setting's value as a label. Dollar signs in users' text must not start mathematics."""
+    """A setting's value as a label.
+
+    In users' text a dollar sign starts no mathematics, and a letter that the font lacks is shown
+    by its code, as boxes could not be told apart.
+    """
     if isinstance(value, str):
-        return value.replace("$", r"\$")
-    return "none" if value is None or value != value else f"{value:g}"
+        font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+        letters = (c if font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in value)
+        return "".join(letters).replace("$", r"\$")
+    return "none" if value is None or value != value else _number_text(value)
+
+
+def _number_text(value: float) -> str:
+    return f"{value:g}" if float(f"{value:g}") == value else f"{value:.12g}"
 
 
 def panels(

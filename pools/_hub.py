@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError, first_line, missing_extra
+from mbr_regret.bounds._checks import InputError, first_line, missing_extra, user_path
 
 
 def require_neural(*modules: str) -> None:
@@ -19,7 +19,7 @@ def require_neural(*modules: str) -> None:
 
 def located(model: str) -> str:
     """A hub name as it is, or a path made absolute."""
-    path = Path(model).expanduser()
+    path = user_path(model)
     return str(path.absolute()) if path.exists() else model
 
 

@@ -86,7 +86,7 @@ def logprob(name: str, value: Any) -> float:
         raise InputError(
             f"{name} is {shown(value)}, and must be a natural log-probability: a number, at most 0."
         )
-    return float(value) if value > -1e300 else -math.inf
+    return -math.inf if isinstance(value, int) and value < -1e300 else float(value)
 
 
 def _logprobs(values: Iterable[float], samples: int) -> tuple[float, ...]:

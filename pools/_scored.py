@@ -158,7 +158,8 @@ class Range(NamedTuple):
         numeric = len(ends) == 2 and all(isinstance(end, int | float | np.number) for end in ends)
         if not (numeric and -1e50 < ends[0] < ends[1] < 1e50):
             raise InputError(
-                f"{key}={value} is not allowed: {key} must be [low,high], such as [0,100]."
+                f"{key}={value} is not allowed: {key} must be [low,high] "
+                "within 1e50, such as [0,100]."
             )
         return cls(float(ends[0]), float(ends[1]))
 

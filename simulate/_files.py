@@ -2,12 +2,11 @@
 
 import zipfile
 from os import PathLike
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds._checks import InputError, user_path
 from mbr_regret.simulate._npy import DAMAGE, array_names, read_member
 from mbr_regret.simulate._problem import Problem
 
@@ -17,7 +16,7 @@ _FORMAT_VERSION = 1
 
 def load_problem(path: str | PathLike[str], *, seed: int = 0) -> Problem:
     """Read a problem from arrays named like the arguments of `Problem`; others are ignored."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     try:
         with zipfile.ZipFile(file) as archive:
             problem = Problem(**_read_arrays(archive), seed=seed)
@@ -33,7 +32,7 @@ def load_problem(path: str | PathLike[str], *, seed: int = 0) -> Problem:
 
 def save_problem(problem: Problem, path: str | PathLike[str]) -> None:
     """Write a problem for `load_problem` and `world=file`."""
-    with Path(path).expanduser().open("wb") as file:
+    with user_path(path).open("wb") as file:
         write_problem(problem, file)
 
 

@@ -53,7 +53,8 @@ def gaussian_kernel(points: Array, bandwidth: float) -> Array:
 
     matrix = np.empty((len(points), len(points)))
     for rows in blocks(len(points), _ROWS):
-        np.exp(-0.5 * (cdist(points[rows], points) / bandwidth) ** 2, out=matrix[rows])
+        with np.errstate(over="ignore"):
+            np.exp(-0.5 * (cdist(points[rows], points) / bandwidth) ** 2, out=matrix[rows])
     return matrix
 
 

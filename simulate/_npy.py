@@ -13,8 +13,12 @@ from mbr_regret.bounds._checks import InputError
 from mbr_regret.simulate._machine import require_memory
 
 # What zipfile and NumPy raise on a file that is cut short, corrupt or encrypted.
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, TokenError)
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(ValueError, TypeError, OverflowError, TokenError),
+)
 VERSION_ARRAY = "format_version"
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def read_header(file: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -30,9 +34,11 @@ def read_header(file: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.d
 
 def array_names(archive: zipfile.ZipFile, version: int, owner: str) -> list[str]:
     """The arrays in a .npz file, unless it states a format version other than this one."""
+    if any(item.compress_type not in _COMPRESSIONS for item in archive.infolist()):
+        raise InputError(f"{owner} is not compressed as numpy.savez_compressed does it.")
     names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
     if VERSION_ARRAY in names and np.any(read_member(archive, VERSION_ARRAY) != version):
-        raise InputError(f"{owner} has a format_version other than {version}. Upgrade mbr-regret.")
+        raise InputError(f"{owner} has a format_version other than {version}: try a later release.")
     return [name for name in names if name != VERSION_ARRAY]
 
 

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from mbr_regret.bounds._checks import FRACTION, NON_NEGATIVE, POSITIVE, Array, one_of, whole
+from mbr_regret.bounds._checks import FRACTION, NON_NEGATIVE, POSITIVE, Array, Domain, one_of, whole
 from mbr_regret.simulate import _generators as make
 from mbr_regret.simulate._keys import check_keys, key
 from mbr_regret.simulate._machine import require_memory, serial_blas
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._random import generator
 from mbr_regret.simulate._utility import MatrixUtility
+
+_CONCENTRATION = Domain("a number above 0, up to 1e100", lambda x: (x > 0) & (x <= 1e100))
 
 
 class _Distribution(NamedTuple):
@@ -60,7 +62,7 @@ class World:
     family: str = key("embedding", one_of(FAMILIES), "the kind of utility")
     size: int = key(10_000, whole(1), "number of hypotheses")
     human: str = key("dirichlet", one_of(DISTRIBUTIONS), "P_human: " + ", ".join(DISTRIBUTIONS))
-    concentration: float = key(1.0, POSITIVE, "of the Dirichlet; smaller is more uneven")
+    concentration: float = key(1.0, _CONCENTRATION, "of the Dirichlet; smaller is more uneven")
     exponent: float = key(1.0, NON_NEGATIVE, "of the Zipf law")
     modes: int = key(3, whole(1, 1000), "number of bumps in multimodal")
     mode_width: float = key(0.02, POSITIVE, "share of the hypotheses in a bump")

@@ -88,6 +88,16 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("bounds n=[]", "n=[]"),
         ("bounds n=[5,", "Cannot read n=[5,"),
         ("bounds n={a:1}", "n"),
+        ("bounds n=range(5,1) -m", "no values"),
+        ("bounds n=range(1,5,0) -m", "range(1,5,0)"),
+        ("bounds +hydra=1", "+hydra=1"),
+        ("bounds --config-dir nope", "not a folder"),
+        ("decode references=a references=b", "given twice"),
+        ("decode pool=~nobody-at-all/x", "Cannot read ~nobody-at-all/x"),
+        pytest.param(f"decode pool={'x' * 5000}", "too long", id="long path"),
+        ("decode pool=\x1b[31m", "\\x1b[31m"),
+        ("decode batch_size=0", "batch_size=0"),
+        ("latex path=nowhere", "Cannot read nowhere"),
         ("bounds n=1,2", "--multirun"),
         ("bounds n=5 out=/dev/null/x", "cannot be a folder"),
         ("simulate 500", "key=value"),
@@ -126,6 +136,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(cli, line, words):
     assert result.status == 2
     assert words in result.err
     assert result.err.count("\n") == 1
+    assert len(result.err) < 1000
     assert not list(Path().iterdir())
 
 

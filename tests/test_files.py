@@ -52,7 +52,7 @@ def test_files_as_people_save_them(tmp_path, change):
         ({"utility": np.array([{}], dtype=object)}, "real numbers"),
         ({"embeddings": np.eye(3)}, "not both"),
         ({"proxy_embeddings": np.eye(3)}, "needs embeddings"),
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 2}, "a later release"),
     ],
 )
 def test_bad_files_are_named_with_their_fault(tmp_path, change, words):

@@ -59,6 +59,22 @@ def test_the_command_selects_rows_and_columns_and_overwrites_nothing(cli):
     assert "Did you mean value" in cli("latex path=run columns=vale").err
 
 
+def test_settings_are_never_rounded(cli):
+    line = "simulate world.size=5 n=3 trials=9 delta=[0.999,0.9999] temperature=[1,1.0001,2,3]"
+    assert "1.0001 0.9999" in " ".join(cli(line, "out=run").out.split())
+    found = {tuple(row[:2]) for row in body(cli("latex path=run digits=1").out)}
+    assert found >= {("$1$", "$0.999$"), ("$1.0001$", "$0.9999$")}
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [('n,x\n"5,000",0.5\n007,1.5', "5,000"), ("sep=;\nRun;\nn;x\n5.000;0,5\n007;1,5", "5.000")],
+)
+def test_a_table_from_a_spreadsheet_keeps_its_values(cli, text, first):
+    Path("t.csv").write_text(text, encoding="utf-8-sig")
+    assert body(cli("latex path=t.csv").out) == [[first, "$0.5$"], ["007", "$1.5$"]]
+
+
 def test_users_texts_stay_texts(cli):
     Path("p.jsonl").write_text(
         '{"id": "007", "samples": ["=1"]}\n{"id": "true", "samples": ["NA"]}'

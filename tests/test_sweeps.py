@@ -13,8 +13,8 @@ import pandas as pd
 import psutil
 import pytest
 
+from mbr_regret.experiments._arguments import PRESETS
 from mbr_regret.experiments._command import Launcher
-from mbr_regret.experiments._config import PRESETS
 from mbr_regret.experiments._sweep import _cells, _launch
 from mbr_regret.simulate import Problem, World, save_problem, simulate
 
@@ -192,7 +192,7 @@ def test_a_folder_with_another_run_is_left_alone(cli):
     Path("run/run.json").write_text('{"format_version": 99}')
     refusals["format version 99"] = cli(line)
     Path("run/run.json").unlink()
-    refusals["no readable run.json"] = cli(line)
+    refusals["but no run.json"] = cli(line)
     for words, result in refusals.items():
         assert result.status == 2
         assert words in result.err

@@ -39,7 +39,9 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 def _show(table: pd.DataFrame, given: list[str]) -> None:
     for point, rows in table.groupby(given, sort=False):
-        say("\n" + ", ".join(f"{key}={value:g}" for key, value in zip(given, point, strict=True)))
+        say(
+            "\n" + ", ".join(f"{key}={value:.15g}" for key, value in zip(given, point, strict=True))
+        )
         claims = rows[rows["claim"] != "observation2"]
         notes = [_note(row) for _, row in claims.iterrows()]
         bounded = claims["bounded"].where(claims["decoder"] == "mbr", "MAP " + claims["bounded"])

@@ -1,8 +1,6 @@
 """The `gather` command."""
 
-from pathlib import Path
-
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds._checks import InputError, user_path
 from mbr_regret.experiments._command import Command, Invocation, Key
 from mbr_regret.experiments._folder import claim, locked
 from mbr_regret.experiments._sweep._gather import gather
@@ -13,7 +11,7 @@ def _run(invocation: Invocation) -> None:
     path = invocation.jobs[0]["path"]
     if path is None or len(invocation.jobs) > 1:
         raise InputError("gather needs path=DIR, the folder of one simulation.")
-    plan = Plan.read(Path(str(path)).expanduser())
+    plan = Plan.read(user_path(path))
     if invocation.out is None or invocation.out.resolve() == plan.folder.resolve():
         with locked(plan.folder):
             gather(plan, plan.folder)

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import InputError, distinct, one_of
-from mbr_regret.experiments._command import Command, Invocation, Key, typed_list
+from mbr_regret.bounds._checks import InputError, distinct, one_of, suggestion, user_path
+from mbr_regret.experiments._command import Command, Invocation, Key, typed, typed_list
 from mbr_regret.experiments._folder import make_folder, read_record, write
-from mbr_regret.experiments._spreadsheets import TEXT_COLUMNS, unguarded
+from mbr_regret.experiments._stored_table import cell_value, read_table
 from mbr_regret.figures import latex_table
-from mbr_regret.pools._reading._lines import lines
-from mbr_regret.pools._reading._tables import DELIMITERS, number, rows
 
 _REGRETS = ("regret_mean", "regret_mean_se", "regret_quantile")
 _CLAIMS = ("delta", *_REGRETS, "claim", "bound", "tightness", "assumptions_met", "verdict")
+_SETTINGS = ("delta", "target", "w_alpha", "w_beta", "w_gamma", "w_delta")  # never rounded
 # What a paper would print of each command's results.csv, after the keys that were swept.
 _MAIN_COLUMNS = {
     "reproduce": (
@@ -31,57 +30,40 @@ _MAIN_COLUMNS = {
 }
 
 
-def _read(path: Path) -> pd.DataFrame:
-    """The cells as text."""
-    first = next(lines(path, table=True), "")
-    delimiter = max(DELIMITERS, key=first.count)
-    header, *body = list(rows(path, lines(path, table=True), delimiter)) or [(1, [])]
-    names = [name.strip() for name in header[1]]
-    if not body or len(set(names)) < len(names):
-        raise InputError(f"{path} must have a header of distinct names, and rows under it.")
-    for line, cells in body:
-        if len(cells) != len(names):
-            raise InputError(f"{path}, line {line}: {len(cells)} cells under {len(names)} columns.")
-    return pd.DataFrame([cells for _, cells in body], columns=names, dtype=object)
-
-
 def _chosen(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
     """The rows that have, in each column named, one of the values given for it."""
-    wanted: dict[str, list[str]] = {}
+    wanted: dict[str, list[object]] = {}
     for condition in conditions:
         name, equals, text = str(condition).partition("=")
         if not equals:
             raise InputError(f"rows={condition} is not allowed: write column=value.")
-        wanted.setdefault(one_of(list(table.columns))("rows", name), []).append(text)
-    for name, texts in wanted.items():
-        found = {_meaning(name, cell): cell for cell in table[name]}
-        for text in texts:
-            if _meaning(name, text) not in found:
-                one_of(list(found.values())[:50])(name, text)
-        keep = {_meaning(name, text) for text in texts}
-        table = table[[_meaning(name, cell) in keep for cell in table[name]]]
+        found = list(dict.fromkeys(table[one_of(list(table.columns))("rows", name)]))
+        if cell_value(name, text) not in found:
+            hint = suggestion(text, map(typed, found))
+            raise InputError(f"No row has {condition}.{hint}")
+        wanted.setdefault(name, []).append(cell_value(name, text))
+    for name, values in wanted.items():
+        table = table[table[name].isin(values)]
     return table
 
 
-def _meaning(name: str, cell: str) -> object:
-    if name in TEXT_COLUMNS:  # 007 is no number
-        return unguarded(cell)
-    value = number(cell)
-    return {"true": True, "false": False}.get(cell.lower(), cell) if value is None else value
-
-
-def _default_columns(path: Path, table: pd.DataFrame) -> list[str]:
+def _layout(path: Path, columns: list[str]) -> tuple[list[str], list[str]]:
+    """The columns that are settings, and the main ones among them all."""
     record = read_record(path.with_name("run.json")) if path.name == "results.csv" else None
-    settings, columns = (record or {}).get("settings"), list(table.columns)
+    settings = (record or {}).get("settings")
     if {"delta", "regret_mean_sd"} <= set(columns) and "figure" not in columns:
         command, keys = "simulate", columns[: columns.index("delta")]
     elif record and isinstance(settings, dict):
         command = str(record.get("command"))
         keys = ["run", *(key for key, value in settings.items() if isinstance(value, list))]
     else:
-        return columns
+        return [], columns
     main = [name for name in _MAIN_COLUMNS.get(command, columns) if name in columns]
-    swept = [k for k in keys if k in columns and k not in main and table[k].nunique() > 1]
+    return [key for key in keys if key in columns], main
+
+
+def _default_columns(table: pd.DataFrame, keys: list[str], main: list[str]) -> list[str]:
+    swept = [key for key in keys if key not in main and table[key].nunique() > 1]
     for name in reversed(swept.copy()):  # those that follow from the others say nothing
         rest = [other for other in swept if other != name]
         if rest and len(table[rest].drop_duplicates()) == len(table[swept].drop_duplicates()):
@@ -93,16 +75,16 @@ def _run(invocation: Invocation) -> None:
     values = invocation.jobs[0]
     if values["path"] is None or len(invocation.jobs) > 1:
         raise InputError("latex needs path=, one run's folder or one of its CSV files.")
-    path = Path(values["path"]).expanduser()
+    path = user_path(values["path"])
     path = path / "results.csv" if path.is_dir() else path
-    table = _read(path)
+    table = read_table(path)
     table = _chosen(table, typed_list("rows", values["rows"]) if values["rows"] else [])
-    names = values["columns"] or _default_columns(path, table)
+    keys, main = _layout(path, list(table.columns))
+    names = values["columns"] or _default_columns(table, keys, main)
     names = list(distinct("columns", names, one_of(list(table.columns))))
     repeats = "claim" in table and "claim" not in names  # a setting has a row for each claim
     table = table[names].drop_duplicates() if repeats else table[names]
-    parsed = {name: [_meaning(name, cell) for cell in table[name]] for name in names}
-    text = latex_table(pd.DataFrame(parsed, dtype=object), digits=values["digits"]).encode()
+    text = latex_table(table, digits=values["digits"], exact=[*keys, *_SETTINGS]).encode()
     if invocation.out is not None:
         file = make_folder(invocation.out, "latex") / f"{path.name.split('.')[0]}.tex"
         if file.exists() and file.read_bytes() != text:
@@ -114,7 +96,9 @@ def _run(invocation: Invocation) -> None:
 _KEYS = {
     "path": Key(None, "a run's folder, or any of its CSV files", is_path=True),
     "columns": Key(None, "a list of columns (the keys swept, and the main results)"),
-    "rows": Key(None, "a list of column=value; a repeated column allows each value", is_path=True),
+    "rows": Key(
+        None, "one column=value, or a list; a column named twice may have either", is_path=True
+    ),
     "digits": Key(3, "significant digits"),
     "out": Key(None, "also write a .tex file, named like the table, in this folder", is_path=True),
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds._checks import InputError, user_path
 from mbr_regret.experiments._command import OUT, Command, Key, Values, keys_of
 from mbr_regret.experiments._commands._corpus import INPUT_DIGEST
 from mbr_regret.experiments._console import progress, say, show_files
@@ -40,7 +40,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     for key in ("model", "sources"):
         if values[key] is None:
             raise InputError(f"sample needs {key}=: {_KEYS[key].meaning}.")
-    path = Path(values["sources"]).expanduser()
+    path = user_path(values["sources"])
     sources = list(lines(path))
     while sources and not sources[-1].strip():
         sources.pop()

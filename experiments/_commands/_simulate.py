@@ -1,8 +1,8 @@
 """The `simulate` command."""
 
 from mbr_regret.bounds._checks import PROBABILITY, as_list, distinct
+from mbr_regret.experiments._arguments import PRESETS
 from mbr_regret.experiments._command import OUT, THREADS, Command, Invocation, Key, keys_of
-from mbr_regret.experiments._config import PRESETS
 from mbr_regret.experiments._console import progress, say
 from mbr_regret.experiments._folder import claim, summarise
 from mbr_regret.experiments._sweep._cells import digest, setting_key

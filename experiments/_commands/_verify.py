@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.bounds._checks import InputError, distinct, known_keys, one_of
+from mbr_regret.bounds._checks import InputError, distinct, known_keys, one_of, user_path
 from mbr_regret.experiments._command import OUT, THREADS, Command, Key, Values, keys_of
 from mbr_regret.experiments._console import progress, say, show_files, show_table
 from mbr_regret.experiments._court._case import Question
@@ -40,7 +40,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     procedure = Procedure(**{key: values[key] for key in keys_of(Procedure)})
     claims = distinct("claim", values["claim"] or NAMES, one_of(NAMES))
     workers = thread_count(values["threads"])
-    member = values["problem"] and _read_member(Path(str(values["problem"])).expanduser())
+    member = values["problem"] and _read_member(user_path(values["problem"]))
 
     replayed = _replay(member, claims, procedure) if member else None
     pairs = itertools.product(claims, procedure.candidates)

@@ -86,7 +86,7 @@ class Centroid:
 
     def __post_init__(self) -> None:
         check_keys(self)
-        if self.d * self._best**2 > 1:
+        if self.d * self._best * self._best > 1:
             raise InputError("members or margin is too large: y* would be longer than 1.")
 
     @property

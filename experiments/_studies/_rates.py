@@ -134,7 +134,9 @@ def _interval(values: list[float]) -> tuple[float, Interval]:
 
 def fit_exponent(sizes: tuple[int, ...], means: Any) -> Values:
     """The mean slope over replicates (rows), its 95% interval, and what that interval supports."""
-    exponent, (low, high) = _interval(np.polyfit(np.log(sizes), np.log(means.T / means.T[0]), 1)[0].tolist())
+    exponent, (low, high) = _interval(
+        np.polyfit(np.log(sizes), np.log(means.T / means.T[0]), 1)[0].tolist()
+    )
     readings = {
         "floor": low > -0.1,
         "about -1/2": low >= -0.55 and high <= -0.45,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from mbr_regret.bounds._checks import InputError, as_list, one_of
+from mbr_regret.bounds._checks import PROBABILITY, InputError, distinct, one_of, user_path
 from mbr_regret.experiments._command import Values
 from mbr_regret.experiments._folder import read_record, write_record
 from mbr_regret.experiments._sweep._cells import CellStore
@@ -36,7 +36,7 @@ def _world(values: Values) -> World | Problem:
         return World(family, **options)
     if path is None:
         raise InputError("world=file needs world.path=FILE.npz.")
-    return _load(str(path), World(**options).seed, _stamp(Path(str(path)).expanduser()))
+    return _load(str(path), World(**options).seed, _stamp(user_path(path)))
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -57,6 +57,19 @@ def file_digests(jobs: list[Values]) -> dict[str, str]:
     return digests
 
 
+def _is_plan(record: Values) -> bool:
+    if set(record) != {"jobs", "deltas", "files"}:
+        return False
+    try:
+        distinct("delta", record["deltas"], PROBABILITY)
+        for job in record["jobs"]:
+            KEYS["replicates"].metadata["check"]("replicates", len(range(job["replicates"])))
+            hash(tuple(job.values()))  # no lists among them
+    except (InputError, TypeError, KeyError, OverflowError):
+        return False
+    return bool(record["jobs"]) and isinstance(record["deltas"], list)
+
+
 @dataclass(frozen=True)
 class Plan:
     """What a simulation's folder is to hold. Workers and `gather` read it from plan.json."""
@@ -69,9 +82,9 @@ class Plan:
     @classmethod
     def read(cls, folder: Path) -> "Plan":
         record = read_record(folder / "plan.json")
-        if record is None or set(record) != {"jobs", "deltas", "files"}:
+        if record is None or not _is_plan(record):
             raise InputError(f"path={folder} has no readable plan.json, as simulate writes.")
-        return cls(folder, record["jobs"], as_list("delta", record["deltas"]), record["files"])
+        return cls(folder, record["jobs"], record["deltas"], record["files"])
 
     def write(self) -> None:
         record = {"jobs": self.jobs, "deltas": self.deltas, "files": self.files}

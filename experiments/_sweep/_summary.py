@@ -18,7 +18,7 @@ def show_summary(table: pd.DataFrame, swept: list[str]) -> None:
             "regret_mean_se": "s.e.",
             "regret_quantile": "quantile",
         }
-        show_table(points[[*keys, *regrets]].rename(columns=regrets))
+        show_table(points[[*keys, *regrets]].rename(columns=regrets), exact=keys)
         counts = table["verdict"].value_counts()
         say("\nVerdicts: " + (", ".join(f"{n} {word}" for word, n in counts.items()) or "none"))
     else:

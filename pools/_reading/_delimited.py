@@ -1,5 +1,9 @@
-"""One matrix as delimited text, from NumPy, pandas or a spreadsheet."""
+"""One matrix as delimited text, from NumPy, pandas or a spreadsheet.
 
+A row or column taken for what it is not would change the pick, so a doubtful one is refused.
+"""
+
+import csv
 import itertools
 import math
 import re
@@ -14,6 +18,24 @@ from mbr_regret.pools._reading._lines import lines
 from mbr_regret.pools._reading._tables import number, rows
 
 _MISSING = re.compile(r"-?nan|n/?a|null|none|#.*|-", re.IGNORECASE)
+_AROUND_NUMBERS = re.compile(r"[\s\[\]()%;|'\"]+")
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|avg):?", re.IGNORECASE)
+_INDEX = re.compile(r"|id|idx|index|row|hyp(othesis)?|candidate|sample|unnamed: 0", re.IGNORECASE)
+_SEEN_LINES, _SEEN_CHARACTERS = 20, 2000  # in choosing the delimiter
+
+
+def _delimiter(start: list[str]) -> str | None:
+    """The one that splits most numbers out of these lines; None for runs of spaces."""
+
+    def found(mark: str | None) -> int:
+        split = (next(csv.reader([s], delimiter=mark)) if mark else s.split() for s in start)
+        return sum(number(cell) is not None for cells in split if len(cells) > 1 for cell in cells)
+
+    best = max(";\t|,", key=found)  # the comma last: it may be a decimal mark
+    if not found(best):
+        return None if found(None) else ","
+    is_spaced = best == "," and found(None) >= found(best) and ", " not in start[-1]
+    return None if is_spaced else best
 
 
 def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -22,52 +44,75 @@ def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
             "" if re.match(r"\s*#( |$)|sep=", line) else line for line in lines(path, table=True)
         )
 
-    start = [line.strip() for line in itertools.islice(filter(str.strip, content()), 20)]
-    last = start[-1] if start else ""  # the first lines may be titles
-    delimiter = next((mark for mark in ";\t|" if mark in last), ",")
-    spaced = [number(cell) for cell in last.split()]
-    if delimiter == "," and len(spaced) > 1 and None not in spaced and ", " not in last:
-        return ((at, line.split()) for at, line in enumerate(content(), 1) if line.strip())
-    return rows(path, content(), delimiter)
+    start = itertools.islice(filter(str.strip, content()), _SEEN_LINES)
+    if delimiter := _delimiter([line[:_SEEN_CHARACTERS].replace("\r", "") for line in start]):
+        return rows(path, content(), delimiter)
+    return ((at, line.split()) for at, line in enumerate(content(), 1) if line.strip())
+
+
+def _is_numeric(cell: str) -> bool:
+    """Also numbers that are dressed or run together, as 90% or [0.9 0.8], which are no labels."""
+    parts = [part for part in _AROUND_NUMBERS.split(cell) if part]
+    return bool(parts) and all(number(part) is not None for part in parts)
 
 
 def _is_label(cell: str) -> bool:
-    return bool(cell.strip()) and number(cell) is None and not _MISSING.fullmatch(cell.strip())
+    return bool(cell.strip()) and not _is_numeric(cell) and not _MISSING.fullmatch(cell.strip())
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
+    numbers = [str(place) for place in range(len(cells) + 1)]
+    return cells in (numbers[:-1], numbers[1:])
+
+
+def _is_header(cells: list[str]) -> bool:
+    if len(cells) > 1 and _INDEX.fullmatch(cells[0]) and _counts(cells[1:]):  # as from pandas
+        return True
+    return not any(map(_is_numeric, cells)) and (not cells or any(map(_is_label, cells)))
 
 
 def delimited_rows(path: Path) -> list[Array]:
     """Numbers, below any title and header rows, and beside any column of row names."""
     table: list[Array] = []
-    named_rows, above = False, list[str]()
-    for line, cells in _cells(path):
-        while cells and not cells[-1].strip():
+    named_rows, above, edge, top = False, list[str](), list[str](), list[list[str]]()
+    for line, padded in _cells(path):
+        cells, where = [cell.strip() for cell in padded], f"{path}, line {line}"
+        while cells and not cells[-1]:
             cells.pop()
         if not table:
-            counting = [str(place) for place in range(len(cells) - 1)]
-            is_header = not any(number(cell) is not None for cell in cells) and (
-                not cells or any(map(_is_label, cells))
-            )
-            if is_header or [cell.strip() for cell in cells] == ["", *counting]:  # as from pandas
+            if _is_header(cells):
                 above = cells
                 continue
-            corner = len(above) == len(cells) and not above[0].strip()
+            corner = len(above) == len(cells) > 1 and bool(_INDEX.fullmatch(above[0]))
             named_rows = corner or (len(above) > 1 and _is_label(cells[0]))
-            numbered = [str(place) for place in range(len(cells) + 1)]
-            if not above and len(cells) > 2 and cells in (numbered[:-1], numbered[1:]):
-                raise InputError(
-                    f"{path}, line {line}: {', '.join(cells[:3])}, ... may be a header or "
-                    "utilities. Remove a header, or write utilities with a decimal point."
-                )
-        table.append(_row(f"{path}, line {line}", cells[named_rows:]))
+        for name in (*cells[:named_rows], *(above[-1:] if len(above) > 1 else ())):
+            if _SUMMARY.fullmatch(name):
+                raise InputError(f"{where}: {name} is no hypothesis or reference. Remove it.")
+        table.append(_row(where, cells[named_rows:]))
+        edge += cells[named_rows:][:1]
+        top += [cells] * (len(top) < 2)
         if len(table[-1]) != len(table[0]):
-            raise InputError(
-                f"{path}, line {line}: {len(table[-1])} values after rows of {len(table[0])}."
-            )
+            raise InputError(f"{where}: {len(table[-1])} values after rows of {len(table[0])}.")
         if max(len(table), len(table[0])) > MOST_SAMPLES:
             raise InputError(f"{path} has more than {MOST_SAMPLES:,} rows or columns, the limit.")
     if not table:
         raise InputError(f"{path} holds no rows of numbers.")
+    if len(above) != len(top[0]):
+        _refuse_numbering(path, "row", top[0], top[-1])
+    if not named_rows and len(table[0]) > 1:
+        _refuse_numbering(path, "column", edge, [cells[1] for cells in top])
     return table
+
+
+def _refuse_numbering(path: Path, part: str, first: list[str], following: list[str]) -> None:
+    """A short 0, 1 may well be utilities, unless the next ones are written with decimals."""
+    decimals = all(re.search("[.,]", cell) for cell in following)
+    if _counts(first) and (len(first) > 2 or (decimals and first != ["1"])):
+        raise InputError(
+            f"{path}: the first {part}, {', '.join(first[:3])}, may be a header or utilities. "
+            "Remove a header, or write utilities with a decimal point."
+        )
 
 
 def _row(where: str, cells: list[str]) -> Array:

@@ -42,8 +42,7 @@ def _pool(record: Any) -> Pool:
         raise InputError(f'{shown(record)} is not an object such as {{"samples": ["a", "b"]}}.')
     if (version := record.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise InputError(
-            f"format_version is {shown(version)}, and this release reads {FORMAT_VERSION}. "
-            "Upgrade mbr-regret."
+            f"format_version is {shown(version)}, and this release reads {FORMAT_VERSION}."
         )
     for name in record:  # a near miss would otherwise drop its data in silence
         tidy = name.strip().lower().replace("-", "_").replace(" ", "_")

@@ -6,13 +6,13 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds._checks import InputError, as_list, user_path
 
 Location = str | PathLike[str]
 
@@ -92,9 +92,11 @@ def natural_order(name: str) -> list[Any]:
     return [[int(part) if place % 2 else part for place, part in enumerate(parts)], name]
 
 
-def files(location: Location) -> list[Path]:
+def files(location: Location | Sequence[Location]) -> list[Path]:
     """The file itself, the files in a folder, or those that a pattern with * matches."""
-    path = Path(location).expanduser()
+    if isinstance(location, list | tuple):
+        return [path for each in as_list("files", location) for path in files(each)]
+    path = user_path(location)
     if path.is_dir():
         found = list(path.iterdir())
     elif path.exists() or "*" not in str(path):

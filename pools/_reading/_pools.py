@@ -1,16 +1,17 @@
 """Pools from the files that users hold, one source at a time."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError, one_of, whole
+from mbr_regret.bounds._checks import InputError, one_of, user_path, whole
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool, logprob
 from mbr_regret.pools._reading._jsonl import read_jsonl
 from mbr_regret.pools._reading._lines import Location, count_lines, files, lines
-from mbr_regret.pools._reading._tables import find_header, number, read_samples
+from mbr_regret.pools._reading._tables import DELIMITERS, find_header, number, read_samples
 
 FORMATS = ("jsonl", "flat", "csv", "parallel")
 EXAMPLE = Path(__file__).parent.with_name("example.jsonl")
@@ -18,7 +19,7 @@ _MOST_OPEN_FILES = 200  # some systems allow a process only 256
 
 
 def read_pools(
-    pool: Location,
+    pool: Location | Sequence[Location],
     *,
     format: str | None = None,
     num_samples: int | None = None,
@@ -27,7 +28,7 @@ def read_pools(
     logprobs: Location | None = None,
     pseudo_references: Location | None = None,
 ) -> Iterator[Pool]:
-    """Stream the pools in a file, a folder, or the files that a pattern with * matches.
+    """Stream the pools in a file, a folder, a pattern with *, or a list of those.
 
     Args:
         pool: JSON Lines, flat text, CSV files (one a source) or parallel files (one a system).
@@ -74,7 +75,8 @@ def _detect(paths: list[Path], num_samples: int | None) -> str:
     header = find_header(path)
     if header and ("probability" in header[2] or (header[0] == 1 and num_samples is None)):
         return "csv"
-    if num_samples is None and suffixes & {".csv", ".tsv"}:
+    names = [name.strip('" ') for name in re.split(f"[{DELIMITERS}]", first.lower())]
+    if num_samples is None and (suffixes & {".csv", ".tsv"} or "text" in names):
         return "csv"
     if num_samples is None and first.startswith('{"'):
         return "jsonl"
@@ -150,9 +152,7 @@ def _parallel(paths: list[Path]) -> Iterator[Pool]:
 
 def read_references(where: Location | Sequence[Location], count: int) -> Iterator[list[str]]:
     """The references of `count` sources, from files with a line for each."""
-    listed = where if isinstance(where, Sequence) and not isinstance(where, str) else [where]
-    paths = [path for location in listed for path in files(location)]
-    rows = _aligned(paths, count, f"there are {count} sources")
+    rows = _aligned(files(where), count, f"there are {count} sources")
     return ([text for text in row if text.strip()] for row in rows)
 
 
@@ -168,17 +168,17 @@ def _with_side_files(
         return
     count, columns = len(sizes), dict[str, Iterator[Any]]()
     if sources is not None:
-        rows = _aligned([Path(sources).expanduser()], count, f"there are {count} sources")
+        rows = _aligned([user_path(sources)], count, f"there are {count} sources")
         columns["source"] = (row[0] for row in rows)
     if references is not None:
         columns["references"] = read_references(references, count)
     if logprobs is not None:
-        path = Path(logprobs).expanduser()
+        path = user_path(logprobs)
         rows = _aligned([path], sum(sizes), f"there are {sum(sizes)} samples")
         values = itertools.starmap(_logprob_reader(path), enumerate(rows, 1))
         columns["logprobs"] = (list(itertools.islice(values, size)) for size in sizes)
     if pseudo_references is not None:
-        path = Path(pseudo_references).expanduser()
+        path = user_path(pseudo_references)
         if (total := count_lines(path)) % count or not total:
             raise InputError(
                 f"{path} has {total} lines, which {count} sources cannot share evenly."

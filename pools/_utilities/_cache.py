@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError
+from mbr_regret.bounds._checks import Array, InputError, user_path
 from mbr_regret.pools._reading._lines import Location
 from mbr_regret.pools._reading._matrices import FORMAT_VERSION, matrix_writer, read_matrices
 
@@ -17,7 +17,7 @@ from mbr_regret.pools._reading._matrices import FORMAT_VERSION, matrix_writer, r
 def cache_folder(location: Location | None) -> Path:
     """The folder, made if need be. The default is in the user's cache."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mbr-regret")
-    folder = Path(home if location is None else location).expanduser()
+    folder = user_path(home if location is None else location)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -48,8 +48,7 @@ def _neural(name: str, load: Callable[..., Any], *takes: str, source: bool = Fal
 
     def build(options: _Options) -> Utility:
         folder = None if options.cache == "off" else cache_folder(options.cache)
-        size = whole(1)("batch_size", options.batch_size)
-        scorer = load(batch_size=size, **{option: getattr(options, option) for option in takes})
+        scorer = load(**{name: getattr(options, name) for name in ("batch_size", *takes)})
         return Utility(name, partial(_without_empty, scorer), scorer.signature, folder, source)
 
     return _Kind(build, takes)
@@ -92,6 +91,7 @@ def make_utility(
     """
     if isinstance(utility, Utility):
         return utility
+    batch_size = whole(1)("batch_size", batch_size)
     is_own = callable(utility) or ":" in str(utility)
     name = getattr(utility, "__name__", str(utility))
     takes = () if is_own else OPTIONS[one_of(OPTIONS)("utility", utility)]

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError, first_line
+from mbr_regret.bounds._checks import Array, InputError, first_line, user_path
 from mbr_regret.pools._hub import located
 
 COMET_MODEL = "Unbabel/wmt22-comet-da"
@@ -28,7 +28,7 @@ def _interpreter(python: str | None) -> str:
                 "environment that has unbabel-comet."
             )
         python = str(Path(script).resolve().parent)
-    path = Path(python).expanduser()
+    path = user_path(python)
     inside = [path / name for name in ("bin/python", "Scripts/python.exe", "python", "python.exe")]
     for option in (path, *inside):
         if found := shutil.which(option):

@@ -4,12 +4,11 @@ import importlib
 import runpy
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError
+from mbr_regret.bounds._checks import Array, InputError, user_path
 from mbr_regret.pools._pool import shown
 from mbr_regret.pools._utilities._utility import Utility
 
@@ -31,7 +30,7 @@ def _pair_by_pair(
     for i, j in np.ndindex(len(hypotheses), len(references)):
         try:
             matrix[i, j] = float(function(hypotheses[i], references[j]))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(
                 f"utility={name} gave no number for {shown(hypotheses[i])} against "
                 f"{shown(references[j])}: {type(error).__name__}: {error}"
@@ -43,11 +42,11 @@ def _imported(name: str) -> Any:
     home, _, attribute = name.rpartition(":")
     try:
         if home.endswith(".py"):
-            names = runpy.run_path(str(Path(home).expanduser()))
+            names = runpy.run_path(str(user_path(home)))
         else:
             names = vars(importlib.import_module(home))
-    except Exception as error:
-        raise InputError(f"utility={name}: cannot load {home}: {error}") from error
+    except (Exception, SystemExit) as error:
+        raise InputError(f"utility={name}: cannot load {home}: {error!r}") from error
     if not callable(function := names.get(attribute)):
         raise InputError(f"utility={name}: {home} has no function {attribute}.")
     return function
