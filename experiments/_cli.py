@@ -1,5 +1,6 @@
 """The `mbr-regret` program: help, dispatch, and errors as one message."""
 
+import gc
 import importlib
 import io
 import os
@@ -88,6 +89,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     for library in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):  # POT would import them all
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
+    gc.set_threshold(20_000)  # imports make many objects and no garbage
     status = [1]
     worker = threading.Thread(target=lambda: status.append(run(sys.argv[1:])), daemon=True)
     try:
@@ -96,6 +98,7 @@ def main() -> None:
             worker.join(0.2)
     except KeyboardInterrupt:
         _abandon()
+    gc.freeze()  # which spares the collections at exit
     sys.exit(status[-1])
 
 

@@ -79,8 +79,10 @@ def draw(table: Words, keys: Words, n: int, dataset_size: int) -> Indices:
     for t in range(len(keys)):
         stream, dataset = word(keys[t], REFERENCES), word(keys[t], DATASET)
         if dataset_size > 0:
+            for i in range(n):  # as two loops, a quarter faster without AVX-512
+                random[i] = _slot(stream, i, dataset_size)
             for i in range(n):
-                random[i] = word(dataset, _slot(stream, i, dataset_size))
+                random[i] = word(dataset, random[i])
         else:
             for i in range(n):
                 random[i] = word(stream, i)
