@@ -84,6 +84,7 @@ def value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
     smallest = values[values > 0].min(initial=0.01)
     threshold = 10 ** np.floor(np.log10(smallest))
     set_scale("symlog", linthresh=threshold, linscale=0.5)
+    ax.autoscale_view()  # the margins were those of a linear scale
     (ax.set_ylim if axis == "y" else ax.set_xlim)(-threshold / 5, None, auto=None)
 
 
