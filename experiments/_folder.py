@@ -6,7 +6,7 @@ import math
 import platform
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.metadata import version
@@ -73,6 +73,20 @@ def summarise(jobs: Sequence[Values]) -> Values:
         values = list({repr(job.get(key)): job.get(key) for job in jobs}.values())
         summary[key] = values[0] if len(values) == 1 else values
     return summary
+
+
+def telling_keys(rows: Sequence[Mapping[Any, Any]], keys: Iterable[str]) -> list[str]:
+    """The keys that tell rows apart, without those that are constant or follow from others."""
+
+    def kinds(chosen: list[str]) -> int:
+        return len({tuple(row.get(key) for key in chosen) for row in rows})
+
+    kept = list(keys)
+    every = kinds(kept)
+    for key in reversed(kept.copy()):
+        if kinds(rest := [other for other in kept if other != key]) == every:
+            kept = rest
+    return kept
 
 
 @contextmanager

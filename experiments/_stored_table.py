@@ -10,9 +10,7 @@ import pandas as pd
 from mbr_regret.bounds._checks import InputError
 from mbr_regret.experiments._spreadsheets import TEXT_COLUMNS, unguarded
 from mbr_regret.pools._reading._lines import lines
-from mbr_regret.pools._reading._tables import DELIMITERS, number, rows
-
-_HEADER_WITHIN = 10  # lines
+from mbr_regret.pools._reading._tables import DELIMITERS, HEADER_WITHIN, number, rows
 
 
 def cell_value(column: str, cell: str, decimal: str = ".") -> object:
@@ -44,7 +42,7 @@ def read_table(path: Path) -> pd.DataFrame:
 
 def _header(path: Path) -> tuple[int, str]:
     """How many lines come before the first with several names, and its delimiter."""
-    for place, line in enumerate(itertools.islice(lines(path, table=True), _HEADER_WITHIN)):
+    for place, line in enumerate(itertools.islice(lines(path, table=True), HEADER_WITHIN)):
         start = [line[:10_000].replace("\r", "")]
         splits = {m: [c for c in next(csv.reader(start, delimiter=m)) if c] for m in DELIMITERS}
         mark = max(splits, key=lambda mark: len(splits[mark]))

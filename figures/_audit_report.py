@@ -1,5 +1,6 @@
 """An audit in words, and as a page."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import pandas as pd
@@ -152,9 +153,19 @@ def _human(audit: Audit, png: bytes) -> Section:
     return Section("Against the references", paragraphs, png, audit.table[columns], folded=True)
 
 
-def audit_report(audit: Audit, utility: str = "the utility") -> str:
-    """A self-contained page that opens with the answer. `utility` names the utility in it."""
-    pngs = {name: render(figure, "png") for name, figure in audit_figures(audit).items()}
+def audit_report(
+    audit: Audit, utility: str = "the utility", pictures: Mapping[str, bytes] | None = None
+) -> str:
+    """A self-contained page that opens with the answer.
+
+    Args:
+        audit: From `audit`.
+        utility: Names the utility in the page.
+        pictures: The page's figures as PNG, if they have been drawn already.
+    """
+    pngs = pictures or {
+        name: render(figure, "png") for name, figure in audit_figures(audit).items()
+    }
     sections = [_regret(audit, pngs["regret"])]
     if "bounds" in pngs:
         sections.append(_bounds(audit, pngs["bounds"]))

@@ -23,7 +23,7 @@ from mbr_regret.pools._scored import (
     scored_sources,
 )
 from mbr_regret.pools._utilities._utility import UtilityLike
-from mbr_regret.simulate._scoring import TIE
+from mbr_regret.simulate._scoring import tied
 
 WEIGHTINGS = ("uniform", "probability")
 _WEIGHTED = "it is for plain MBR, and these references are weighted by probability"
@@ -83,7 +83,7 @@ def decode(
         root: Whether the score takes the square root of each product.
         negative: What the channels do with negative utilities: `refuse`, `shift` or `clip`.
     """
-    channel, tied = requested(weights, preset, reading, root, negative), 0
+    channel, constant = requested(weights, preset, reading, root, negative), 0
     delta, span = PROBABILITY("delta", delta), Range.checked("range", range)
     weighted = one_of(WEIGHTINGS)("weighting", weighting) == "probability"
     rows: list[dict[str, Any]] = []
@@ -95,7 +95,7 @@ def decode(
         pick, shares = first_best(expected), dict[str, Any]()
         if channel:
             choice = choose(scored, channel, negative, pick, masses if weighted else None)
-            pick, shares, tied = choice.pick, choice.columns, tied + choice.is_tied
+            pick, shares, constant = choice.pick, choice.columns, constant + choice.is_tied
         index, text = int(firsts(scored.rows)[pick]), None
         if scored.pool is not None:
             text = scored.pool.samples[index]
@@ -112,7 +112,7 @@ def decode(
             | shares
         )
     table, notes = pd.DataFrame(rows), doubts.notes()
-    notes += constant_notes(channel, tied, len(table)) if channel else []
+    notes += constant_notes(channel, constant, len(table)) if channel else []
     if not span.holds(doubts.least, doubts.greatest):  # then it is no range for any source
         table["certificate"] = math.nan
         request = span.request(doubts.least, doubts.greatest)
@@ -126,8 +126,7 @@ def decode(
 
 def first_best(scores: Array) -> int:
     """The first of the scores that tie with the best."""
-    best = scores.max()
-    return int(np.argmax(scores >= best - TIE * abs(best)))
+    return int(tied(scores).argmax())
 
 
 def require_probabilities(pool: Pool | None) -> Pool:

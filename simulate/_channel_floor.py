@@ -7,7 +7,7 @@ from mbr_regret.simulate._channel_decoder import channel_scores
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._run import draw_problem
-from mbr_regret.simulate._scoring import TIE
+from mbr_regret.simulate._scoring import tied
 from mbr_regret.simulate._setting import KEYS, Setting
 from mbr_regret.simulate._worlds import World
 
@@ -28,4 +28,4 @@ def channel_floor(world: World | Problem, **setting: Any) -> float:
     instance = Instance(chosen, draw_problem(world, chosen.d, 0))
     law = instance.tempered(instance.p_model)[None]
     (scores,) = channel_scores(chosen.channel, instance.decoding_utility, law, chosen.candidates)
-    return float(instance.regrets[scores >= scores.max() * (1 - TIE)].min())
+    return float(instance.regrets[tied(scores)].min())

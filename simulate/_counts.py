@@ -14,7 +14,7 @@ from mbr_regret.bounds._checks import Array
 from mbr_regret.bounds._lower import binomial_window
 from mbr_regret.simulate._channel_decoder import channel_scores
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._scoring import TIE
+from mbr_regret.simulate._scoring import tied
 
 Integers = NDArray[np.int64]
 
@@ -53,14 +53,8 @@ class Counts:
         return self.modes[part]
 
 
-def _tied(scores: Array) -> NDArray[np.bool_]:
-    best = scores.max(axis=1, keepdims=True)
-    tied: NDArray[np.bool_] = scores >= best - TIE * np.abs(best)
-    return tied
-
-
 def _modes(counts: Integers) -> NDArray[np.bool_]:
-    return _tied(counts.astype(np.float64))
+    return tied(counts.astype(np.float64))
 
 
 def _winners(instance: Instance, counts: Integers) -> NDArray[np.bool_]:
@@ -69,9 +63,9 @@ def _winners(instance: Instance, counts: Integers) -> NDArray[np.bool_]:
         return _modes(counts)
     if channel := instance.setting.channel:
         utility, candidates = instance.decoding_utility, instance.setting.candidates
-        return _tied(channel_scores(channel, utility, counts.astype(np.float64), candidates))
+        return tied(channel_scores(channel, utility, counts.astype(np.float64), candidates))
     scores = instance.decoding_utility.expected(counts / instance.setting.n)
-    return _tied(
+    return tied(
         scores if instance.setting.candidates == "all" else np.where(counts, scores, -np.inf)
     )
 
@@ -84,8 +78,8 @@ def sample_counts(instance: Instance, trials: int, rng: Generator) -> Counts:
         models = _multinomial(rng, setting.dataset_size, models) / setting.dataset_size
     counts = _multinomial(rng, setting.n, instance.tempered(models))
     picks, modes = (
-        (tied + tied * rng.random(counts.shape)).argmax(axis=1)
-        for tied in (_winners(instance, counts), _modes(counts))
+        (ties + ties * rng.random(counts.shape)).argmax(axis=1)
+        for ties in (_winners(instance, counts), _modes(counts))
     )
     return Counts(instance, np.full(trials, 1 / trials), picks, modes, counts, models, rng)
 

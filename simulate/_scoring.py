@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mbr_regret.bounds._checks import Array
 from mbr_regret.simulate._machine import kernel
@@ -11,6 +12,13 @@ from mbr_regret.simulate._sampling import Indices
 
 TIE = 1e-10  # scores this close to the best, relatively, are tied with it
 _NARROW = 4  # embeddings of this width have unrolled loops
+
+
+def tied(scores: Array) -> NDArray[np.bool_]:
+    """Which scores tie with the best, along the last axis."""
+    best = scores.max(axis=-1, keepdims=True)
+    ties: NDArray[np.bool_] = scores >= best - TIE * np.abs(best)
+    return ties
 
 
 def padded(embeddings: Array) -> Array:

@@ -34,10 +34,12 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         tables = {"sources": result.sources, "pools": result.pools, "bounds": result.bounds}
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", for_spreadsheets(table))
+        pictures = {}
         for name, figure in audit_figures(result).items():
-            for kind in ("png", "pdf"):
-                write(folder / f"{name}.{kind}", render(figure, kind))
-        write(folder / "report.html", audit_report(result, corpus.utility_name))
+            pictures[name] = render(figure, "png")
+            write(folder / f"{name}.png", pictures[name])
+            write(folder / f"{name}.pdf", render(figure, "pdf"))
+        write(folder / "report.html", audit_report(result, corpus.utility_name, pictures))
         say(" ".join(answer(result)) + "\n")
         view = result.table[[name for name in _SHOWN if name in result.table]]
         show_table(view.assign(trusted=view["trusted"].map({True: "yes", False: "no"})))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mbr_regret.bounds._checks import InputError, distinct, one_of, suggestion, user_path
 from mbr_regret.experiments._command import Command, Invocation, Key, typed, typed_list
-from mbr_regret.experiments._folder import make_folder, read_record, write
+from mbr_regret.experiments._folder import make_folder, read_record, telling_keys, write
 from mbr_regret.experiments._stored_table import cell_value, read_table
 from mbr_regret.figures import latex_table
 
@@ -63,11 +63,8 @@ def _layout(path: Path, columns: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _default_columns(table: pd.DataFrame, keys: list[str], main: list[str]) -> list[str]:
-    swept = [key for key in keys if key not in main and table[key].nunique() > 1]
-    for name in reversed(swept.copy()):  # those that follow from the others say nothing
-        rest = [other for other in swept if other != name]
-        if rest and len(table[rest].drop_duplicates()) == len(table[swept].drop_duplicates()):
-            swept = rest
+    others = [key for key in keys if key not in main]
+    swept = telling_keys(table[others].to_dict("records"), others)
     return [*swept, *(name for name in main if (table[name] != "").any())]
 
 

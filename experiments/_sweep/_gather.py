@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret.bounds._checks import first_line
-from mbr_regret.experiments._command import RunError, Values
+from mbr_regret.experiments._command import RunError
 from mbr_regret.experiments._console import show_files
-from mbr_regret.experiments._folder import summarise, write, write_table
+from mbr_regret.experiments._folder import summarise, telling_keys, write, write_table
 from mbr_regret.experiments._sweep._jobs import Plan
 from mbr_regret.experiments._sweep._summary import show_summary
 from mbr_regret.simulate._table import tabulate
@@ -17,7 +17,8 @@ _MOST_NAMED = 20
 
 def gather(plan: Plan, out: Path) -> None:
     """Write what the finished jobs give, then fail if any job is not finished."""
-    swept, done, unfinished = _swept(plan.jobs), [], []
+    varied = (key for key, value in summarise(plan.jobs).items() if isinstance(value, list))
+    swept, done, unfinished = telling_keys(plan.jobs, varied), [], []
     for job, columns in enumerate(plan.jobs):
         outcomes = [plan.store.load(columns, r) for r in range(columns["replicates"])]
         if None in outcomes:
@@ -42,15 +43,6 @@ def gather(plan: Plan, out: Path) -> None:
             f"{len(unfinished)} of {len(plan.jobs)} jobs are not in the table. "
             "Run the same simulate command again to finish them.\n" + "\n".join(lines)
         )
-
-
-def _swept(jobs: list[Values]) -> list[str]:
-    """The keys that tell jobs apart, without those that merely follow from others."""
-    keys = [key for key, value in summarise(jobs).items() if isinstance(value, list)]
-    for key in reversed(keys.copy()):
-        if len({tuple(job.get(k) for k in keys if k != key) for job in jobs}) == len(jobs):
-            keys.remove(key)
-    return keys
 
 
 def _describe(plan: Plan, job: int, swept: list[str]) -> str:

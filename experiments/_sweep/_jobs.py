@@ -1,6 +1,7 @@
 """A simulation's jobs, one for each setting: to and from the keys that name them."""
 
 import hashlib
+import operator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -63,9 +64,9 @@ def _is_plan(record: Values) -> bool:
     try:
         distinct("delta", record["deltas"], PROBABILITY)
         for job in record["jobs"]:
-            KEYS["replicates"].metadata["check"]("replicates", len(range(job["replicates"])))
+            KEYS["replicates"].metadata["check"]("replicates", operator.index(job["replicates"]))
             hash(tuple(job.values()))  # no lists among them
-    except (InputError, TypeError, KeyError, OverflowError):
+    except (InputError, TypeError, KeyError):
         return False
     return bool(record["jobs"]) and isinstance(record["deltas"], list)
 

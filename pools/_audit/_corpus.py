@@ -21,6 +21,7 @@ from mbr_regret.pools._doubts import Doubts
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
+from mbr_regret.simulate._comparison import ROUNDING
 from mbr_regret.simulate._keys import from_keys
 from mbr_regret.simulate._machine import memory_limit, ordered_map, serial_blas
 from mbr_regret.simulate._run import thread_count
@@ -208,7 +209,7 @@ def _bound_summary(evidence: pd.DataFrame) -> pd.DataFrame:
     """
     measured = evidence["measured"]
     rows = evidence.assign(
-        ratio=evidence["bound"] / measured.where(measured > 1e-12, 0.0),
+        ratio=evidence["bound"] / measured.where(measured > ROUNDING, 0.0),
         met=evidence["unmet"] == "",
         violation_rate=evidence["violation_rate"].astype(float),
     )

@@ -20,7 +20,7 @@ from mbr_regret.simulate._channels import (
     relative_scores,
     weights_text,
 )
-from mbr_regret.simulate._scoring import TIE
+from mbr_regret.simulate._scoring import TIE, tied
 
 NEGATIVES = ("refuse", "shift", "clip")
 _ADVICE = (
@@ -65,9 +65,8 @@ def _reversed(scored: Scored) -> Array:
 
 def best_and_ties(source: Counted, exponents: Array) -> tuple[int, int]:
     """The first row that ties for the best score, and how many do."""
-    scores = relative_scores(log_scores(source, exponents))
-    tied = scores >= scores.max() * (1 - TIE)
-    return int(tied.argmax()), int(tied.sum())
+    ties = tied(relative_scores(log_scores(source, exponents)))
+    return int(ties.argmax()), int(ties.sum())
 
 
 class Choice(NamedTuple):
@@ -101,13 +100,15 @@ def keeps_plain(channel: Channel, negative: str) -> bool:
     return channel.is_plain and negative != "clip"
 
 
-def constant_notes(channel: Channel, tied: int, sources: int) -> list[str]:
-    """The warning, if the score is constant in theory or was so on `tied` sources."""
+def constant_notes(channel: Channel, constant: int, sources: int) -> list[str]:
+    """The warning, if the score is constant in theory or was so on `constant` sources."""
     if is_constant(channel.exponents):
         return [
             f"The score of weights={weights_text(channel.weights)} is constant: it cannot tell "
             "candidates apart, so the pick is merely the first one."
         ]
-    if tied:
-        return [f"The score is constant for {tied} of {sources} sources; their pick is the first."]
+    if constant:
+        return [
+            f"The score is constant for {constant} of {sources} sources; their pick is the first."
+        ]
     return []

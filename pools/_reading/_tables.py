@@ -12,7 +12,7 @@ from mbr_regret.pools._pool import MOST_CHARACTERS, MOST_SAMPLES, shown
 from mbr_regret.pools._reading._lines import lines
 
 DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 10  # lines
+HEADER_WITHIN = 10  # lines
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII)
 
 
@@ -43,7 +43,7 @@ def rows(
 
 def find_header(path: Path) -> tuple[int, str, list[str]] | None:
     """The line, delimiter and names of a header with the column `text`, past any title rows."""
-    for place, line in enumerate(itertools.islice(lines(path, table=True), _HEADER_WITHIN), 1):
+    for place, line in enumerate(itertools.islice(lines(path, table=True), HEADER_WITHIN), 1):
         for delimiter in DELIMITERS:
             names = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
             if "text" in names and ("probability" in names or names == ["text"]):

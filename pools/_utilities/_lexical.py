@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError, one_of
+from mbr_regret.bounds._checks import Array, InputError, one_line, one_of
 from mbr_regret.pools._pool import Distinct, texts
 from mbr_regret.pools._utilities import _ngrams
 from mbr_regret.simulate._machine import require_memory
@@ -58,8 +58,7 @@ def _loaded(tokenize: str) -> Any:
     try:
         return BLEU(tokenize=tokenize, force=True)
     except (ImportError, RuntimeError, OSError) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"tokenize={tokenize} cannot be used: {reason}") from None
+        raise InputError(f"tokenize={tokenize} cannot be used: {one_line(error)}") from None
 
 
 def characters(given: list[str]) -> Encoded:
