@@ -3,9 +3,7 @@
 import copy
 import itertools
 import math
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
@@ -23,7 +21,7 @@ from mbr_regret.bounds._checks import (
 )
 from mbr_regret.experiments._arguments import MOST_JOBS, NODES, Line, read_line
 from mbr_regret.experiments._command import Command, Invocation, Launcher, Values, typed
-from mbr_regret.experiments._user_config import stage
+from mbr_regret.experiments._user_config import search_path
 
 _EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 
@@ -32,10 +30,8 @@ def configure(name: str, command: Command, arguments: Sequence[str]) -> Invocati
     """Compose the configuration. With `--cfg job`, print it and return nothing to run."""
     try:
         line = read_line(command, arguments)
-        with tempfile.TemporaryDirectory() as staged:
-            for folder in line.folders:
-                stage(folder, line.overrides, Path(staged))
-            config, launcher = _compose(name, command, line, staged)
+        with search_path(line.folders, line.overrides) as search:
+            config, launcher = _compose(name, command, line, search)
         jobs = list(_jobs(config, line))
     except InputError:
         raise
@@ -61,14 +57,13 @@ def _plain(command: Command, key: str, value: Any) -> Any:
 
 
 def _compose(
-    name: str, command: Command, line: Line, staged: str
+    name: str, command: Command, line: Line, search: list[str]
 ) -> tuple[DictConfig, Launcher | None]:
     defaults = OmegaConf.create()
     for key, entry in command.keys.items():
         OmegaConf.update(defaults, NODES.get(key, key), entry.default)
     ConfigStore.instance().store(name=f"mbr_regret_{name}", node=defaults)
-    places = ",".join(f'"file://{folder}"' for folder in (staged, *line.folders))
-    overrides = [f"hydra.searchpath=[{places}]", *line.overrides, *line.launcher]
+    overrides = [*search, *line.overrides, *line.launcher]
     with initialize_config_module(f"{__package__}.conf", version_base="1.3"):
         try:
             config = compose(f"mbr_regret_{name}", overrides, True)

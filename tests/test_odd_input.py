@@ -48,6 +48,17 @@ def test_damaged_yaml(cli, content, words):
     assert refused(with_config(cli, HEAD + content, "decode"), words)
 
 
+def test_several_config_folders_are_searched_in_order(cli):
+    for name, n in (("a/experiment/x", 1), ("b/experiment/x", 2), ("b/experiment/y", 3)):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(f"{name}.yaml").write_bytes(HEAD + f"n: {n}".encode())
+    for name, n in (("x", 1), ("y", 3)):
+        assert (
+            cli(f"bounds --config-dir a --config-dir b +experiment={name} out={name}").status == 0
+        )
+        assert set(pd.read_csv(f"{name}/results.csv").n) == {n}
+
+
 def test_a_mistyped_config_suggests_the_nearest(cli):
     assert refused(with_config(cli, HEAD, name="mien"), "Did you mean mine")
 
