@@ -41,6 +41,8 @@ def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     if pd.api.types.is_numeric_dtype(values) and values.notna().all():
         if values.min() > 0 and values.max() >= 10 * values.min():
             ax.set_xscale("log")
+            if values.max() < 100 * values.min():  # the default labels would overlap
+                style.plain_log_ticks(ax.xaxis)
         return table.assign(_x=values.astype(float)).sort_values("_x", kind="stable")
     places, names = pd.factorize(values.astype(object).fillna("none"))
     ax.set_xticks(range(len(names)), [style.value_text(name)[-18:] for name in names])

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
@@ -86,6 +88,13 @@ def value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
     set_scale("symlog", linthresh=threshold, linscale=0.5)
     ax.autoscale_view()  # the margins were those of a linear scale
     (ax.set_ylim if axis == "y" else ax.set_xlim)(-threshold / 5, None, auto=None)
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a short log axis at 1, 2, 5, 10, ..."""
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def shared_legend(figure: Figure, columns: int = 3) -> None:

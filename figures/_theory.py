@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from mbr_regret.bounds import InputError
 from mbr_regret.figures import _style as style
@@ -64,9 +63,7 @@ def plot_ratios(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.axhline(1, color=style.GREY, linewidth=0.8)
     _ratio_limits(ax, table)
     ax.set(xscale="log", yscale="log")
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    ax.yaxis.set_minor_formatter(NullFormatter())
+    style.plain_log_ticks(ax.yaxis)
     style.tidy(ax, style.axis_name("n"), "upper bound / lower bound")
     return ax
 

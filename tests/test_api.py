@@ -99,3 +99,13 @@ def test_plots_draw_their_table_on_the_callers_axes_or_pyplots(plots):
         assert np.isin(values, np.concatenate([np.ravel(part) for part in drawn])).all(), name
         assert getattr(figures, name)(*arguments) is pyplot.gca()
         pyplot.close("all")
+
+
+def test_labels_on_a_short_log_axis_do_not_overlap():
+    ax = Figure(figsize=(4.4, 3.4)).subplots()
+    figures.plot_regret(simulate(World(size=20), n=[50, 100, 500], trials=50), "n", ax)
+    ax.figure.draw_without_rendering()
+    labels = [label for label in ax.get_xticklabels(which="both") if label.get_text()]
+    boxes = [label.get_window_extent() for label in labels]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert {"50", "100", "500"} <= {label.get_text() for label in labels}
