@@ -20,13 +20,18 @@ from mbr_regret.simulate import Problem, World, save_problem, simulate
 
 SMALL = "simulate world.size=150 trials=300 delta=[0.01,0.1]"
 LONG = "simulate -m world.size=150 trials=5e4 n=400,401,402,403,404,405,406,407"
-PROGRAM = [sys.executable, "-c", "from mbr_regret.experiments._cli import main; main()"]
+# Tests run as a shell's background job would pass on its deafness to Ctrl-C.
+PROGRAM = """
+import signal
+from mbr_regret.experiments._cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
 
 
 def start(line):
-    return subprocess.Popen(
-        [*PROGRAM, *line.split()], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    )
+    command = [sys.executable, "-c", PROGRAM, *line.split()]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
 def wait_until(condition):
@@ -101,12 +106,13 @@ def test_a_multirun_of_another_command_has_one_table(cli):
     [(signal.SIGKILL, "basic"), (signal.SIGKILL, "joblib"), (signal.SIGINT, "joblib")],
 )
 def test_a_stopped_sweep_does_only_what_is_missing(cli, stop, launcher):
-    process = start(f"{LONG} hydra/launcher={launcher} out=stopped")
+    workers = "hydra.launcher.n_jobs=2" if launcher == "joblib" else ""  # so that jobs are left
+    process = start(f"{LONG} hydra/launcher={launcher} {workers} threads=1 out=stopped")
     wait_until(lambda: cells("stopped"))
-    workers = psutil.Process(process.pid).children(recursive=True)
+    children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(stop)
     _, printed = process.communicate()
-    wait_until(lambda: not any(map(is_alive, workers)))
+    wait_until(lambda: not any(map(is_alive, children)))
     if stop == signal.SIGINT:
         assert process.returncode == 130
         assert "Traceback" not in printed
