@@ -86,9 +86,11 @@ class Scored:
         merged = values[np.ix_(firsts(rows), firsts(columns))]
         scored = cls(merged, rows, columns, relation, pool, id=pool.id)
         if np.abs(scored.full() - values).max() > _DUPLICATES_AGREE * np.abs(values).max():
+            cause = "it does not belong to these samples in this order"
+            if not values.diagonal().any():
+                cause = "its diagonal is 0, and must hold each sample's utility against itself"
             raise InputError(
-                f"The matrix of source {pool.id} gives equal texts different utilities, so it "
-                "does not belong to these samples in this order."
+                f"The matrix of source {pool.id} gives equal texts different utilities: {cause}."
             )
         return scored
 

@@ -200,3 +200,91 @@ def test_bad_matrices_are_named(put, tmp_path, content, message):
     put("m.npy", content) if isinstance(content, str) else np.save(tmp_path / "m.npy", content)
     with pytest.raises(InputError, match=message):
         list(read_matrices(tmp_path / "m.npy"))
+
+
+@pytest.mark.parametrize(
+    ("table", "logprobs"),
+    [
+        (",text\n0,a\n1,b\n", None),
+        ("id;text;source\n1;a;s\n2;b;s\n", None),
+        ("text,prob\na,1\nb,0\n", (0, -math.inf)),
+        ("text\tLog prob\na\t-900\nb\t-2\n", (-900, -2)),
+    ],
+)
+def test_other_columns_beside_the_texts(put, table, logprobs):
+    (pool,) = read_pools(put("table", table))
+    assert (pool.samples, pool.logprobs) == (("a", "b"), logprobs)
+
+
+@pytest.mark.parametrize("column", ["source", "id", "segment_id"])
+def test_a_table_of_several_sources_is_not_merged(put, column):
+    with pytest.raises(InputError, match=f"2 sources, by its column {column}"):
+        list(read_pools(put("f.csv", f"{column},text,probability\n1,a,.5\n1,b,.5\n2,c,1\n")))
+
+
+@pytest.mark.parametrize("line", ["a\tb", "0 ||| a ||| -1", '{"de": "a"}', '["a", "b"]'])
+@pytest.mark.parametrize("key", ["references", "pseudo_references"])
+def test_records_are_not_scored_as_texts(put, key, line):
+    flat = put("flat", "a\nb\n")
+    with pytest.raises(InputError, match="not one text on each line"):
+        list(read_pools(flat, num_samples=1, **{key: put("side", as_lines([line] * 2))}))
+    pools = read_pools(flat, num_samples=1, **{key: put("side", as_lines([line, "c\t"]))})
+    assert [getattr(pool, key) for pool in pools] == [(line,), ("c\t",)]
+
+
+def test_flat_text_with_columns_is_read_only_on_request(put):
+    path = put("flat", "a\t-1\nb\t-2\n")
+    with pytest.raises(InputError, match="format=flat"):
+        list(read_pools(path, num_samples=2))
+    assert next(read_pools(path, num_samples=2, format="flat")).samples == ("a\t-1", "b\t-2")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1234", ["12", "34"]),
+        ("1234  ", ["12", "34"]),
+        ("123456 ", ["123", "456"]),
+        ("12345 ", ["123", "45"]),
+        ("123456  ", "may have 3 or 4"),
+        ("12345", "cannot share evenly"),
+    ],
+)
+def test_blank_lines_after_pseudo_references_shift_no_source(put, text, expected):
+    pseudo = put("pseudo", as_lines(map(str.strip, text)))
+    pools = read_pools(put("flat", "a\nb\nc\nd\n"), num_samples=2, pseudo_references=pseudo)
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            list(pools)
+    else:
+        assert ["".join(pool.pseudo_references) for pool in pools] == expected
+
+
+@pytest.mark.parametrize("between", ["\n", "# next source\n"])
+def test_stacked_matrices_are_told_from_stray_lines(put, between):
+    row = "0.5 0.25\n"
+    with pytest.raises(InputError, match="3 matrices, the second from line 4"):
+        list(read_matrices(put("m", between.join([row * 2] * 3))))
+    for blocks in ([row] * 4, [row, row * 3]):
+        assert next(read_matrices(put("m", between.join(blocks)))).shape == (4, 2)
+
+
+@pytest.mark.parametrize("form", ["archive", "files", "archives"])
+def test_matrices_named_by_ids_go_to_those_sources(tmp_path, form):
+    def read(names, ids):
+        folder = tmp_path / "".join(names + ids)
+        folder.mkdir()
+        named = {name: [[float(place)]] for place, name in enumerate(names)}
+        if form == "archive":
+            np.savez(folder / "all", **named)
+        else:
+            for name, matrix in named.items():
+                (np.save if form == "files" else np.savez)(folder / name, matrix)
+        return [matrix.item() for matrix in read_matrices(folder, ids=ids)]
+
+    assert read(["news.1", "chat.2", "ad"], ["news.1", "chat.2", "ad"]) == [0, 1, 2]
+    assert read(["0", "1", "2"], ["1", "2", "3"]) == [0, 1, 2]
+    assert read(["a", "b", "c"], ["z", "y", "x"]) == [0, 1, 2]
+    for names, ids in (("012", "201"), ("cbx", "cba")):
+        with pytest.raises(InputError, match="may belong to the source with that id"):
+            read(list(names), list(ids))

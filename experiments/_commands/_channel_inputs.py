@@ -56,6 +56,8 @@ def _zipped(values: Values, keys: tuple[str, ...], leaders: tuple[str, ...]) -> 
     """The keys' values for each entry of the leading key. A single value serves them all."""
     lists = {key: typed_list(key, values[key]) for key in keys}
     count = max(len(lists[key]) for key in leaders)
+    if count == 1:  # then a list is that pool's several references
+        lists |= {key: [values[key]] for key in ("references", "test_references") if key in keys}
     for key, items in lists.items():
         if len(items) not in (1, count):
             raise InputError(

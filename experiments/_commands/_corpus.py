@@ -5,10 +5,11 @@ import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from mbr_regret.bounds._checks import InputError, flag
 from mbr_regret.experiments._atomic import whole_file
-from mbr_regret.experiments._command import Key, Values
+from mbr_regret.experiments._command import Key, Values, typed_list
 from mbr_regret.experiments._console import progress, say
 from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_matrices, read_pools
 from mbr_regret.pools._reading._jsonl import jsonl_line
@@ -23,7 +24,7 @@ READER_KEYS = {
     "format": Key(None, f"of pool: {', '.join(FORMATS)} (told from the content)"),
     "num_samples": Key(None, "the lines of one source in flat text"),
     "sources": Key(None, "a file with a line for each source", is_path=True),
-    "references": Key(None, "such a file, or a folder or * pattern of them", is_path=True),
+    "references": Key(None, "such a file, or a list, folder or * pattern of them", is_path=True),
     "logprobs": Key(None, "a file with a natural log-probability for each sample", is_path=True),
     "pseudo_references": Key(None, "flat text to score the samples against", is_path=True),
 }
@@ -95,15 +96,26 @@ class Corpus:
         if values["independent"] and values["matrix"] is None:
             raise InputError("independent=true needs matrix=. For pool=, give pseudo_references.")
 
+    def _files(self, key: str) -> Any:
+        """One location, a list of them, or None."""
+        listed = typed_list(key, self.values[key])
+        return listed[0] if len(listed) == 1 else listed
+
+    def _pools(self) -> Iterator[Pool]:
+        options = {key: self.values[key] for key in READER_KEYS}
+        options["references"] = self._files("references")
+        return read_pools(self._files("pool") or EXAMPLE, **options)
+
     def read(self) -> Iterator[Pool | Scored]:
         """The sources from the start: pools, or matrices if they were given."""
         values = self.values
-        pools = read_pools(values["pool"] or EXAMPLE, **{key: values[key] for key in READER_KEYS})
         if values["matrix"] is None:
-            yield from pools
+            yield from self._pools()
             return
         has_texts = values["pool"] is not None
-        pairs = itertools.zip_longest(pools if has_texts else (), read_matrices(values["matrix"]))
+        ids = [str(pool.id) for pool in self._pools()] if has_texts else None
+        matrices = read_matrices(self._files("matrix"), ids=ids)
+        pairs = itertools.zip_longest(self._pools() if has_texts else (), matrices)
         for count, (pool, matrix) in enumerate(pairs):
             if matrix is None or (has_texts and pool is None):
                 few, more = ("matrix", "pool") if matrix is None else ("pool", "matrix")

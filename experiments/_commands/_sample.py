@@ -10,15 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret.bounds._checks import InputError, user_path
-from mbr_regret.experiments._command import OUT, Command, Key, Values, keys_of
+from mbr_regret.experiments._command import OUT, Command, Key, Values, keys_of, typed_list
 from mbr_regret.experiments._commands._corpus import INPUT_DIGEST
 from mbr_regret.experiments._console import progress, say, show_files
 from mbr_regret.experiments._multirun import job_by_job
 from mbr_regret.pools import Pool
 from mbr_regret.pools._hub import fingerprint, located
+from mbr_regret.pools._reading._beside import read_references
 from mbr_regret.pools._reading._jsonl import jsonl_line
 from mbr_regret.pools._reading._lines import lines
-from mbr_regret.pools._reading._pools import read_references
 from mbr_regret.pools._sampler import Sampler, Sampling
 
 _OWN_KEYS = {
@@ -48,7 +48,9 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         raise InputError(f"{path} holds no sources.")
     references: list[list[str]] = [[] for _ in sources]
     if values["references"] is not None:
-        references = list(read_references(values["references"], len(sources)))
+        references = list(
+            read_references(typed_list("references", values["references"]), len(sources))
+        )
     for line, source in enumerate(sources, 1):
         if not source.strip():
             raise InputError(f"{path}, line {line} is blank, and each line must be a source.")

@@ -76,6 +76,7 @@ def delimited_rows(path: Path) -> list[Array]:
     """Numbers, below any title and header rows, and beside any column of row names."""
     table: list[Array] = []
     named_rows, above, edge, top = False, list[str](), list[str](), list[list[str]]()
+    places: list[int] = []
     for line, padded in _cells(path):
         cells, where = [cell.strip() for cell in padded], f"{path}, line {line}"
         while cells and not cells[-1]:
@@ -90,6 +91,7 @@ def delimited_rows(path: Path) -> list[Array]:
             if _SUMMARY.fullmatch(name):
                 raise InputError(f"{where}: {name} is no hypothesis or reference. Remove it.")
         table.append(_row(where, cells[named_rows:]))
+        places.append(line)
         edge += cells[named_rows:][:1]
         top += [cells] * (len(top) < 2)
         if len(table[-1]) != len(table[0]):
@@ -98,11 +100,23 @@ def delimited_rows(path: Path) -> list[Array]:
             raise InputError(f"{path} has more than {MOST_SAMPLES:,} rows or columns, the limit.")
     if not table:
         raise InputError(f"{path} holds no rows of numbers.")
+    _refuse_stack(path, places, len(table[0]))
     if len(above) != len(top[0]):
         _refuse_numbering(path, "row", top[0], top[-1])
     if not named_rows and len(table[0]) > 1:
         _refuse_numbering(path, "column", edge, [cells[1] for cells in top])
     return table
+
+
+def _refuse_stack(path: Path, places: list[int], width: int) -> None:
+    """Stray blank lines are irregular, or come after every row, or may halve a square."""
+    heights = np.unique(places - np.arange(len(places)), return_counts=True)[1]
+    is_halved = len(heights) == 2 and len(places) == width
+    if len(heights) > 1 and heights.min() == heights.max() > 1 and not is_halved:
+        raise InputError(
+            f"{path} seems to hold {len(heights)} matrices, the second from line "
+            f"{places[heights[0]]}. Save a file for each, or remove the lines between the rows."
+        )
 
 
 def _refuse_numbering(path: Path, part: str, first: list[str], following: list[str]) -> None:

@@ -2,11 +2,13 @@
 
 import itertools
 import math
+import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -21,6 +23,8 @@ from mbr_regret.simulate._npy import DAMAGE, VERSION_ARRAY, array_names, read_he
 from mbr_regret.simulate._problem import real_numbers
 
 FORMAT_VERSION = 1
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_SUFFIX = re.compile(r"(\.(np[yz]|[ct]sv|txt))?(\.gz)?$", re.IGNORECASE)
 
 
 def checked_matrix(name: str, values: ArrayLike) -> Array:
@@ -31,37 +35,84 @@ def checked_matrix(name: str, values: ArrayLike) -> Array:
     return matrix
 
 
-def read_matrices(matrix: Location) -> Iterator[Array]:
+class _Entry(NamedTuple):
+    """A file, or an array in an archive. An export's names are places, and never ids."""
+
+    path: Path
+    member: str | None
+    name: str | None
+
+
+def read_matrices(
+    matrix: Location | Sequence[Location], *, ids: Sequence[str] | None = None
+) -> Iterator[Array]:
     """Stream the matrices in a file, a folder, or the files that a pattern with * matches.
 
-    A `.npy` file holds H x R or sources x H x R, and a `.npz` any number of such arrays, taken in
-    the natural order of their names. Anything else is one matrix as delimited text.
+    A `.npy` file holds H x R or sources x H x R, and a `.npz` any number of such arrays. Anything
+    else is one matrix as delimited text. Files and arrays come in the natural order of their names,
+    or in the order of the sources' `ids` if those are their names.
     """
-    for path in files(matrix):
-        with opened(path) as file:
-            start = file.read(len(npy.MAGIC_PREFIX))
-            file.seek(0)
-            try:
-                if start == npy.MAGIC_PREFIX:
-                    yield from _arrays(file, str(path))
-                elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                    yield from _archive(file, path)
-                else:
-                    yield checked_matrix(str(path), delimited_rows(path))
-            except InputError:
-                raise
-            except DAMAGE as error:
-                raise InputError(f"{path} is damaged or cut short ({error}).") from None
+    paths = files(matrix)
+    entries = [entry for path in paths for entry in _entries(path, alone=len(paths) == 1)]
+    if ids is not None:
+        entries = _in_order_of(list(ids), entries, str(matrix))
+    for path, parts in itertools.groupby(entries, lambda entry: entry.path):
+        with _sniffed(path) as (file, start):
+            if start == npy.MAGIC_PREFIX:
+                yield from _arrays(file, str(path))
+            elif start.startswith(_ZIP):
+                with zipfile.ZipFile(file) as archive:
+                    for part in parts:
+                        with archive.open(f"{part.member}.npy") as member:
+                            yield from _arrays(member, f"{path}: {part.member}")
+            else:
+                yield checked_matrix(str(path), delimited_rows(path))
 
 
-def _archive(file: IO[bytes], path: Path) -> Iterator[Array]:
-    with zipfile.ZipFile(file) as archive:
-        names = sorted(array_names(archive, FORMAT_VERSION, str(path)), key=natural_order)
-        if not names:
-            raise InputError(f"{path} holds no NumPy arrays. Save a spreadsheet as CSV.")
-        for name in names:
-            with archive.open(f"{name}.npy") as member:
-                yield from _arrays(member, f"{path}: {name}")
+@contextmanager
+def _sniffed(path: Path) -> Iterator[tuple[IO[bytes], bytes]]:
+    with opened(path) as file:
+        start = file.read(len(npy.MAGIC_PREFIX))
+        file.seek(0)
+        try:
+            yield file, start
+        except InputError:
+            raise
+        except DAMAGE as error:
+            raise InputError(f"{path} is damaged or cut short ({error}).") from None
+
+
+def _entries(path: Path, *, alone: bool) -> list[_Entry]:
+    stem = None if alone else _SUFFIX.sub("", path.name)
+    with _sniffed(path) as (file, start):
+        if not start.startswith(_ZIP):
+            return [_Entry(path, None, stem)]
+        with zipfile.ZipFile(file) as archive:
+            names = sorted(array_names(archive, FORMAT_VERSION, str(path)), key=natural_order)
+            is_export = f"{VERSION_ARRAY}.npy" in archive.namelist()
+    if not names:
+        raise InputError(f"{path} holds no NumPy arrays. Save a spreadsheet as CSV.")
+    if len(names) == 1:
+        return [_Entry(path, names[0], stem)]
+    return [_Entry(path, name, None if is_export else name) for name in names]
+
+
+def _in_order_of(ids: list[str], entries: list[_Entry], where: str) -> list[_Entry]:
+    names, known = [entry.name for entry in entries], set(ids)
+    if len(names) != len(ids):
+        return entries
+    astray = [a for a, b in zip(names, ids, strict=True) if a in known and a != b]
+    numbers = [str(place) for place in range(len(ids) + 1)]
+    is_numbered, is_named = names in (numbers[:-1], numbers[1:]), Counter(names) == Counter(ids)
+    if not astray or (is_numbered and not is_named):
+        return entries
+    if is_numbered or not is_named or len(known) < len(ids):
+        raise InputError(
+            f"{where}: the matrix named {astray[0]} may belong to the source with that id, or to "
+            "the one in its place. Save them in the pool's order, as numpy.savez(file, *matrices)."
+        )
+    by_name = dict(zip(names, entries, strict=True))
+    return [by_name[name] for name in ids]
 
 
 def _arrays(file: IO[bytes], name: str) -> Iterator[Array]:

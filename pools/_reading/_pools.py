@@ -2,20 +2,27 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError, one_of, user_path, whole
-from mbr_regret.pools._pool import MOST_SAMPLES, Pool, logprob
+from mbr_regret.bounds._checks import InputError, one_of, whole
+from mbr_regret.pools._pool import MOST_SAMPLES, Pool
+from mbr_regret.pools._reading._beside import (
+    COLUMNS,
+    aligned,
+    groups,
+    require_texts,
+    with_side_files,
+)
+from mbr_regret.pools._reading._csv_pool import find_header, read_samples
 from mbr_regret.pools._reading._jsonl import read_jsonl
 from mbr_regret.pools._reading._lines import Location, count_lines, files, lines
-from mbr_regret.pools._reading._tables import DELIMITERS, find_header, number, read_samples
+from mbr_regret.pools._reading._tables import DELIMITERS
 
 FORMATS = ("jsonl", "flat", "csv", "parallel")
 EXAMPLE = Path(__file__).parent.with_name("example.jsonl")
-_MOST_OPEN_FILES = 200  # some systems allow a process only 256
 
 
 def read_pools(
@@ -51,7 +58,7 @@ def read_pools(
     side_files = (sources, references, logprobs, pseudo_references)
     if any(location is not None for location in side_files):
         sizes = [len(each.samples) for each in bare()]
-        found = _with_side_files(found, sizes, *side_files)
+        found = with_side_files(found, sizes, *side_files)
     position = -1
     for position, each in enumerate(found):
         if num_samples not in (None, len(each.samples)):
@@ -73,14 +80,17 @@ def _detect(paths: list[Path], num_samples: int | None) -> str:
     ):
         return "jsonl"
     header = find_header(path)
-    if header and ("probability" in header[2] or (header[0] == 1 and num_samples is None)):
+    if header and (len(header[2]) > 1 or (header[0] == 1 and num_samples is None)):
         return "csv"
     names = [name.strip('" ') for name in re.split(f"[{DELIMITERS}]", first.lower())]
     if num_samples is None and (suffixes & {".csv", ".tsv"} or "text" in names):
         return "csv"
     if num_samples is None and first.startswith('{"'):
         return "jsonl"
-    return "parallel" if len(paths) > 1 and num_samples is None else "flat"
+    form = "parallel" if len(paths) > 1 and num_samples is None else "flat"
+    for each in paths:
+        require_texts(each, COLUMNS, f"Cut out the texts, or say format={form} if they are whole.")
+    return form
 
 
 def _read(form: str, paths: list[Path], num_samples: int | None) -> Iterator[Pool]:
@@ -105,11 +115,6 @@ def _checked(where: str, samples: Sequence[str], **fields: Any) -> Pool:
         raise InputError(f"{where}: {error}") from None
 
 
-def _groups(path: Path, sizes: Iterable[int]) -> Iterator[list[str]]:
-    text = lines(path)
-    return (list(itertools.islice(text, size)) for size in sizes)
-
-
 def _flat(path: Path, size: int | None) -> Iterator[Pool]:
     if (count := count_lines(path)) == 0:
         return
@@ -122,75 +127,11 @@ def _flat(path: Path, size: int | None) -> Iterator[Pool]:
             f"{path} has {count} lines, which num_samples={size} does not divide. "
             "A blank line counts: it is an empty sample."
         )
-    for place, samples in enumerate(_groups(path, itertools.repeat(size, count // size))):
+    for place, samples in enumerate(groups(path, itertools.repeat(size, count // size))):
         yield _checked(f"{path}, from line {place * size + 1}", samples)
-
-
-def _aligned(paths: list[Path], count: int, reason: str) -> Iterator[tuple[str, ...]]:
-    """The files' lines side by side, once each file has `count` and then only blank ones."""
-    if len(paths) > _MOST_OPEN_FILES:
-        raise InputError(
-            f"{paths[0].parent} has {len(paths)} files to read side by side; "
-            f"the limit is {_MOST_OPEN_FILES}."
-        )
-    for path in paths:
-        found = count_lines(path)
-        if found < count or (found > count and any(map(str.strip, _after(path, count)))):
-            raise InputError(f"{path} has {found} lines, but {reason}.")
-    return itertools.islice(zip(*map(lines, paths), strict=False), count)
-
-
-def _after(path: Path, count: int) -> Iterator[str]:
-    return itertools.islice(lines(path), count, None)
 
 
 def _parallel(paths: list[Path]) -> Iterator[Pool]:
     count, shortest = min((count_lines(path), path) for path in paths)
-    for line, samples in enumerate(_aligned(paths, count, f"{shortest} has {count}"), 1):
+    for line, samples in enumerate(aligned(paths, count, f"{shortest} has {count}"), 1):
         yield _checked(f"{paths[0].parent}, line {line}", samples, iid=False)
-
-
-def read_references(where: Location | Sequence[Location], count: int) -> Iterator[list[str]]:
-    """The references of `count` sources, from files with a line for each."""
-    rows = _aligned(files(where), count, f"there are {count} sources")
-    return ([text for text in row if text.strip()] for row in rows)
-
-
-def _with_side_files(
-    pools: Iterator[Pool],
-    sizes: list[int],
-    sources: Location | None,
-    references: Location | Sequence[Location] | None,
-    logprobs: Location | None,
-    pseudo_references: Location | None,
-) -> Iterator[Pool]:
-    if not sizes:
-        return
-    count, columns = len(sizes), dict[str, Iterator[Any]]()
-    if sources is not None:
-        rows = _aligned([user_path(sources)], count, f"there are {count} sources")
-        columns["source"] = (row[0] for row in rows)
-    if references is not None:
-        columns["references"] = read_references(references, count)
-    if logprobs is not None:
-        path = user_path(logprobs)
-        rows = _aligned([path], sum(sizes), f"there are {sum(sizes)} samples")
-        values = itertools.starmap(_logprob_reader(path), enumerate(rows, 1))
-        columns["logprobs"] = (list(itertools.islice(values, size)) for size in sizes)
-    if pseudo_references is not None:
-        path = user_path(pseudo_references)
-        if (total := count_lines(path)) % count or not total:
-            raise InputError(
-                f"{path} has {total} lines, which {count} sources cannot share evenly."
-            )
-        columns["pseudo_references"] = _groups(path, itertools.repeat(total // count, count))
-    for pool in pools:
-        yield replace(pool, **{name: next(column) for name, column in columns.items()})
-
-
-def _logprob_reader(path: Path) -> Callable[[int, tuple[str, ...]], float]:
-    def read(line: int, row: tuple[str, ...]) -> float:
-        value = number(row[0])
-        return logprob(f"{path}, line {line}: the value", row[0] if value is None else value)
-
-    return read
