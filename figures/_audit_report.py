@@ -18,11 +18,8 @@ def _sizes(audit: Audit) -> str:
     return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
 
-def _need(audit: Audit, column: str) -> str:
-    needed, tried = audit.n_needed(column), audit.table["n"]
-    if needed is None:
-        return f"more than {tried.max():,}"
-    if needed == tried.min() > 1:
+def _need(audit: Audit, needed: int) -> str:
+    if needed == audit.table["n"].min() > 1:
         trusted = needed <= audit.pools["trusted_n"].min()
         return f"{needed:,} or fewer" if trusted else f"perhaps {needed:,} (the least n tried)"
     return f"{needed:,}" if needed <= audit.pools["trusted_n"].min() else f"{needed:,} or more"
@@ -31,13 +28,28 @@ def _need(audit: Audit, column: str) -> str:
 def answer(audit: Audit) -> list[str]:
     """How many samples reach the target, in a sentence; then any that qualify it."""
     settings, trusted = audit.settings, audit.pools["trusted_n"].min()
-    sentences = [
-        f"Mean regret falls to {settings.target:g} with {_need(audit, 'regret_mean')} samples for "
-        f"each source, and {100 * (1 - settings.delta):.10g}% of picks are that close to the best "
-        f"with {_need(audit, 'regret_quantile')}."
-    ]
-    needs = [audit.n_needed(f"regret_{name}") for name in ("mean", "quantile")]
-    if any(needed is not None and needed > trusted for needed in needs):
+    mean, quantile = (audit.n_needed(f"regret_{name}") for name in ("mean", "quantile"))
+    last, share = audit.table.iloc[-1], f"{100 * (1 - settings.delta):.10g}% of picks"
+    if mean is None:
+        first = (
+            f"Mean regret does not reach {settings.target:g}: it is {last['regret_mean']:.3g} "
+            f"at n = {last['n']:,}, the largest tried"
+        )
+    else:
+        first = (
+            f"Mean regret falls to {settings.target:g} with {_need(audit, mean)} samples for "
+            "each source"
+        )
+    if quantile is None:
+        second = (
+            f"{share} are only within {last['regret_quantile']:.3g} of the best "
+            f"at n = {last['n']:,}"
+        )
+    else:
+        close = "that close to" if mean else f"within {settings.target:g} of"
+        second = f"{share} are {close} the best with {_need(audit, quantile)}"
+    sentences = [f"{first}{', and' if mean and quantile else ';'} {second}."]
+    if any((needed or last["n"]) > trusted for needed in (mean, quantile)):
         sentences.append(
             f"Pools of {_sizes(audit)} can be trusted only up to n = {trusted}. Beyond that, "
             "resampling understates regret: draw larger pools for a firm answer."

@@ -111,7 +111,7 @@ def decode(
             | {"candidates": len(scored.rows), "distinct": len(expected)}
             | shares
         )
-    table, notes = pd.DataFrame(rows), doubts.notes()
+    table, notes = pd.DataFrame(rows), doubts.notes(span)
     notes += constant_notes(channel, constant, len(table)) if channel else []
     if not span.holds(doubts.least, doubts.greatest):  # then it is no range for any source
         table["certificate"] = math.nan

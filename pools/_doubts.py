@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from mbr_regret.bounds._checks import Array
-from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, model_references
+from mbr_regret.pools._scored import Range, Relation, Scored, distinct_logprobs, model_references
 
 NOT_IID = "the samples are different systems' outputs, not independent draws from one model"
 
@@ -15,6 +15,7 @@ _SPACE_TOKENIZERS = ("13a", "intl", "none")
 _FEWEST_SORTED = 10  # distinct values, which are in order by chance once in 3.6 million pools
 _EXPECTED_REPEATS = 20  # of one text: seeing it once only then has a chance of 4e-8
 _MANY_SAMPLES = 32
+_WIDEST_UNIT = 2  # the range of a cosine
 _SIGNS = {
     "systems": f"{NOT_IID}.",
     "sorted": "the samples are in order of probability, as from beam search. Results hold only "
@@ -60,7 +61,7 @@ class Doubts:
         if utility and utility.name == "bleu" and utility.signature in _SPACE_TOKENIZERS:
             self.signs["unspaced"] += is_unspaced("".join(pool.samples[:8]))
 
-    def notes(self) -> list[str]:
+    def notes(self, span: Range) -> list[str]:
         found = [
             f"In {count} of {self.sources} sources {_SIGNS[sign]}"
             for sign, count in self.signs.items()
@@ -70,6 +71,12 @@ class Doubts:
             found.append(
                 "No pool has a repeated sample. That is natural for long texts, but beam search "
                 "and deduplication also cause it, and results hold only for independent draws."
+            )
+        if span.width > _WIDEST_UNIT and Range(-1, 1).holds(self.least, self.greatest):
+            found.append(
+                f"range=[{span.low:g},{span.high:g}], but the utility runs only from "
+                f"{self.least:.3g} to {self.greatest:.3g}. Bounds, certificates and the default "
+                "target grow with the range. The built-in chrF and BLEU run from 0 to 1."
             )
         return found
 

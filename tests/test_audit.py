@@ -133,6 +133,29 @@ def test_the_report_opens_with_the_answer_and_escapes_text(small):
     assert "&lt;script&gt;" in page
 
 
+def test_a_target_out_of_reach_is_not_reported_as_reached():
+    found = audit([Pool(SAMPLES)], n=[1, 2], target=1e-4)
+    lead = audit_report(found).split("<p>")[1]
+    last = found.table["regret_mean"][1]
+    assert lead.startswith(f"Mean regret does not reach 0.0001: it is {last:.3g} at n = 2,")
+    assert "can be trusted only up to" in lead
+
+
+@pytest.mark.parametrize(
+    ("keys", "warning"),
+    [
+        ({"range": [0, 100]}, "chrF and BLEU run from 0 to 1"),
+        ({"target": 1}, "Any pick reaches target=1"),
+        ({"delta": 0.01}, "trials=1000 or more"),
+        ({"n": None}, "Give n to go on to 5"),
+    ],
+)
+def test_settings_that_would_mislead_get_a_warning(keys, warning):
+    pools, usual = [Pool(SAMPLES[:2]), Pool(SAMPLES)], {"n": 2, "trials": 100}
+    assert audit(pools, **usual).notes == []
+    assert warning in " ".join(audit(pools, **usual | keys).notes)
+
+
 def test_the_command_runs_on_the_example(cli):
     result = cli("audit trials=100 n=[1,8,32,64] target=0.05 out=run")
     table = pd.read_csv("run/results.csv")

@@ -125,6 +125,18 @@ def test_a_gain_that_fails_on_the_test_set_is_not_recommended():
     assert study.table.eval("quality + test_quality").isin([0, 100]).all()
 
 
+def test_sources_on_both_sides_do_not_pass_as_held_out(cli):
+    def notes(tune, test=None):
+        return " ".join(channels(tune, test=test, grid=[0, 1]).notes)
+
+    tune, test = corpus(0), corpus(1)
+    assert "optimistic" not in notes(tune, test) + notes(tune)
+    assert "In 3 of 11 held-out sources" in notes(tune, test + tune[:3])
+    assert "In 2 of 10 held-out sources" in notes(tune + tune[:2])
+    save("tune", tune), save("test", tune[:2:-1])
+    assert "also in pool" in cli("channels pool=tune test_pool=test").err
+
+
 def test_tuning_on_noise_gains_nothing_on_held_out_sources():
     rng, texts, studies = np.random.default_rng(0), list("abcdef"), []
     for _ in range(30):
@@ -195,7 +207,7 @@ def test_several_pools_and_utilities_with_names_that_stay_text(cli):
         ("channels test_pool=bare", "In the test set"),
         ("channels matrix=negative.npy", "a matrix alone"),
         ("channels pool=p matrix=negative.npy", "negative=shift"),
-        ("channels pool=p test_pool=p", "same as pool"),
+        ("channels pool=p test_pool=p", "also in pool"),
         ("channels pool=few", "at least 4 sources"),
         ("channels pool=[p,p] references=[a,b,c]", "one for each pool"),
         ("channels test_references=p", "needs test_pool"),

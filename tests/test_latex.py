@@ -75,6 +75,11 @@ def test_a_table_from_a_spreadsheet_keeps_its_values(cli, text, first):
     assert body(cli("latex path=t.csv").out) == [[first, "$0.5$"], ["007", "$1.5$"]]
 
 
+def test_a_correlation_named_delta_is_rounded_and_yes_selects(cli):
+    Path("t.csv").write_text("delta,transfer,trusted\n0.123456,1,True\n0.5,2,False\n")
+    assert body(cli("latex path=t.csv rows=trusted=yes").out) == [["$0.123$", "$1$", "yes"]]
+
+
 def test_users_texts_stay_texts(cli):
     Path("p.jsonl").write_text(
         '{"id": "007", "samples": ["=1"]}\n{"id": "true", "samples": ["NA"]}'

@@ -10,7 +10,12 @@ from mbr_regret.experiments._command import Key, Values, keys_of, typed_list
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, UTILITY_KEYS, Corpus
 from mbr_regret.pools import Pool, Scored, Utility, make_utility
 from mbr_regret.pools._channels._pick import counted
-from mbr_regret.pools._channels._search import ChannelSettings, require_references, require_sources
+from mbr_regret.pools._channels._search import (
+    ChannelSettings,
+    mark,
+    require_references,
+    require_sources,
+)
 from mbr_regret.pools._utilities._catalogue import OPTIONS
 from mbr_regret.simulate._channels import PRESETS
 
@@ -104,6 +109,10 @@ def _test_corpus(keys: Values, settings: ChannelSettings, used: list[Utility]) -
         raise InputError(f"In the test set, whose keys begin with test_: {error}") from None
 
 
+def _marks(corpus: Corpus) -> set[bytes]:
+    return {mark(pool.samples, pool.references) for pool in corpus.pools()}
+
+
 class _Utilities:
     """Loads each model once, and gives a shared option only to the utilities that take it."""
 
@@ -171,8 +180,10 @@ def runs_of(values: Values, settings: ChannelSettings) -> list[Run]:
         made = [make(own, tokenize) for own in utilities]
         corpus = _corpus(keys, settings, made + qualities)
         test = _test_corpus(keys, settings, made + qualities)
-        if test is not None and test.digest == corpus.digest:
-            raise InputError("test_pool is the same as pool. Leave it out to cross-validate.")
+        if test is not None and _marks(test) <= _marks(corpus):
+            raise InputError(
+                "Every source of test_pool is also in pool. Leave test_pool out to cross-validate."
+            )
         for own, label, utility, quality in zip(
             utilities, utility_names, made, qualities, strict=True
         ):

@@ -101,7 +101,8 @@ class Corpus:
         listed = typed_list(key, self.values[key])
         return listed[0] if len(listed) == 1 else listed
 
-    def _pools(self) -> Iterator[Pool]:
+    def pools(self) -> Iterator[Pool]:
+        """The texts from the start."""
         options = {key: self.values[key] for key in READER_KEYS}
         options["references"] = self._files("references")
         return read_pools(self._files("pool") or EXAMPLE, **options)
@@ -110,12 +111,12 @@ class Corpus:
         """The sources from the start: pools, or matrices if they were given."""
         values = self.values
         if values["matrix"] is None:
-            yield from self._pools()
+            yield from self.pools()
             return
         has_texts = values["pool"] is not None
-        ids = [str(pool.id) for pool in self._pools()] if has_texts else None
+        ids = [str(pool.id) for pool in self.pools()] if has_texts else None
         matrices = read_matrices(self._files("matrix"), ids=ids)
-        pairs = itertools.zip_longest(self._pools() if has_texts else (), matrices)
+        pairs = itertools.zip_longest(self.pools() if has_texts else (), matrices)
         for count, (pool, matrix) in enumerate(pairs):
             if matrix is None or (has_texts and pool is None):
                 few, more = ("matrix", "pool") if matrix is None else ("pool", "matrix")

@@ -38,10 +38,13 @@ def _chosen(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
         if not equals:
             raise InputError(f"rows={condition} is not allowed: write column=value.")
         found = list(dict.fromkeys(table[one_of(list(table.columns))("rows", name)]))
-        if cell_value(name, text) not in found:
+        value = cell_value(name, text)
+        if any(isinstance(each, bool) for each in found):  # also as they are printed
+            value = {"yes": True, "no": False}.get(text, value)
+        if value not in found:
             hint = suggestion(text, map(typed, found))
             raise InputError(f"No row has {condition}.{hint}")
-        wanted.setdefault(name, []).append(cell_value(name, text))
+        wanted.setdefault(name, []).append(value)
     for name, values in wanted.items():
         table = table[table[name].isin(values)]
     return table
@@ -79,9 +82,10 @@ def _run(invocation: Invocation) -> None:
     keys, main = _layout(path, list(table.columns))
     names = values["columns"] or _default_columns(table, keys, main)
     names = list(distinct("columns", names, one_of(list(table.columns))))
+    exact = [] if "transfer" in table else [*keys, *_SETTINGS]  # there, delta is a correlation
     repeats = "claim" in table and "claim" not in names  # a setting has a row for each claim
     table = table[names].drop_duplicates() if repeats else table[names]
-    text = latex_table(table, digits=values["digits"], exact=[*keys, *_SETTINGS]).encode()
+    text = latex_table(table, digits=values["digits"], exact=exact).encode()
     if invocation.out is not None:
         file = make_folder(invocation.out, "latex") / f"{path.name.split('.')[0]}.tex"
         if file.exists() and file.read_bytes() != text:

@@ -29,6 +29,7 @@ from mbr_regret.simulate._statistics import Interval, Tally, mean_interval, pool
 
 Row = dict[str, Any]
 
+_FEWEST_IN_TAIL = 10  # trials expected above a quantile
 _THREAD_BYTES = 200  # for each entry of a matrix: a thread's copies, and the sources queued for it
 
 
@@ -88,7 +89,7 @@ def audit(
 
     with serial_blas():
         found = list(ordered_map(lambda job: audit_source(*job, resolved), prepared(), threads))
-    notes = doubts.notes()
+    notes = doubts.notes(resolved.range)
     if first.pool and first.pool.references and not first.utility:
         notes.append("The human references were not used: a precomputed matrix cannot score them.")
     evidence = pd.concat([table for source in found for table in source.evidence])
@@ -97,6 +98,9 @@ def audit(
         notes.append(f"No bounds are shown, because {resolved.range.request(*extremes)}.")
         evidence = evidence.iloc[:0]
     each, pools = _per_source(found, evidence, resolved)
+    notes += _weak_settings(resolved, extremes)
+    if settings.get("n") is None and (largest := pools["pool_size"].max()) > max(counts):
+        notes.append(f"n stops at the first pool's size. Give n to go on to {largest:,}.")
     bounds = _bound_summary(evidence)
     table = pd.DataFrame([_overall(found, place, resolved) for place in range(len(counts))])
     table.insert(0, "n", counts)
@@ -110,6 +114,21 @@ def audit(
             [result.n_needed(f"regret_{name}")] * len(table), "Int64"
         )
     return result
+
+
+def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> Iterator[str]:
+    least, greatest = extremes
+    if 0 < greatest - least <= (settings.target or 0):
+        yield (
+            f"Any pick reaches target={settings.target:g}, because the utility runs only from "
+            f"{least:.3g} to {greatest:.3g}. On a scale of 0 to 1, one point is target=0.01."
+        )
+    if settings.delta * settings.trials < _FEWEST_IN_TAIL * (1 - ROUNDING):
+        yield (
+            f"{settings.trials:,} trials are too few for a source's quantile at "
+            f"delta={settings.delta:g}, which they may understate. That needs "
+            f"trials={_FEWEST_IN_TAIL / settings.delta:.6g} or more."
+        )
 
 
 def _n_needed(

@@ -1,5 +1,7 @@
 """One pass over a corpus: what each point of the grid and each baseline picks, and how well."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +78,11 @@ def require_references(pool: Pool | None) -> Pool:
     return pool
 
 
+def mark(*lists: Sequence[str]) -> bytes:
+    """A digest of lists of texts, whatever the order within each."""
+    return hashlib.sha256(json.dumps([sorted(texts) for texts in lists]).encode()).digest()
+
+
 def require_sources(count: int) -> None:
     """Refuse a corpus that is too small for any interval."""
     if count < FEWEST_SOURCES:
@@ -93,6 +100,7 @@ class Search:
         starts: Where each source's rows begin.
         statistics: Those of the candidates that some column picks.
         by_logprob: How many sources have log-probabilities for `map`; the others use counts.
+        marks: A digest of each source's references, by which it is known in another corpus.
     """
 
     settings: ChannelSettings
@@ -101,6 +109,7 @@ class Search:
     starts: Positions
     statistics: Array
     by_logprob: int
+    marks: list[bytes]
 
     def __len__(self) -> int:
         return len(self.choices)
@@ -141,7 +150,7 @@ class Search:
 
 def search(sources: Iterable[Scored], metric: Metric, settings: ChannelSettings) -> Search:
     """Read the sources one at a time. No matrix and no text is kept."""
-    choices, statistics, by_logprob = [], [], 0
+    choices, statistics, marks, by_logprob = [], [], [], 0
     for scored in sources:
         pool = require_references(scored.pool)
         source = counted(scored, settings.reading, settings.negative)
@@ -161,6 +170,8 @@ def search(sources: Iterable[Scored], metric: Metric, settings: ChannelSettings)
         choices.append((np.cumsum(used) - 1)[picks].astype(np.min_scalar_type(used.sum())))
         statistics.append(rows[used])
         by_logprob += has_logprobs
+        marks.append(mark(pool.references))
     require_sources(len(choices))
     starts = np.cumsum([0, *map(len, statistics[:-1])])
-    return Search(settings, metric, np.array(choices), starts, np.vstack(statistics), by_logprob)
+    stacked = np.vstack(statistics)
+    return Search(settings, metric, np.array(choices), starts, stacked, by_logprob, marks)

@@ -127,7 +127,7 @@ def channels(
         tuned_gain=float(found.quality[column] - found.quality[PLAIN]),
         held_out=held_out,
         test_sources=None if tested is None else len(tested),
-        notes=_notes(table, len(found if tested is None else tested)),
+        notes=_notes(table, found, tested),
         _search=found,
     )
 
@@ -157,8 +157,18 @@ def _baselines(found: Search) -> pd.DataFrame:
     return table.assign(picks=list(meanings.values()))
 
 
-def _notes(table: pd.DataFrame, held_out_sources: int) -> list[str]:
-    notes = []
+def _notes(table: pd.DataFrame, found: Search, tested: Search | None) -> list[str]:
+    notes, held_out_sources = [], len(found if tested is None else tested)
+    tuning = set(found.marks)
+    if tested is None:
+        shared, others = len(found) - len(tuning), "an earlier source"
+    else:
+        shared, others = sum(each in tuning for each in tested.marks), "a tuning source"
+    if shared:
+        notes.append(
+            f"In {shared:,} of {held_out_sources:,} held-out sources the references are those of "
+            f"{others}. If the sources are the same too, the held-out gain is optimistic."
+        )
     if table["quality"].max() - table["quality"].min() <= ROUNDING:
         notes.append("Quality is constant over the grid, so there is nothing to tune.")
     if constant := table["constant"].sum():
