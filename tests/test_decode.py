@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sacrebleu
 
-from mbr_regret.pools import EXAMPLE, Pool, Scored, decode, make_utility, read_pools
+from mbr_regret.pools import EXAMPLE, Pool, Scored, decode, make_utility, read_matrices, read_pools
 
 
 def same(hypothesis, reference):
@@ -104,6 +104,24 @@ def test_the_command_needs_no_arguments_and_its_export_reads_back(cli):
     pd.testing.assert_frame_equal(results("a"), results("b"))
     assert cli("decode matrix=a/matrices.npz out=c").status == 0
     assert Path("c/selected.txt").read_text().split() == list(map(str, results("a")["index"]))
+
+
+def test_matrices_find_their_sources_by_id_and_an_export_by_place(cli):
+    for ids in ("ba", "10"):
+        put({"id": ids[0], "samples": ["x", "xy", "y"]}, {"id": ids[1], "samples": ["p", "p", "q"]})
+        cli(f"decode pool=p.jsonl export=true out={ids}")
+        matrices = list(read_matrices(f"{ids}/matrices.npz"))
+        np.savez("named.npz", **dict(zip(ids, matrices, strict=True)))
+        file = "named.npz" if ids == "ba" else "10/matrices.npz"
+        assert cli(f"decode pool=p.jsonl matrix={file} out=again{ids}").status == 0
+        pd.testing.assert_frame_equal(results(ids), results(f"again{ids}"))
+
+
+def test_files_can_be_listed(cli):
+    for name, text in {"b": "one two", "a": "one two", "r1": "no", "r2": "one two"}.items():
+        Path(name).write_text(f"{text}\n" * 4)
+    assert "chrF 100.00" in cli("decode pool=[b,a] references=[r1,r2]").out
+    assert "100.00" in cli("channels pool=a num_samples=1 references=[r1,r2] grid=[0,1]").out
 
 
 def test_texts_stay_texts(cli):

@@ -92,8 +92,8 @@ def test_impossible_array_headers(tmp_path, shape):
 
 def test_tables_with_a_mistyped_header_are_not_taken_for_text(tmp_path):
     for name in "ab":
-        (tmp_path / name).write_text("text,prob\na b,0.5\n")
-    with pytest.raises(InputError, match="text and probability"):
+        (tmp_path / name).write_text("text,probabilty\na b,0.5\n")
+    with pytest.raises(InputError, match="Did you mean probability"):
         list(read_pools([tmp_path / "a", tmp_path / "b"]))
 
 

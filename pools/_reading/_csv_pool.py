@@ -5,7 +5,7 @@ import math
 import re
 from pathlib import Path
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds._checks import InputError, suggestion
 from mbr_regret.pools._pool import MOST_SAMPLES, logprob, shown
 from mbr_regret.pools._reading._lines import lines
 from mbr_regret.pools._reading._tables import DELIMITERS, HEADER_WITHIN, number, rows
@@ -46,6 +46,9 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
             raise InputError(f"{path}, line {line}: the column {name} occurs twice.")
     named = max(place for place, name in enumerate(names) if name) + 1
     chance = next((name for name in ("logprob", "probability") if name in names), None)
+    for name in () if chance else names:  # a near miss would otherwise drop its data in silence
+        if "prob" in name and (hint := suggestion(name, _SPELLINGS)):
+            raise InputError(f"{path}, line {line}: there is a column {name}.{hint}")
     labels = {name: set[str]() for name in names if name == "id" or _OF_A_SOURCE.fullmatch(name)}
     samples, logprobs = list[str](), list[float]()
     body = itertools.islice(lines(path, table=True), line, None)
@@ -62,7 +65,7 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
             seen.add(cells[names.index(name)].strip())
         if chance:
             logprobs.append(_logarithm(chance, cells[names.index(chance)], f"{path}, line {at}"))
-    if len(logprobs) > 1 and samples[-1].strip(" :").lower() in ("total", "sum"):
+    if len(logprobs) > 1 and any(cell.strip(" :").lower() in ("total", "sum") for cell in cells):
         *others, last = logprobs if chance == "logprob" else map(math.exp, logprobs)
         if math.isclose(last, sum(others), rel_tol=1e-3):
             raise InputError(f"{path}, line {at}: this row is a total, not a sample. Remove it.")
