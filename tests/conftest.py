@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import matplotlib
@@ -6,6 +7,9 @@ from hypothesis import settings
 
 from mbr_regret.experiments._cli import run
 
+for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):  # tests read plain lines of 80 columns
+    os.environ.pop(name, None)
+os.environ["COLUMNS"] = "80"
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
