@@ -289,3 +289,10 @@ def test_matrices_named_by_ids_go_to_those_sources(tmp_path, form):
     for names, ids in (("012", "201"), ("cbx", "cba")):
         with pytest.raises(InputError, match="may belong to the source with that id"):
             read(list(names), list(ids))
+
+
+@pytest.mark.parametrize("save", [np.save, np.savez, np.savetxt])
+def test_a_file_listed_twice_is_read_twice(tmp_path, save):
+    with (tmp_path / "m").open("wb") as file:
+        save(file, MATRIX)
+    np.testing.assert_array_equal(list(read_matrices([tmp_path / "m"] * 2)), [MATRIX] * 2)

@@ -5,7 +5,7 @@ import math
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -58,15 +58,22 @@ def read_matrices(
         entries = _in_order_of(list(ids), entries, str(matrix))
     for path, parts in itertools.groupby(entries, lambda entry: entry.path):
         with _sniffed(path) as (file, start):
-            if start == npy.MAGIC_PREFIX:
-                yield from _arrays(file, str(path))
-            elif start.startswith(_ZIP):
-                with zipfile.ZipFile(file) as archive:
-                    for part in parts:
-                        with archive.open(f"{part.member}.npy") as member:
-                            yield from _arrays(member, f"{path}: {part.member}")
-            else:
-                yield checked_matrix(str(path), delimited_rows(path))
+            if start.startswith(_ZIP):
+                yield from _members(file, parts)
+                continue
+            for _ in parts:  # a list may name a file twice
+                file.seek(0)
+                if start == npy.MAGIC_PREFIX:
+                    yield from _arrays(file, str(path))
+                else:
+                    yield checked_matrix(str(path), delimited_rows(path))
+
+
+def _members(file: IO[bytes], entries: Iterable[_Entry]) -> Iterator[Array]:
+    with zipfile.ZipFile(file) as archive:
+        for entry in entries:
+            with archive.open(f"{entry.member}.npy") as member:
+                yield from _arrays(member, f"{entry.path}: {entry.member}")
 
 
 @contextmanager
