@@ -73,17 +73,23 @@ def _zipped(values: Values, keys: tuple[str, ...], leaders: tuple[str, ...]) -> 
         yield {key: items[place % len(items)] for key, items in lists.items()}
 
 
-def _corpus(keys: Values, settings: ChannelSettings, needs_source: list[Utility]) -> Corpus:
+def _corpus(
+    keys: Values, settings: ChannelSettings, needs_source: list[Utility]
+) -> tuple[Corpus, set[bytes]]:
+    """The checked corpus, and a mark for each of its pools."""
+    marks = set[bytes]()
+
     def check(pool: Pool | None) -> None:
-        source = require_references(pool).source
+        pool = require_references(pool)
+        marks.add(mark(pool.samples, pool.references))
         for utility in needs_source:
-            utility.require_source(source)
+            utility.require_source(pool.source)
 
     corpus = Corpus({key: keys.get(key, e.default) for key, e in CORPUS_KEYS.items()}, check)
     require_sources(len(corpus.sizes))
     settings.require_memory(len(corpus.sizes))
     require_usable_matrices(corpus, settings.reading, settings.negative)
-    return corpus
+    return corpus, marks
 
 
 def require_usable_matrices(corpus: Corpus, reading: str, negative: str) -> None:
@@ -94,7 +100,9 @@ def require_usable_matrices(corpus: Corpus, reading: str, negative: str) -> None
             counted(replace(source, id=source.id or str(position)), reading, negative)
 
 
-def _test_corpus(keys: Values, settings: ChannelSettings, used: list[Utility]) -> Corpus | None:
+def _test_corpus(
+    keys: Values, settings: ChannelSettings, used: list[Utility], tuning: set[bytes]
+) -> Corpus | None:
     own = {key: keys[f"test_{key}"] for key in _FILES}
     if own["pool"] is None:
         if stray := next((key for key in _FILES if own[key] is not None), None):
@@ -104,13 +112,14 @@ def _test_corpus(keys: Values, settings: ChannelSettings, used: list[Utility]) -
         raise InputError("matrix and test_matrix go together: both sets need the same utility.")
     own |= {key: keys[key] for key in _INHERITED if own[key] is None}
     try:
-        return _corpus(keys | own, settings, used)
+        corpus, marks = _corpus(keys | own, settings, used)
     except InputError as error:
         raise InputError(f"In the test set, whose keys begin with test_: {error}") from None
-
-
-def _marks(corpus: Corpus) -> set[bytes]:
-    return {mark(pool.samples, pool.references) for pool in corpus.pools()}
+    if marks <= tuning:
+        raise InputError(
+            "Every source of test_pool is also in pool. Leave test_pool out to cross-validate."
+        )
+    return corpus
 
 
 class _Utilities:
@@ -178,12 +187,8 @@ def runs_of(values: Values, settings: ChannelSettings) -> list[Run]:
             )
         qualities = [make(_quality_keys(values, own, utilities), tokenize) for own in utilities]
         made = [make(own, tokenize) for own in utilities]
-        corpus = _corpus(keys, settings, made + qualities)
-        test = _test_corpus(keys, settings, made + qualities)
-        if test is not None and _marks(test) <= _marks(corpus):
-            raise InputError(
-                "Every source of test_pool is also in pool. Leave test_pool out to cross-validate."
-            )
+        corpus, marks = _corpus(keys, settings, made + qualities)
+        test = _test_corpus(keys, settings, made + qualities, marks)
         for own, label, utility, quality in zip(
             utilities, utility_names, made, qualities, strict=True
         ):

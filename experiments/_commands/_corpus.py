@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -101,22 +102,24 @@ class Corpus:
         listed = typed_list(key, self.values[key])
         return listed[0] if len(listed) == 1 else listed
 
-    def pools(self) -> Iterator[Pool]:
-        """The texts from the start."""
+    def _pools(self) -> Iterator[Pool]:
         options = {key: self.values[key] for key in READER_KEYS}
         options["references"] = self._files("references")
         return read_pools(self._files("pool") or EXAMPLE, **options)
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return [str(pool.id) for pool in self._pools()]
 
     def read(self) -> Iterator[Pool | Scored]:
         """The sources from the start: pools, or matrices if they were given."""
         values = self.values
         if values["matrix"] is None:
-            yield from self.pools()
+            yield from self._pools()
             return
         has_texts = values["pool"] is not None
-        ids = [str(pool.id) for pool in self.pools()] if has_texts else None
-        matrices = read_matrices(self._files("matrix"), ids=ids)
-        pairs = itertools.zip_longest(self.pools() if has_texts else (), matrices)
+        matrices = read_matrices(self._files("matrix"), ids=self._ids if has_texts else None)
+        pairs = itertools.zip_longest(self._pools() if has_texts else (), matrices)
         for count, (pool, matrix) in enumerate(pairs):
             if matrix is None or (has_texts and pool is None):
                 few, more = ("matrix", "pool") if matrix is None else ("pool", "matrix")

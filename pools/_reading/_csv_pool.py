@@ -33,7 +33,7 @@ def find_header(path: Path, *, is_table: bool = False) -> tuple[int, str, list[s
     splits = [(at, mark, _names(line, mark)) for at, line in start for mark in DELIMITERS]
     found = [split for split in splits if "text" in split[2]]
     sure = [split for split in found if len(split[2]) == 1 or _SPELLINGS.keys() & split[2]]
-    return next(iter(sure + found * is_table), None)
+    return next(iter(sure + found if is_table else sure), None)
 
 
 def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
@@ -46,8 +46,8 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
             raise InputError(f"{path}, line {line}: the column {name} occurs twice.")
     named = max(place for place, name in enumerate(names) if name) + 1
     chance = next((name for name in ("logprob", "probability") if name in names), None)
-    for name in () if chance else names:  # a near miss would otherwise drop its data in silence
-        if "prob" in name and (hint := suggestion(name, _SPELLINGS)):
+    for name in names:  # a near miss would otherwise drop its data in silence
+        if not chance and "prob" in name and (hint := suggestion(name, _SPELLINGS)):
             raise InputError(f"{path}, line {line}: there is a column {name}.{hint}")
     labels = {name: set[str]() for name in names if name == "id" or _OF_A_SOURCE.fullmatch(name)}
     samples, logprobs = list[str](), list[float]()

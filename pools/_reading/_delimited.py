@@ -7,7 +7,7 @@ import csv
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -60,14 +60,14 @@ def _is_label(cell: str) -> bool:
     return bool(cell.strip()) and not _is_numeric(cell) and not _MISSING.fullmatch(cell.strip())
 
 
-def _counts(cells: list[str]) -> bool:
+def is_numbering(cells: Sequence[str | None]) -> bool:
     """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
     numbers = [str(place) for place in range(len(cells) + 1)]
-    return cells in (numbers[:-1], numbers[1:])
+    return list(cells) in (numbers[:-1], numbers[1:])
 
 
 def _is_header(cells: list[str]) -> bool:
-    if len(cells) > 1 and _INDEX.fullmatch(cells[0]) and _counts(cells[1:]):  # as from pandas
+    if len(cells) > 1 and _INDEX.fullmatch(cells[0]) and is_numbering(cells[1:]):  # as from pandas
         return True
     return not any(map(_is_numeric, cells)) and (not cells or any(map(_is_label, cells)))
 
@@ -122,7 +122,7 @@ def _refuse_stack(path: Path, places: list[int], width: int) -> None:
 def _refuse_numbering(path: Path, part: str, first: list[str], following: list[str]) -> None:
     """A short 0, 1 may well be utilities, unless the next ones are written with decimals."""
     decimals = all(re.search("[.,]", cell) for cell in following)
-    if _counts(first) and (len(first) > 2 or (decimals and first != ["1"])):
+    if is_numbering(first) and (len(first) > 2 or (decimals and first != ["1"])):
         raise InputError(
             f"{path}: the first {part}, {', '.join(first[:3])}, may be a header or utilities. "
             "Remove a header, or write utilities with a decimal point."

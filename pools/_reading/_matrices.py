@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from mbr_regret.bounds._checks import Array, InputError
 from mbr_regret.pools._pool import MOST_SAMPLES
-from mbr_regret.pools._reading._delimited import delimited_rows
+from mbr_regret.pools._reading._delimited import delimited_rows, is_numbering
 from mbr_regret.pools._reading._lines import Location, files, natural_order, opened
 from mbr_regret.simulate._machine import require_memory
 from mbr_regret.simulate._npy import DAMAGE, VERSION_ARRAY, array_names, read_header
@@ -109,8 +109,7 @@ def _in_order_of(ids: list[str], entries: list[_Entry], where: str) -> list[_Ent
     if len(names) != len(ids):
         return entries
     astray = [a for a, b in zip(names, ids, strict=True) if a in known and a != b]
-    numbers = [str(place) for place in range(len(ids) + 1)]
-    is_numbered, is_named = names in (numbers[:-1], numbers[1:]), Counter(names) == Counter(ids)
+    is_numbered, is_named = is_numbering(names), Counter(names) == Counter(ids)
     if not astray or (is_numbered and not is_named):
         return entries
     if is_numbered or not is_named or len(known) < len(ids):
