@@ -21,7 +21,7 @@ from mbr_regret.pools import (
     read_pools,
 )
 from mbr_regret.pools._channels._grid import POSTER_GRID
-from mbr_regret.simulate._channels import TERMS, weights_text
+from mbr_regret.simulate._decoders._channel_score import TERMS, weights_text
 
 UTILITIES = ("bleu", "chrf", "bertscore")
 COLOURS = (style.BLUE, style.RED, style.GREEN, style.ORANGE, style.PINK)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from peers import TunedNumPy, random_numbers, researchers_loop
 
+from mbr_regret._core.parallel import core_count, serial_blas
 from mbr_regret.simulate import Problem, World
-from mbr_regret.simulate._engine import Engine
+from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._machine import core_count, serial_blas
 from mbr_regret.simulate._setting import Setting
 
 PAPER = {"n": 500, "dataset_size": 5000, "d": 4}

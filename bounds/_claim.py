@@ -9,7 +9,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from mbr_regret.bounds._checks import NON_NEGATIVE, Array, known_keys, one_of
+from mbr_regret._core.checks import NON_NEGATIVE, known_keys, one_of
+from mbr_regret._core.types import Array
 from mbr_regret.bounds._inputs import INPUTS, checked_inputs
 
 BOUNDED = (

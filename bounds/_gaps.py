@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array
+from mbr_regret._core.tolerances import TIE_TOLERANCE
+from mbr_regret._core.types import Array
 
-_TIE = 2e-10  # a candidate this far behind may still win a tie
+_TIE = 2 * TIE_TOLERANCE  # a candidate this far behind may still win a tie
 _RATES = np.geomspace(1 / 32, 4, 15)  # multiples of the Gaussian choice; any rate is valid
 
 

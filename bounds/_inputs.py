@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import (
+from mbr_regret._core.checks import (
     COUNT,
     FRACTION,
     NON_NEGATIVE,
     POSITIVE,
     PROBABILITY,
-    Array,
     Domain,
-    InputError,
     known_keys,
     whole,
 )
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Array
 
 
 @dataclass(frozen=True)

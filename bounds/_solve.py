@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mbr_regret._core.checks import POSITIVE, one_of
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Array
 from mbr_regret.bounds._catalogue import CLAIMS
-from mbr_regret.bounds._checks import POSITIVE, Array, InputError, one_of
 from mbr_regret.bounds._claim import Claim
 
 LARGEST_N = 2.0**53  # floats tell whole numbers apart up to here

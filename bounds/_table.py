@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from mbr_regret._core.checks import POSITIVE, distinct, known_keys
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Values
 from mbr_regret.bounds._catalogue import CLAIMS
-from mbr_regret.bounds._checks import POSITIVE, InputError, distinct, known_keys
 from mbr_regret.bounds._claim import Assumption, Claim, numeric_assumptions
 from mbr_regret.bounds._comparison import crossover_n, observation2
 from mbr_regret.bounds._inputs import INPUTS
@@ -17,7 +19,6 @@ from mbr_regret.bounds._solve import samples_needed
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = dict[str, Any]
 
 # Inputs that describe a departure from an assumption. A bound on regret that takes none of those
 # given does not cover the setting that they describe.
@@ -55,7 +56,7 @@ def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) 
     return table
 
 
-def _rows(target: float | None = None, **inputs: Any) -> Iterator[Row]:
+def _rows(target: float | None = None, **inputs: Any) -> Iterator[Values]:
     available = set(inputs) if target is None else {"n", *inputs}
     for claim in CLAIMS.values():
         if available.issuperset(claim.required):
@@ -65,7 +66,7 @@ def _rows(target: float | None = None, **inputs: Any) -> Iterator[Row]:
         yield _observation2_row(inputs)
 
 
-def _claim_row(claim: Claim, inputs: Row) -> Row:
+def _claim_row(claim: Claim, inputs: Values) -> Values:
     settled = numeric_assumptions(inputs.get("d"), inputs.get("delta"))
     unmet = [need for need in claim.assumptions if not settled.get(need, True)]
     for need, names in _DEPARTURES.items() if claim.bounded.endswith("regret") else ():
@@ -84,7 +85,7 @@ def _claim_row(claim: Claim, inputs: Row) -> Row:
     }
 
 
-def _solution(claim: Claim, target: float, inputs: Row) -> Row:
+def _solution(claim: Claim, target: float, inputs: Values) -> Values:
     if "n" not in claim.inputs:
         return {"n_needed": math.nan, "reason": "does not depend on n"}
     needed = float(samples_needed(claim, target, **inputs))
@@ -95,9 +96,9 @@ def _solution(claim: Claim, target: float, inputs: Row) -> Row:
     return {"n_needed": math.nan, "reason": reason}
 
 
-def _observation2_row(inputs: Row) -> Row:
+def _observation2_row(inputs: Values) -> Values:
     common = {"d": inputs["d"], "delta": inputs["delta"]}
-    row: Row = {
+    row: Values = {
         "claim": "observation2",
         "family": "published",
         "value": math.nan,

@@ -7,10 +7,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mbr_regret.experiments._court._verdict import verify
     from mbr_regret.experiments._studies._paper import reproduce
     from mbr_regret.experiments._studies._rates import rates
     from mbr_regret.experiments._studies._ratios import tightness
+    from mbr_regret.experiments._verification._verdict import verify
 
 __all__ = ["rates", "reproduce", "tightness", "verify"]
 
@@ -18,7 +18,7 @@ _HOMES = {
     "rates": "_studies._rates",
     "reproduce": "_studies._paper",
     "tightness": "_studies._ratios",
-    "verify": "_court._verdict",
+    "verify": "_verification._verdict",
 }
 
 

@@ -3,13 +3,18 @@
 Each `plot_` function draws on the axes `ax`, by default pyplot's current ones, and returns them.
 """
 
-from mbr_regret.figures._audit import plot_audit, plot_human_regret
-from mbr_regret.figures._audit_report import audit_report
-from mbr_regret.figures._channel_report import channels_report
-from mbr_regret.figures._channels import plot_channel_pair, plot_channel_trend
 from mbr_regret.figures._latex import latex_table
-from mbr_regret.figures._regret import plot_claims, plot_regret, plot_tightness, plot_tightness_map
-from mbr_regret.figures._theory import plot_ratios, plot_verdicts
+from mbr_regret.figures._plots._audit import plot_audit, plot_human_regret
+from mbr_regret.figures._plots._channels import plot_channel_pair, plot_channel_trend
+from mbr_regret.figures._plots._regret import (
+    plot_claims,
+    plot_regret,
+    plot_tightness,
+    plot_tightness_map,
+)
+from mbr_regret.figures._plots._theory import plot_ratios, plot_verdicts
+from mbr_regret.figures._reports._audit import audit_report
+from mbr_regret.figures._reports._channels import channels_report
 
 __all__ = [
     "audit_report",

@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import InputError, whole
-from mbr_regret.figures._report import cell_text
+from mbr_regret._core.checks import whole
+from mbr_regret._core.errors import InputError
+from mbr_regret.figures._reports._page import cell_text
 
 _SYMBOLS = {
     **{"α": r"\alpha", "β": r"\beta", "γ": r"\gamma", "δ": r"\delta", "×": r"\times"},

@@ -18,7 +18,7 @@ from mbr_regret.pools._scored import Scored
 from mbr_regret.pools._utilities._catalogue import make_utility
 from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf
 from mbr_regret.pools._utilities._utility import Utility
-from mbr_regret.simulate._channels import decompose
+from mbr_regret.simulate._internal import decompose
 
 __all__ = [
     "EXAMPLE",

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mbr_regret.bounds._certificate import regret_limit
-from mbr_regret.bounds._checks import PROBABILITY, Array, InputError, one_of
+from mbr_regret._core.checks import PROBABILITY, one_of
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.tolerances import first_best
+from mbr_regret._core.types import Array
+from mbr_regret.bounds._internal import regret_limit
 from mbr_regret.pools._channels._pick import choose, constant_notes, keeps_plain, requested
-from mbr_regret.pools._doubts import NOT_IID, Doubts, is_unspaced
+from mbr_regret.pools._input_warnings import NOT_IID, InputWarnings, is_unspaced
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._quality import CorpusQuality
 from mbr_regret.pools._scored import (
@@ -23,7 +26,6 @@ from mbr_regret.pools._scored import (
     scored_sources,
 )
 from mbr_regret.pools._utilities._utility import UtilityLike
-from mbr_regret.simulate._scoring import tied
 
 WEIGHTINGS = ("uniform", "probability")
 _WEIGHTED = "it is for plain MBR, and these references are weighted by probability"
@@ -87,9 +89,9 @@ def decode(
     delta, span = PROBABILITY("delta", delta), Range.checked("range", range)
     weighted = one_of(WEIGHTINGS)("weighting", weighting) == "probability"
     rows: list[dict[str, Any]] = []
-    doubts, quality, unspaced = Doubts(), CorpusQuality(tokenize), 0
+    warnings, quality, unspaced = InputWarnings(), CorpusQuality(tokenize), 0
     for scored in scored_sources(sources, utility, tokenize):
-        doubts.see(scored)
+        warnings.see(scored)
         masses = probability_weights(scored) if weighted else scored.counts / len(scored.columns)
         expected = scored.matrix @ masses
         pick, shares = first_best(expected), dict[str, Any]()
@@ -103,7 +105,7 @@ def decode(
             unspaced += is_unspaced("".join(scored.pool.references))
         reason = _WEIGHTED if weighted else _obstacle(scored)
         reason = _CHANNELS if channel and not keeps_plain(channel, negative) else reason
-        fits = span.holds(doubts.least, doubts.greatest)
+        fits = span.holds(warnings.least, warnings.greatest)
         limit = _certificate(scored, pick, delta, span) if fits and not reason else math.nan
         rows.append(
             {"id": scored.id, "index": index, "text": text, "expected_utility": expected[pick]}
@@ -111,22 +113,17 @@ def decode(
             | {"candidates": len(scored.rows), "distinct": len(expected)}
             | shares
         )
-    table, notes = pd.DataFrame(rows), doubts.notes(span)
+    table, notes = pd.DataFrame(rows), warnings.notes(span)
     notes += constant_notes(channel, constant, len(table)) if channel else []
-    if not span.holds(doubts.least, doubts.greatest):  # then it is no range for any source
+    if not span.holds(warnings.least, warnings.greatest):  # then it is no range for any source
         table["certificate"] = math.nan
-        request = span.request(doubts.least, doubts.greatest)
+        request = span.request(warnings.least, warnings.greatest)
         table["no_certificate"] = table["no_certificate"].replace("", request)
     if 0 < quality.segments < len(table):
         notes.append(f"Corpus quality covers the {quality.segments} sources that have references.")
     if 2 * unspaced > quality.segments and tokenize == "13a":
         notes.append("Corpus BLEU needs tokenize=zh, ja-mecab or char for this language.")
     return Decoding(table, quality.scores(), notes)
-
-
-def first_best(scores: Array) -> int:
-    """The first of the scores that tie with the best."""
-    return int(tied(scores).argmax())
 
 
 def require_probabilities(pool: Pool | None) -> Pool:

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError, first_line, missing_extra, user_path
+from mbr_regret._core.errors import InputError, first_line, missing_extra
+from mbr_regret._core.files import user_path
 
 
 def require_neural(*modules: str) -> None:

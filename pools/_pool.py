@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret._core.errors import InputError, shown
+from mbr_regret._core.types import Positions
 
 MOST_SAMPLES = 100_000  # for one source
 MOST_CHARACTERS = 1_000_000  # in one text
 _LARGEST_LOGPROB = 1e-3  # half precision can round a log-probability to just above 0
-
-Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -50,12 +48,6 @@ class Pool:
                 raise InputError(f"{name} is {shown(value)}, and must be a text.")
         if self.logprobs is not None:
             object.__setattr__(self, "logprobs", _logprobs(self.logprobs, len(self.samples)))
-
-
-def shown(value: object) -> str:
-    """A value for a message, cut short."""
-    text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def _listed(name: str, values: Any, kind: str) -> tuple[Any, ...]:

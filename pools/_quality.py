@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Integers
 from mbr_regret.pools._pool import texts
 from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
-from mbr_regret.pools._utilities._ngrams import Integers
 
 
 class CorpusMetric:

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret.bounds._checks import Array, InputError, as_list
-from mbr_regret.pools._pool import Distinct, Pool, Positions
+from mbr_regret._core.checks import as_list
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
+from mbr_regret._core.types import Array, Positions
+from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._reading._matrices import checked_matrix
 from mbr_regret.pools._utilities._catalogue import make_utility
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
-from mbr_regret.simulate._utility import ROUNDING
 
 _DUPLICATES_AGREE = 0.02  # of the largest value: half precision passes, a wrong matrix does not
 
@@ -171,7 +173,7 @@ class Range(NamedTuple):
 
     def holds(self, least: float, greatest: float) -> bool:
         """Whether values from `least` to `greatest` are inside, but for rounding."""
-        return bool(max(self.low - least, greatest - self.high) <= ROUNDING * self.width)
+        return bool(max(self.low - least, greatest - self.high) <= FLOAT32_TOLERANCE * self.width)
 
     def rescaled(self, matrix: Array) -> Array:
         """With the range as 0 to 1, and without the rounding that left it."""

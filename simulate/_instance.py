@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from mbr_regret.bounds._checks import Array
-from mbr_regret.bounds._claim import Assumption, Claim, numeric_assumptions
-from mbr_regret.simulate._generators import perturbed_model, proxy_utility, temper
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.types import Array
+from mbr_regret.bounds import Assumption, Claim
+from mbr_regret.bounds._internal import numeric_assumptions
 from mbr_regret.simulate._problem import Problem
-from mbr_regret.simulate._random import generator
 from mbr_regret.simulate._repair import repair_utility
 from mbr_regret.simulate._setting import Setting
-from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility, Utility
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility
+from mbr_regret.simulate._worlds._generators import perturbed_model, proxy_utility, temper
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +33,12 @@ class Instance:
         return generator(use, self.setting.world.seed, self.replicate, *labels)
 
     @property
-    def utility(self) -> Utility:
+    def utility(self) -> FiniteUtility:
         """The true utility."""
         return self.problem._utility
 
     @cached_property
-    def decoding_utility(self) -> Utility:
+    def decoding_utility(self) -> FiniteUtility:
         """The utility that MBR maximises."""
         setting, utility = self.setting, self.utility
         if setting.utility_error is not None:

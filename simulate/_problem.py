@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret.bounds._checks import Array, InputError, whole
-from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility, Utility
-
-_SUM_TOLERANCE = 5e-6  # float32, or six typed decimals
-_LARGEST_VALUE = 1e50  # sums of products of such values cannot overflow
+from mbr_regret._core.checks import probabilities, real_numbers, whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Array
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility
 
 
 class Problem:
@@ -40,7 +38,7 @@ class Problem:
         self.p_model = None if p_model is None else probabilities("p_model", p_model, self.size)
         if (embeddings is None) == (utility is None):
             raise InputError("A problem needs either embeddings or utility, and not both.")
-        self._utility: Utility
+        self._utility: FiniteUtility
         self._proxy: EmbeddingUtility | None = None
         self._path: str | None = None
         if embeddings is not None:
@@ -72,40 +70,6 @@ class Problem:
     def _columns(self) -> dict[str, Any]:
         file = {} if self._path is None else {"world": "file", "world.path": self._path}
         return {"world": "custom", **file, "world.size": self.size, "world.seed": self.seed}
-
-
-def real_numbers(name: str, values: ArrayLike) -> Array:
-    """Check that an array holds finite numbers, and make it contiguous float64."""
-    try:
-        given = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} has rows of different lengths.") from None
-    if given.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not {given.dtype}.")
-    if given.size == 0:
-        raise InputError(f"{name} is empty.")
-    array = np.ascontiguousarray(given, dtype=np.float64)
-    if not (array.min() >= -_LARGEST_VALUE and array.max() <= _LARGEST_VALUE):
-        where = np.argwhere(~(np.abs(array) <= _LARGEST_VALUE))[0].tolist()
-        raise InputError(
-            f"{name}{where} is {array[tuple(where)]}: values must be finite, and within 1e50."
-        )
-    return array
-
-
-def probabilities(name: str, values: ArrayLike, size: int | None = None) -> Array:
-    """Check a distribution, and remove rounding from its sum. A row or a column will do."""
-    p = real_numbers(name, values)
-    if p.size != max(p.shape) or size not in (None, p.size):
-        expected = "size" if size is None else size
-        raise InputError(f"{name} has shape {p.shape}, and must have shape ({expected},).")
-    p = p.ravel()
-    if p.min() < 0:
-        raise InputError(f"{name}[{p.argmin()}] is {p.min()}: probabilities cannot be negative.")
-    if abs(p.sum() - 1) > _SUM_TOLERANCE:
-        raise InputError(f"{name} sums to {p.sum():.8g}, and must sum to 1.")
-    normalised: Array = p / p.sum()
-    return normalised
 
 
 def _table(name: str, values: ArrayLike, rows: int, columns: int | None = None) -> Array:

@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mbr_regret.bounds._catalogue import CLAIMS
-from mbr_regret.bounds._checks import PROBABILITY, distinct, whole
-from mbr_regret.bounds._claim import Claim
-from mbr_regret.simulate._evidence import Outcome, measure
+from mbr_regret._core.checks import PROBABILITY, distinct
+from mbr_regret._core.parallel import serial_blas, thread_count
+from mbr_regret.bounds import CLAIMS, Claim
+from mbr_regret.simulate._engine._precision import pilot_trials
+from mbr_regret.simulate._evaluation._evidence import Outcome, measure
+from mbr_regret.simulate._evaluation._table import tabulate
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._machine import core_count, serial_blas
-from mbr_regret.simulate._precision import pilot_trials
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._setting import Setting, grid
-from mbr_regret.simulate._table import tabulate
-from mbr_regret.simulate._worlds import World
+from mbr_regret.simulate._worlds._world import World
 
 
 class Cell(NamedTuple):
@@ -55,11 +54,6 @@ def simulate(
     outcomes = dict(run_cells(cells, deltas, threads, claims))
     results = [(c.setting.columns(), c.replicate, outcomes[c]) for c in cells]
     return tabulate(results, deltas, per_replicate=per_replicate)
-
-
-def thread_count(threads: object) -> int:
-    """The number of threads asked for, checked; all cores for None."""
-    return core_count() if threads is None else int(whole(1, 1024)("threads", threads))
 
 
 def plan(settings: Sequence[Setting], threads: int) -> list[Cell]:

@@ -5,20 +5,22 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mbr_regret.bounds._checks import (
+from mbr_regret._core.checks import (
     FRACTION,
     NON_NEGATIVE,
     POSITIVE,
     PROBABILITY,
-    InputError,
     as_list,
     flag,
     known_keys,
     one_of,
     whole,
 )
-from mbr_regret.simulate._channel_decoder import require_non_negative
-from mbr_regret.simulate._channels import (
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.options import check_keys, key
+from mbr_regret.simulate._decoders._channel import require_non_negative
+from mbr_regret.simulate._decoders._channel_score import (
     PRESETS,
     READINGS,
     Channel,
@@ -26,12 +28,10 @@ from mbr_regret.simulate._channels import (
     weight_settings,
     weights_text,
 )
-from mbr_regret.simulate._keys import check_keys, key
-from mbr_regret.simulate._machine import require_memory
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._repair import REPAIR_COPIES
 from mbr_regret.simulate._transport import COSTS, require_transport_memory
-from mbr_regret.simulate._worlds import World
+from mbr_regret.simulate._worlds._world import World
 
 MODELS = ("human", "given", "perturbed", "empirical", "empirical_fixed")
 _MOST_SETTINGS = 100_000

@@ -6,17 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mbr_regret.bounds._checks import Array, InputError, one_of
-from mbr_regret.simulate._machine import (
-    blocks,
-    core_count,
-    kernel,
-    ordered_map,
-    require_memory,
-    serial_blas,
-)
-from mbr_regret.simulate._problem import Problem, probabilities
-from mbr_regret.simulate._utility import EmbeddingUtility, Utility
+from mbr_regret._core.checks import one_of, probabilities
+from mbr_regret._core.compiled import compiled
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.parallel import blocks, core_count, ordered_map, serial_blas
+from mbr_regret._core.types import Array
+from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility
 
 COSTS = ("euclidean", "utility", "discrete")
 
@@ -58,7 +55,7 @@ def total_variation(p: Array, q: Array) -> Array:
     return half
 
 
-def distance(utility: Utility, p: Array, q: Array, cost: str, threads: int = 1) -> float:
+def distance(utility: FiniteUtility, p: Array, q: Array, cost: str, threads: int = 1) -> float:
     """`wasserstein` on checked inputs.
 
     Each cost obeys the triangle inequality, so only p - q has to move. Under the discrete cost
@@ -101,7 +98,7 @@ def _solve(supply: Array, demand: Array, costs: Array) -> float:
 
 
 def _utility_costs(
-    utility: Utility, sources: NDArray[Any], sinks: NDArray[Any], threads: int
+    utility: FiniteUtility, sources: NDArray[Any], sinks: NDArray[Any], threads: int
 ) -> Array:
     costs = np.zeros((len(sources), len(sinks)))
 
@@ -115,7 +112,7 @@ def _utility_costs(
     return costs
 
 
-@kernel
+@compiled
 def _raise_costs(left: Array, right: Array, costs: Array) -> None:
     """Raise costs[i, j] to the largest |left[y, i] - right[y, j]|, four rows y at a time."""
     for i in range(len(costs)):

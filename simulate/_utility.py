@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret.bounds._checks import Array
-from mbr_regret.simulate._machine import blocks, require_memory
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
+from mbr_regret._core.types import Array
 
 Selection = slice | NDArray[np.integer[Any]]
 
-ROUNDING = 1e-6  # what float32 data may miss an assumption by
 _PROBE = 256  # a corner of this size settles most questions about a large matrix
 _BLOCK = 2**21  # entries in a temporary array
 
 
 def _in_unit_range(values: Array) -> bool:
-    return bool(values.min() >= -ROUNDING and values.max() <= 1 + ROUNDING)
+    return bool(values.min() >= -FLOAT32_TOLERANCE and values.max() <= 1 + FLOAT32_TOLERANCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,9 @@ class EmbeddingUtility:
             difference = a[b] - a[rival]
             variances[b] = np.einsum("yd,yd->y", difference @ covariance, difference)
             tops[b] = np.linalg.norm(difference, axis=1)
-        return variances.clip(0), np.minimum(tops * np.sqrt(self.diagonal.max()), 1 + 2 * ROUNDING)
+        return variances.clip(0), np.minimum(
+            tops * np.sqrt(self.diagonal.max()), 1 + 2 * FLOAT32_TOLERANCE
+        )
 
     @cached_property
     def diagonal(self) -> Array:
@@ -136,12 +139,12 @@ class MatrixUtility:
         residual, factors = self.diagonal.copy(), np.zeros((d, len(self)))
         for step in range(d):  # pivoted Cholesky
             pivot = residual.argmax()
-            if residual[pivot] <= ROUNDING:
+            if residual[pivot] <= FLOAT32_TOLERANCE:
                 break
             column = self.matrix[pivot] - factors[:step, pivot] @ factors[:step]
             factors[step] = column / np.sqrt(residual[pivot])
             residual -= factors[step] ** 2
-        return bool(residual.max() <= ROUNDING)
+        return bool(residual.max() <= FLOAT32_TOLERANCE)
 
 
 def _is_semidefinite(matrix: Array) -> bool:
@@ -149,11 +152,11 @@ def _is_semidefinite(matrix: Array) -> bool:
 
     size = len(matrix)
     for block in blocks(size, _BLOCK // size):
-        if np.abs(matrix[block] - matrix[:, block].T).max() > ROUNDING:
+        if np.abs(matrix[block] - matrix[:, block].T).max() > FLOAT32_TOLERANCE:
             return False
     require_memory(2 * matrix.nbytes, f"Testing a {size} x {size} utility for Assumption 2")
     shifted = matrix.copy()
-    shifted.flat[:: size + 1] += ROUNDING
+    shifted.flat[:: size + 1] += FLOAT32_TOLERANCE
     try:
         cholesky(shifted.T, overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
@@ -161,4 +164,4 @@ def _is_semidefinite(matrix: Array) -> bool:
     return True
 
 
-Utility = EmbeddingUtility | MatrixUtility
+FiniteUtility = EmbeddingUtility | MatrixUtility

@@ -5,7 +5,7 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
-from mbr_regret.experiments._cli import run
+from mbr_regret.experiments._cli._main import run
 
 for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):  # tests read plain lines of 80 columns
     os.environ.pop(name, None)

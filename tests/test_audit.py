@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from scipy import optimize
 
-from mbr_regret.bounds import CLAIMS, theorem1
+from mbr_regret.bounds import CLAIMS
+from mbr_regret.bounds._published import theorem1
 from mbr_regret.figures import audit_report
 from mbr_regret.pools import Pool, Scored, audit, pairwise_chrf, resampling_bias
 

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret.bounds import InputError
 from mbr_regret.pools import Pool, Scored, decode, decompose, pairwise_chrf
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, grid_points
 from mbr_regret.pools._channels._pick import best_and_ties, counted
 from mbr_regret.simulate import Problem, World, channel_floor, exact_regret, simulate
-from mbr_regret.simulate._channels import Channel, is_constant, log_scores
+from mbr_regret.simulate._decoders._channel_score import Channel, is_constant, log_scores
 
 VALUES = st.sampled_from([0, 0, 0.1, 0.25, 0.5, 0.7, 1, 1e-90])
 SQUARES = st.integers(1, 4).flatmap(lambda n: arrays(float, (n, n), elements=VALUES))

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from mbr_regret.experiments import reproduce
-from mbr_regret.experiments._cli import SUMMARIES
-from mbr_regret.figures._report import Section, report_html
+from mbr_regret.experiments._cli._main import SUMMARIES
+from mbr_regret.figures._reports._page import Section, report_html
 from mbr_regret.simulate import World, save_problem, simulate
 
 EXACT = dict.fromkeys(["regret_mean", "regret_quantile", "bound"], lambda x: float(x or "nan"))

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mbr_regret.simulate import Problem, World, simulate
-from mbr_regret.simulate._engine import Engine
+from mbr_regret.simulate._engine._engine import Engine
+from mbr_regret.simulate._engine._random import words
+from mbr_regret.simulate._engine._replay import Replay
+from mbr_regret.simulate._engine._sampling import alias_table
+from mbr_regret.simulate._evaluation._quantities import Quantities
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._quantities import Quantities
-from mbr_regret.simulate._random import words
-from mbr_regret.simulate._replay import Replay
-from mbr_regret.simulate._sampling import alias_table
 from mbr_regret.simulate._setting import MODELS, Setting
 
 P_HUMAN, P_MODEL = np.array([0.45, 0.35, 0.2, 0]), np.array([0.1, 0.2, 0.3, 0.4])

@@ -9,9 +9,9 @@ from scipy import stats
 
 from mbr_regret.bounds import InputError, _lower, two_point_failure, two_point_threshold
 from mbr_regret.simulate import Problem, World, exact_regret, repair_utility, simulate
-from mbr_regret.simulate._counts import enumerate_counts, sample_counts
+from mbr_regret.simulate._evaluation._quantities import Quantities
+from mbr_regret.simulate._exact._counts import enumerate_counts, sample_counts
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._quantities import Quantities
 from mbr_regret.simulate._setting import Setting
 
 P = np.array([0.45, 0.35, 0.2, 0])

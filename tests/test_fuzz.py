@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mbr_regret.bounds import InputError
-from mbr_regret.experiments._cli import load
-from mbr_regret.experiments._config import configure
+from mbr_regret.experiments._cli._config import configure
+from mbr_regret.experiments._cli._main import load
 from mbr_regret.pools import read_matrices, read_pools
 
 MATRIX = np.array([[1, 0.25, 0.5], [0.125, 1, 0.75]])

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from mbr_regret.bounds import CLAIMS, _gaps, _lower, samples_needed
 from mbr_regret.simulate import Problem, World, simulate
-from mbr_regret.simulate._comparison import bound_of, paired
-from mbr_regret.simulate._constants import Constants
-from mbr_regret.simulate._counts import enumerate_counts
+from mbr_regret.simulate._evaluation._comparison import bound_of, paired
+from mbr_regret.simulate._evaluation._constants import Constants
+from mbr_regret.simulate._evaluation._quantities import Quantities
+from mbr_regret.simulate._exact._counts import enumerate_counts
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._quantities import Quantities
 from mbr_regret.simulate._setting import Setting
 
 SOUND = [claim for claim in CLAIMS.values() if claim.family == "sound"]

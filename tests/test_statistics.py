@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mbr_regret.simulate._statistics import Interval, Tally, binomial_interval
+from mbr_regret._core.statistics import Interval, Tally, binomial_interval
 
 
 @given(st.integers(0, 300), st.integers(1, 300))

@@ -13,8 +13,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from mbr_regret.experiments._arguments import PRESETS
-from mbr_regret.experiments._command import Launcher
+from mbr_regret.experiments._cli._arguments import PRESETS
+from mbr_regret.experiments._cli._command import Launcher
 from mbr_regret.experiments._sweep import _cells, _launch
 from mbr_regret.simulate import Problem, World, save_problem, simulate
 
@@ -23,7 +23,7 @@ LONG = "simulate -m world.size=150 trials=5e4 n=400,401,402,403,404,405,406,407"
 # Tests run as a shell's background job would pass on its deafness to Ctrl-C.
 PROGRAM = """
 import signal
-from mbr_regret.experiments._cli import main
+from mbr_regret.experiments._cli._main import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main()
 """

@@ -9,9 +9,9 @@ from scipy import stats
 
 from mbr_regret.bounds import CLAIMS, Assumption, Claim, InputError
 from mbr_regret.experiments import tightness, verify
-from mbr_regret.experiments._court._case import Case, Question, confirm
-from mbr_regret.experiments._court._named import Centroid, Subsets
 from mbr_regret.experiments._studies import _rates
+from mbr_regret.experiments._verification._case import Case, Proposition, confirm
+from mbr_regret.experiments._verification._closed_forms import Centroid, Subsets
 from mbr_regret.simulate import Problem, World, exact_regret
 
 KERNEL = (Assumption.UNIT_RANGE, Assumption.KERNEL)
@@ -67,12 +67,12 @@ def test_a_claim_that_no_problem_fits_is_inconclusive():
 def test_fresh_trials_refute_only_beyond_their_error():
     case = Case("wide", World(size=40).draw(), {"model": "human", "n": 20})
     claim, rng = Claim("small", lambda n: 0.02 + 0 * n), np.random.default_rng
-    rate = confirm(Question(claim, "sampled", 0.1), case, 4000, rng(0), 1e-4).violation_rate
+    rate = confirm(Proposition(claim, "sampled", 0.1), case, 4000, rng(0), 1e-4).violation_rate
     low = (
         stats.binomtest(round(4000 * rate), 4000, alternative="greater").proportion_ci(1 - 1e-4).low
     )
     for delta, expected in ((low - 1e-4, True), (low + 1e-4, False)):
-        finding = confirm(Question(claim, "sampled", delta), case, 4000, rng(0), 1e-4)
+        finding = confirm(Proposition(claim, "sampled", delta), case, 4000, rng(0), 1e-4)
         assert (finding.method, finding.is_refutation) == ("trials", expected)
 
 
@@ -85,15 +85,15 @@ def test_the_closed_form_for_subsets_against_a_listed_member():
         utility[row, [1 + pair[0], 1 + pair[1]]] = 1
     problem = Problem(np.r_[0, np.full(7, 1 / 7), np.zeros(21)], utility=utility)
     claim = Claim("c", lambda dataset_size: 0.7 + 0 * dataset_size, bounded="model_term")
-    question = Question(claim, "all", 0.1)
+    proposition = Proposition(claim, "all", 0.1)
     listed = confirm(
-        question,
+        proposition,
         Case("", problem, {"n": 4, "dataset_size": 2}),
         100,
         np.random.default_rng(0),
         0.05,
     )
-    closed = Subsets(atoms, 2, 4).assess(question)
+    closed = Subsets(atoms, 2, 4).assess(proposition)
     assert listed.method == "exact"
     assert listed.violation_rate >= closed.violation_rate == 1 - 2 / 16
 
@@ -185,8 +185,8 @@ def test_the_centroid_family_against_a_listed_member(members, candidates):
     embeddings = np.vstack([best, np.eye(4), np.array(sets) / members**0.5])
     problem = Problem(np.r_[0, [0.25] * 4, [0] * len(sets)], embeddings=embeddings)
     claim = Claim("c", lambda n: 0.09 + 0 * n, bounded="sampling_term")
-    question, rng = Question(claim, candidates, 0.1), np.random.default_rng(0)
-    listed = confirm(question, Case("", problem, {"model": "human", "n": n}), 100, rng, 0.05)
-    found = Centroid(4, members, 0.4, n).assess(question, 20_000, rng, 0.05)
+    proposition, rng = Proposition(claim, candidates, 0.1), np.random.default_rng(0)
+    listed = confirm(proposition, Case("", problem, {"model": "human", "n": n}), 100, rng, 0.05)
+    found = Centroid(4, members, 0.4, n).assess(proposition, 20_000, rng, 0.05)
     assert listed.method == "exact"
     assert found.violation_rate == pytest.approx(listed.violation_rate, abs=5 * 0.5 / 20_000**0.5)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from mbr_regret.bounds import Assumption as A
 from mbr_regret.simulate import Problem, World
-from mbr_regret.simulate._generators import perturbed_model, proxy_utility, temper
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._setting import Setting
+from mbr_regret.simulate._worlds._generators import perturbed_model, proxy_utility, temper
 
 seeds = st.integers(0, 10**6)
 

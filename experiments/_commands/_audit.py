@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.experiments._command import OUT, THREADS, Command, Values, keys_of
+from mbr_regret._core.parallel import thread_count
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command, keys_of
+from mbr_regret.experiments._cli._console import say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._console import say, show_files, show_table
-from mbr_regret.experiments._folder import write, write_table
-from mbr_regret.experiments._multirun import job_by_job
-from mbr_regret.experiments._spreadsheets import for_spreadsheets
-from mbr_regret.figures._audit import audit_figures
-from mbr_regret.figures._audit_report import answer, audit_report
-from mbr_regret.figures._style import render
+from mbr_regret.experiments._storage._folder import write, write_figures, write_table
+from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
+from mbr_regret.figures import audit_report
+from mbr_regret.figures._internal import answer, audit_figures
 from mbr_regret.pools import audit
-from mbr_regret.pools._audit._source import AuditSettings, default_counts
-from mbr_regret.simulate._run import thread_count
+from mbr_regret.pools._internal import AuditSettings, default_counts
 
 _OWN_KEYS = keys_of(AuditSettings)
 _SHOWN = ["n", "regret_mean", "regret_quantile", "human_regret_mean", "trusted"]
@@ -34,11 +34,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         tables = {"sources": result.sources, "pools": result.pools, "bounds": result.bounds}
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", for_spreadsheets(table))
-        pictures = {}
-        for name, figure in audit_figures(result).items():
-            pictures[name] = render(figure, "png")
-            write(folder / f"{name}.png", pictures[name])
-            write(folder / f"{name}.pdf", render(figure, "pdf"))
+        pictures = write_figures(folder, audit_figures(result).items(), pdf=True)
         write(folder / "report.html", audit_report(result, corpus.utility_name, pictures))
         say(" ".join(answer(result)) + "\n")
         view = result.table[[name for name in _SHOWN if name in result.table]]

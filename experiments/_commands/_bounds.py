@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, Assumption, bound_table
-from mbr_regret.bounds._inputs import INPUTS
-from mbr_regret.experiments._command import OUT, Command, Key, Values
-from mbr_regret.experiments._console import say, show_files, show_table
-from mbr_regret.experiments._multirun import job_by_job
+from mbr_regret.bounds._internal import INPUTS
+from mbr_regret.experiments._cli._command import OUT, Command, Key
+from mbr_regret.experiments._cli._console import say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import job_by_job
 
 _PAPER = {"n": 500, "dataset_size": 5000, "d": 4}
 _KEYS = {

@@ -5,19 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mbr_regret.bounds._checks import InputError, one_of
-from mbr_regret.experiments._command import Key, Values, keys_of, typed_list
+from mbr_regret._core.checks import one_of
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import Key, keys_of, typed_list
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, UTILITY_KEYS, Corpus
 from mbr_regret.pools import Pool, Scored, Utility, make_utility
-from mbr_regret.pools._channels._pick import counted
-from mbr_regret.pools._channels._search import (
+from mbr_regret.pools._internal import (
+    OPTIONS,
     ChannelSettings,
+    counted,
     mark,
     require_references,
     require_sources,
 )
-from mbr_regret.pools._utilities._catalogue import OPTIONS
-from mbr_regret.simulate._channels import PRESETS
+from mbr_regret.simulate._internal import PRESETS
 
 _FILES = ("pool", *READER_KEYS, "matrix")
 _INHERITED = ("format", "num_samples")
@@ -33,9 +35,9 @@ CHANNEL_KEYS = {  # of `decode`
 }
 INPUT_KEYS = {
     **{key: entry for key, entry in CORPUS_KEYS.items() if key != "export"},
-    "names": Key(None, "a name for each of several pools (their files' names)", is_path=True),
-    "quality": Key(None, "the metric against the references (the utility's own)", is_path=True),
-    "quality_model": Key(None, "model of a neural quality metric", is_path=True),
+    "names": Key(None, "a name for each of several pools (their files' names)", verbatim=True),
+    "quality": Key(None, "the metric against the references (the utility's own)", verbatim=True),
+    "quality_model": Key(None, "model of a neural quality metric", verbatim=True),
     "quality_layer": Key(None, "layer of quality=bertscore"),
     **{
         f"test_{key}": CORPUS_KEYS[key]._replace(

@@ -7,24 +7,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.experiments._command import OUT, Command, Values, typed
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import OUT, Command, typed
+from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import job_by_job
 from mbr_regret.experiments._commands._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, runs_of
-from mbr_regret.experiments._commands._corpus import (
-    CORPUS_KEYS,
-    EXAMPLE_NOTE,
-    INPUT_DIGEST,
-    Corpus,
-)
-from mbr_regret.experiments._console import progress, say, show_files, show_table
-from mbr_regret.experiments._folder import write, write_record, write_table
-from mbr_regret.experiments._multirun import job_by_job
-from mbr_regret.experiments._spreadsheets import for_spreadsheets
-from mbr_regret.figures._channel_report import channels_report, verdict
-from mbr_regret.figures._channels import channel_figures
-from mbr_regret.figures._style import render
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, EXAMPLE_NOTE, INPUT_DIGEST, Corpus
+from mbr_regret.experiments._storage._folder import write, write_figures, write_record, write_table
+from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
+from mbr_regret.figures import channels_report
+from mbr_regret.figures._internal import channel_figures, verdict
 from mbr_regret.pools import ChannelStudy, Pool, Scored, channel_agreement, channels
-from mbr_regret.pools._channels._search import ChannelSettings
-from mbr_regret.simulate._channels import TERMS, weights_text
+from mbr_regret.pools._internal import ChannelSettings
+from mbr_regret.simulate._internal import TERMS, weights_text
 
 
 def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
@@ -110,9 +105,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
             write_table(folder / f"{name}.csv", table)
         summaries = [_summary(name, study, commands[name]) for name, study in studies.items()]
         write_record(folder / "summary.json", {"runs": summaries}, indent=2)
-        pictures = {name: render(figure, "png") for name, figure in channel_figures(studies)}
-        for name, picture in pictures.items():
-            write(folder / f"{name}.png", picture)
+        pictures = write_figures(folder, channel_figures(studies))
         write(folder / "report.html", channels_report(studies, commands, pictures))
         for note in dict.fromkeys(note for study in studies.values() for note in study.notes):
             say(f"Warning: {note}")

@@ -8,41 +8,45 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError, flag
-from mbr_regret.experiments._atomic import whole_file
-from mbr_regret.experiments._command import Key, Values, typed_list
-from mbr_regret.experiments._console import progress, say
+from mbr_regret._core.checks import flag
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.files import whole_file
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import Key, typed_list
+from mbr_regret.experiments._cli._console import progress, say
 from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_matrices, read_pools
-from mbr_regret.pools._reading._jsonl import jsonl_line
-from mbr_regret.pools._reading._matrices import matrix_writer
-from mbr_regret.pools._reading._pools import FORMATS
-from mbr_regret.pools._scored import model_references
-from mbr_regret.pools._utilities._catalogue import OPTIONS
-from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
-from mbr_regret.pools._utilities._utility import require_matrix_memory
+from mbr_regret.pools._internal import (
+    FORMATS,
+    OPTIONS,
+    jsonl_line,
+    matrix_writer,
+    model_references,
+    require_matrix_memory,
+    sacrebleu_bleu,
+)
 
 READER_KEYS = {
     "format": Key(None, f"of pool: {', '.join(FORMATS)} (told from the content)"),
     "num_samples": Key(None, "the lines of one source in flat text"),
-    "sources": Key(None, "a file with a line for each source", is_path=True),
-    "references": Key(None, "such a file, or a list, folder or * pattern of them", is_path=True),
-    "logprobs": Key(None, "a file with a natural log-probability for each sample", is_path=True),
-    "pseudo_references": Key(None, "flat text to score the samples against", is_path=True),
+    "sources": Key(None, "a file with a line for each source", verbatim=True),
+    "references": Key(None, "such a file, or a list, folder or * pattern of them", verbatim=True),
+    "logprobs": Key(None, "a file with a natural log-probability for each sample", verbatim=True),
+    "pseudo_references": Key(None, "flat text to score the samples against", verbatim=True),
 }
 UTILITY_KEYS = {
-    "utility": Key("chrf", f"{', '.join(OPTIONS)}, or file.py:function", is_path=True),
+    "utility": Key("chrf", f"{', '.join(OPTIONS)}, or file.py:function", verbatim=True),
     "tokenize": Key("13a", "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ja-mecab, ..."),
-    "model": Key(None, "a neural utility's hub name or folder", is_path=True),
+    "model": Key(None, "a neural utility's hub name or folder", verbatim=True),
     "device": Key(None, "a neural utility's device (a GPU if there is one)"),
     "layer": Key(None, "the layer that BERTScore compares"),
     "batch_size": Key(64, "texts encoded together"),
-    "comet_python": Key(None, "the environment that has unbabel-comet", is_path=True),
-    "cache": Key(None, "folder for neural matrices, or off (~/.cache/mbr-regret)", is_path=True),
+    "comet_python": Key(None, "the environment that has unbabel-comet", verbatim=True),
+    "cache": Key(None, "folder for neural matrices, or off (~/.cache/mbr-regret)", verbatim=True),
 }
 CORPUS_KEYS = {
-    "pool": Key(None, "samples: a file, a folder or a * pattern (the example)", is_path=True),
+    "pool": Key(None, "samples: a file, a folder or a * pattern (the example)", verbatim=True),
     **READER_KEYS,
-    "matrix": Key(None, "precomputed utilities, with a row for each candidate", is_path=True),
+    "matrix": Key(None, "precomputed utilities, with a row for each candidate", verbatim=True),
     "independent": Key(False, "the matrix's candidates were drawn independently of its references"),
     **UTILITY_KEYS,
     "export": Key(False, "also write the utilities to matrices.npz"),

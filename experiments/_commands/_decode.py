@@ -6,18 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import PROBABILITY, one_of
-from mbr_regret.experiments._command import OUT, Command, Key, Values
+from mbr_regret._core.checks import PROBABILITY, one_of
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import OUT, Command, Key
+from mbr_regret.experiments._cli._console import say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import job_by_job
 from mbr_regret.experiments._commands._channel_inputs import CHANNEL_KEYS, require_usable_matrices
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._console import say, show_files, show_table
-from mbr_regret.experiments._folder import write, write_record
-from mbr_regret.experiments._multirun import job_by_job
-from mbr_regret.experiments._spreadsheets import for_spreadsheets
+from mbr_regret.experiments._storage._folder import write, write_record
+from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
 from mbr_regret.pools import Decoding, decode
-from mbr_regret.pools._channels._pick import requested
-from mbr_regret.pools._decode import WEIGHTINGS, require_probabilities
-from mbr_regret.pools._scored import Range
+from mbr_regret.pools._internal import WEIGHTINGS, Range, requested, require_probabilities
 
 _KEYS = {
     **CORPUS_KEYS,

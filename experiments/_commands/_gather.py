@@ -1,8 +1,9 @@
 """The `gather` command."""
 
-from mbr_regret.bounds._checks import InputError, user_path
-from mbr_regret.experiments._command import Command, Invocation, Key
-from mbr_regret.experiments._folder import claim, locked
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.files import user_path
+from mbr_regret.experiments._cli._command import Command, Invocation, Key
+from mbr_regret.experiments._storage._folder import locked, reserve
 from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import Plan
 
@@ -16,12 +17,12 @@ def _run(invocation: Invocation) -> None:
         with locked(plan.folder):
             gather(plan, plan.folder)
     else:
-        with claim(invocation.out, "gather", {"path": str(plan.folder.resolve())}) as out:
+        with reserve(invocation.out, "gather", {"path": str(plan.folder.resolve())}) as out:
             gather(plan, out)
 
 
 _KEYS = {
-    "path": Key(None, "the folder of a simulation, finished or not", is_path=True),
-    "out": Key(None, "folder for the results (path itself)", is_path=True),
+    "path": Key(None, "the folder of a simulation, finished or not", verbatim=True),
+    "out": Key(None, "folder for the results (path itself)", verbatim=True),
 }
 COMMAND = Command(_KEYS, "path=sweep", _run)

@@ -9,26 +9,32 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import InputError, user_path
-from mbr_regret.experiments._command import OUT, Command, Key, Values, keys_of, typed_list
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.files import user_path
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import OUT, Command, Key, keys_of, typed_list
+from mbr_regret.experiments._cli._console import progress, say, show_files
+from mbr_regret.experiments._cli._multirun import job_by_job
 from mbr_regret.experiments._commands._corpus import INPUT_DIGEST
-from mbr_regret.experiments._console import progress, say, show_files
-from mbr_regret.experiments._multirun import job_by_job
 from mbr_regret.pools import Pool
-from mbr_regret.pools._hub import fingerprint, located
-from mbr_regret.pools._reading._beside import read_references
-from mbr_regret.pools._reading._jsonl import jsonl_line
-from mbr_regret.pools._reading._lines import lines
-from mbr_regret.pools._sampler import Sampler, Sampling
+from mbr_regret.pools._internal import (
+    Sampler,
+    Sampling,
+    fingerprint,
+    jsonl_line,
+    lines,
+    located,
+    read_references,
+)
 
 _OWN_KEYS = {
-    name: entry._replace(is_path=name in ("prompt", "first_token"))  # taken as typed
+    name: entry._replace(verbatim=name in ("prompt", "first_token"))  # taken as typed
     for name, entry in keys_of(Sampling).items()
 }
 _KEYS = {
-    "model": Key(None, "a sequence-to-sequence or causal model: hub name or folder", is_path=True),
-    "sources": Key(None, "a file with a line for each source", is_path=True),
-    "references": Key(None, "such a file, or a folder or * pattern, to copy in", is_path=True),
+    "model": Key(None, "a sequence-to-sequence or causal model: hub name or folder", verbatim=True),
+    "sources": Key(None, "a file with a line for each source", verbatim=True),
+    "references": Key(None, "such a file, or a folder or * pattern, to copy in", verbatim=True),
     **_OWN_KEYS,
     "device": Key(None, "a torch device (a GPU if there is one)"),
     "out": OUT,

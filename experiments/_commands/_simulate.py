@@ -1,24 +1,22 @@
 """The `simulate` command."""
 
-from mbr_regret.bounds._checks import PROBABILITY, as_list, distinct
-from mbr_regret.experiments._arguments import PRESETS
-from mbr_regret.experiments._command import OUT, THREADS, Command, Invocation, Key, keys_of
-from mbr_regret.experiments._console import progress, say
-from mbr_regret.experiments._folder import claim, summarise
+from mbr_regret._core.checks import PROBABILITY, as_list, distinct
+from mbr_regret._core.parallel import thread_count
+from mbr_regret.experiments._cli._arguments import PRESETS
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Invocation, Key, keys_of
+from mbr_regret.experiments._cli._console import progress, say
+from mbr_regret.experiments._storage._folder import reserve, summarise
 from mbr_regret.experiments._sweep._cells import digest, setting_key
 from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
 from mbr_regret.experiments._sweep._launch import launch, run_job
 from mbr_regret.simulate import World
-from mbr_regret.simulate._channels import is_constant
-from mbr_regret.simulate._run import plan as plan_cells
-from mbr_regret.simulate._run import thread_count
-from mbr_regret.simulate._setting import Setting
-from mbr_regret.simulate._worlds import FAMILIES
+from mbr_regret.simulate._internal import FAMILIES, Setting, is_constant
+from mbr_regret.simulate._internal import plan as plan_cells
 
 _KEYS = {
     "world": Key("embedding", f"the utility: {', '.join(FAMILIES)} or file"),
-    "world.path": Key(None, "the .npz of world=file", is_path=True),
+    "world.path": Key(None, "the .npz of world=file", verbatim=True),
     **{key: entry for key, entry in keys_of(World, "world.").items() if key != "world.family"},
     **keys_of(Setting),
     "delta": Key(0.1, "allowed failure probability; its values share their trials"),
@@ -49,7 +47,7 @@ def _run(invocation: Invocation) -> None:
     identity = summary | {f"the SHA-256 of {path}": value for path, value in files.items()}
     identity["the digest of the jobs"] = digest([setting_key(job) for job in jobs])
 
-    with claim(invocation.out, "simulate", identity | {"threads": threads}) as folder:
+    with reserve(invocation.out, "simulate", identity | {"threads": threads}) as folder:
         plan = Plan(folder, jobs, deltas, files)
         plan.write()
         missing = plan.store.missing(cells)

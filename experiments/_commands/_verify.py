@@ -9,29 +9,32 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core.checks import distinct, known_keys, one_of
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.files import user_path
+from mbr_regret._core.parallel import thread_count
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.bounds._checks import InputError, distinct, known_keys, one_of, user_path
-from mbr_regret.experiments._command import OUT, THREADS, Command, Key, Values, keys_of
-from mbr_regret.experiments._console import progress, say, show_files, show_table
-from mbr_regret.experiments._court._case import Question
-from mbr_regret.experiments._court._named import NAMED_FAMILIES, Named
-from mbr_regret.experiments._court._report import headline, overview, verify_report
-from mbr_regret.experiments._court._verdict import (
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Key, keys_of
+from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._storage._folder import read_record, write, write_record
+from mbr_regret.experiments._verification._case import Proposition
+from mbr_regret.experiments._verification._closed_forms import CLOSED_FORMS, ClosedForm
+from mbr_regret.experiments._verification._verdict import (
     FALSE_REFUTATION,
     NAMES,
     SETTING_COLUMNS,
-    Exhibit,
+    ConfirmedCase,
     Procedure,
     covers,
     to_table,
     verdict_row,
     verdicts,
 )
-from mbr_regret.experiments._folder import read_record, write, write_record
-from mbr_regret.experiments._multirun import job_by_job
-from mbr_regret.simulate._files import write_problem
-from mbr_regret.simulate._random import generator
-from mbr_regret.simulate._run import thread_count
+from mbr_regret.figures._internal import headline, overview, verify_report
+from mbr_regret.simulate._internal import write_problem
 
 _REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
 
@@ -51,11 +54,12 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     def work(folder: Path) -> pd.DataFrame:
         with progress("Trying claims", len(claims)) as advance:
             table = verdicts(claims, procedure, workers, advance) if replayed is None else replayed
-        exhibits = [
+        confirmed = [
             _save(folder, {str(k): v for k, v in row.items()}) for row in table.to_dict("records")
         ]
-        table[["problem", "command"]] = pd.DataFrame(exhibits)
-        write(folder / "report.html", verify_report(table, procedure))
+        table[["problem", "command"]] = pd.DataFrame(confirmed)
+        page = verify_report(table, procedure.effort, procedure.trials, FALSE_REFUTATION)
+        write(folder / "report.html", page)
         show_table(overview(table))
         say("\nIn brackets: the measured value over the bound on the worst problem.")
         say(headline(table))
@@ -65,31 +69,31 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     return {"claim": claims, **asdict(procedure), "problem": member and asdict(member)}, work
 
 
-def _read_member(path: Path) -> Named:
+def _read_member(path: Path) -> ClosedForm:
     record = read_record(path) if path.is_file() else None
-    if record is None or str(record.get("family")) not in NAMED_FAMILIES:
+    if record is None or str(record.get("family")) not in CLOSED_FORMS:
         raise InputError(
             f"problem={path} is not a .json file of a named family, as verify writes. "
             "An .npz problem is replayed by simulate world=file."
         )
-    family = NAMED_FAMILIES[record.pop("family")]
+    family = CLOSED_FORMS[record.pop("family")]
     known_keys(record, keys_of(family))
     return family(**record)
 
 
-def _replay(member: Named, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
-    questions = [
-        Question(CLAIMS[name], candidates, delta)
+def _replay(member: ClosedForm, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
+    propositions = [
+        Proposition(CLAIMS[name], candidates, delta)
         for name in claims
         for candidates in procedure.candidates
         for delta in procedure.delta
         if name in CLAIMS
     ]
-    alpha = FALSE_REFUTATION / max(len(questions), 1)
+    alpha = FALSE_REFUTATION / max(len(propositions), 1)
     test = (procedure.trials, generator("replay", procedure.seed), alpha)
-    found = ((question, member.assess(question, *test)) for question in questions)
+    found = ((proposition, member.assess(proposition, *test)) for proposition in propositions)
     return to_table(
-        [verdict_row(q, [Exhibit(member, f)]) | {"cases_tried": 1} for q, f in found if f]
+        [verdict_row(q, [ConfirmedCase(member, f)]) | {"cases_tried": 1} for q, f in found if f]
     )
 
 
@@ -98,8 +102,8 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
     if row["verdict"] != "refuted" or pd.isna(row["problem"]):
         return None, None
     stem = f"problems/{row['claim']}-{row['candidates']}-{row['delta']!r}"
-    question = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
-    if isinstance(row["problem"], Named):
+    proposition = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
+    if isinstance(row["problem"], ClosedForm):
         name = f"{stem}.json"
         write_record(folder / name, {"family": row["case"], **asdict(row["problem"])}, indent=2)
         words = ["verify", f"problem={(folder / name).absolute()}", f"claim={row['claim']}"]
@@ -112,13 +116,13 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
         words = ["simulate", "world=file", f"world.path={(folder / name).absolute()}"]
         words += [f"{key}={row[key]}" for key in SETTING_COLUMNS if pd.notna(row[key])]
         words += [f"decoder={CLAIMS[row['claim']].decoder}", f"trials={trials}"]
-    return name, shlex.join(["mbr-regret", *words, *question])
+    return name, shlex.join(["mbr-regret", *words, *proposition])
 
 
 _KEYS = {
     "claim": Key(None, "a claim's name, or a list (all)"),
     **keys_of(Procedure),
-    "problem": Key(None, "replay this saved .json problem instead of searching", is_path=True),
+    "problem": Key(None, "replay this saved .json problem instead of searching", verbatim=True),
     "threads": THREADS,
     "out": OUT,
 }

@@ -7,16 +7,23 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
+from mbr_regret._core.options import check_keys, from_keys, key
+from mbr_regret._core.parallel import thread_count
+from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, bound_table, crossover_n
-from mbr_regret.bounds._checks import PROBABILITY, distinct, one_of, whole
-from mbr_regret.experiments._command import Values
 from mbr_regret.simulate import World
-from mbr_regret.simulate._evidence import Outcome
-from mbr_regret.simulate._keys import check_keys, from_keys, key
-from mbr_regret.simulate._run import Cell, plan, run_cells, thread_count
-from mbr_regret.simulate._setting import KEYS, Setting, grid
-from mbr_regret.simulate._table import tabulate
-from mbr_regret.simulate._worlds import FAMILIES
+from mbr_regret.simulate._internal import (
+    FAMILIES,
+    KEYS,
+    Cell,
+    Outcome,
+    Setting,
+    grid,
+    plan,
+    run_cells,
+    tabulate,
+)
 
 _counts = partial(distinct, check=whole(1))
 
@@ -56,10 +63,9 @@ class Paper:
 
 
 class Experiment(NamedTuple):
-    """A figure's settings, the key on its x axis, and the published claims that it shows."""
+    """A figure's settings, and the published claims that it shows."""
 
     settings: list[Setting]
-    x: str
     claims: tuple[str, ...]
 
 
@@ -78,11 +84,11 @@ def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
     fifth = points(matrix, n=paper.n, dataset_size=sorted(paper.figure5_sizes))
     return {
         2: Experiment(
-            points(embedding, **along_n, decoder=["mbr", "map"]), "n", ("theorem2", "theorem4")
+            points(embedding, **along_n, decoder=["mbr", "map"]), ("theorem2", "theorem4")
         ),
-        3: Experiment(third, "dataset_size", ("theorem1",)),
-        4: Experiment(points(matrix, **along_n), "n", ("theorem2",)),
-        5: Experiment(fifth, "dataset_size", ("theorem2",)),
+        3: Experiment(third, ("theorem1",)),
+        4: Experiment(points(matrix, **along_n), ("theorem2",)),
+        5: Experiment(fifth, ("theorem2",)),
     }
 
 
@@ -104,7 +110,7 @@ def paper_tables(
     crossovers = bound_table(**inputs).query("claim == 'observation2'")
     cases = ["crossover_n", "crossover_n_case2", "difference_case1"]
     tables = {1: crossovers[[*inputs, "claim", "family", *cases]].reset_index(drop=True)}
-    for number, (settings, _, claims) in experiments(paper, world).items():
+    for number, (settings, claims) in experiments(paper, world).items():
         cells = [Cell(s, replicate) for s in settings for replicate in range(s.replicates)]
         table = tabulate(
             [(c.setting.columns(), c.replicate, outcome(c)) for c in cells], paper.delta

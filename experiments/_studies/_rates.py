@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mbr_regret._core.checks import whole
+from mbr_regret._core.parallel import serial_blas, thread_count
+from mbr_regret._core.statistics import Interval, Tally, mean_interval
+from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.bounds._checks import whole
-from mbr_regret.experiments._command import Values
 from mbr_regret.simulate import Problem, World
-from mbr_regret.simulate._engine import Engine
-from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._machine import serial_blas
-from mbr_regret.simulate._run import draw_problem, thread_count
-from mbr_regret.simulate._setting import Setting
-from mbr_regret.simulate._statistics import Interval, Tally, mean_interval
+from mbr_regret.simulate._internal import Engine, Instance, Setting, draw_problem
 
 REPLICATES = 10
 _LARGE = 10_000  # the size that stays fixed while the other one grows

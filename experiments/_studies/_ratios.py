@@ -9,15 +9,23 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret.bounds import CLAIMS, Claim, _lower
+from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import check_keys, from_keys, key
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.types import Values
+from mbr_regret.bounds import CLAIMS, Claim, two_point_threshold
 from mbr_regret.bounds import Assumption as A
-from mbr_regret.bounds._checks import PROBABILITY, InputError, distinct, one_of, whole
-from mbr_regret.bounds._claim import numeric_assumptions
-from mbr_regret.experiments._command import Values
-from mbr_regret.experiments._court._case import Question, confirm
-from mbr_regret.experiments._court._search import search
-from mbr_regret.simulate._keys import check_keys, from_keys, key
-from mbr_regret.simulate._random import generator
+from mbr_regret.bounds._internal import (
+    MOST_SUMMED,
+    independent_rivals,
+    numeric_assumptions,
+    spike_and_cloud,
+    three_point,
+    uneven_two_point,
+)
+from mbr_regret.experiments._verification._case import Proposition, confirm
+from mbr_regret.experiments._verification._search import search
 
 _CLASSES = {
     "kernel": {A.KERNEL},
@@ -35,7 +43,7 @@ class ProblemClass:
 
     n: tuple[int, ...] = key(
         (10, 30, 100, 500, 2000, 5000, 50_000),
-        partial(distinct, check=whole(1, _lower.MOST_SUMMED)),
+        partial(distinct, check=whole(1, MOST_SUMMED)),
         "numbers of references",
     )
     delta: tuple[float, ...] = key(
@@ -48,14 +56,14 @@ class ProblemClass:
     d: int = key(4, whole(1), "dimension of inner_product, and d in the paper's bounds")
     size: int = key(100, whole(2), "number of candidates, for utility_class=bounded")
     dataset_size: int | None = key(
-        None, whole(1, _lower.MOST_SUMMED), "|D| of a fresh dataset (none: P_model = P_human)"
+        None, whole(1, MOST_SUMMED), "|D| of a fresh dataset (none: P_model = P_human)"
     )
     effort: int = key(1, whole(0, 100), "depth of the search for worse problems; 0 is none")
     seed: int = key(0, whole(0), "seed of the search")
 
     def __post_init__(self) -> None:
         check_keys(self)
-        _lower.two_point_threshold(1, min(self.delta), self.dataset_size and 1)  # checks delta
+        two_point_threshold(1, min(self.delta), self.dataset_size and 1)  # checks delta
         if self.utility_class == "inner_product" and self.d < 2:
             raise InputError("d=1 is not allowed: the two-point problem needs d of at least 2.")
 
@@ -142,18 +150,18 @@ def _upper_bounds(group: ProblemClass, point: Values) -> Iterator[Values]:
 
 def _lower_bounds(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
     lower = {
-        "two_point": _lower.two_point_threshold(n, delta, group.dataset_size),
-        "uneven_two_point": _lower.uneven_two_point(n, delta, group.dataset_size),
+        "two_point": two_point_threshold(n, delta, group.dataset_size),
+        "uneven_two_point": uneven_two_point(n, delta, group.dataset_size),
     }
     if group.candidates == "sampled":
         lower["unsampled_best"] = _NEVER_SAMPLED[group.utility_class]
     if group.dataset_size is None:
         if group.has_room_for(3):
-            lower["three_point"] = _lower.three_point(n, delta)
+            lower["three_point"] = three_point(n, delta)
         if group.candidates == "all" and group.has_room_for(math.inf):
-            lower["spike_and_cloud"] = _lower.spike_and_cloud(n, delta)
+            lower["spike_and_cloud"] = spike_and_cloud(n, delta)
         if group.candidates == "all" and group.utility_class == "bounded":
-            lower["independent_rivals"] = _lower.independent_rivals(n, delta, group.size)
+            lower["independent_rivals"] = independent_rivals(n, delta, group.size)
     if group.effort and n <= _LARGEST_SEARCHED and group.has_room_for(3):
         lower |= _searched(group, n, delta)
     return lower
@@ -162,10 +170,12 @@ def _lower_bounds(group: ProblemClass, n: int, delta: float) -> dict[str, float]
 def _searched(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
     """The exact quantile of the worst problem that the search finds, if its law can be listed."""
     needs = (A.UNIT_RANGE, *_CLASSES[group.utility_class])
-    question = Question(Claim("unit", lambda n: n / n, assumptions=needs), group.candidates, delta)
+    proposition = Proposition(
+        Claim("unit", lambda n: n / n, assumptions=needs), group.candidates, delta
+    )
     model = "empirical" if group.dataset_size else "human"
     design = {"model": model, "n": n, "dataset_size": group.dataset_size, "d": max(group.d, 3)}
     rng = generator("tightness", group.seed, n, delta)
-    case, _ = search(question, group.effort, rng, [design])
-    finding = case and confirm(question, case, 100, rng, alpha=0.05)
+    case, _ = search(proposition, group.effort, rng, [design])
+    finding = case and confirm(proposition, case, 100, rng, alpha=0.05)
     return {"search": finding.measured} if finding and finding.method == "exact" else {}

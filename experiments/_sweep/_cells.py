@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mbr_regret.experiments._command import Values
-from mbr_regret.experiments._folder import read_record, write_record
-from mbr_regret.simulate._evidence import Evidence, Outcome
-from mbr_regret.simulate._run import Cell, run_cells
-from mbr_regret.simulate._statistics import Tally
+from mbr_regret._core.statistics import Tally
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._storage._folder import read_record, write_record
+from mbr_regret.simulate._internal import Cell, Evidence, Outcome, run_cells
 
 
 def digest(value: object) -> str:

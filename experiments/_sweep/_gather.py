@@ -4,13 +4,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import first_line
-from mbr_regret.experiments._command import RunError
-from mbr_regret.experiments._console import show_files
-from mbr_regret.experiments._folder import summarise, telling_keys, write, write_table
+from mbr_regret._core.errors import RunError, first_line
+from mbr_regret.experiments._cli._console import show_files
+from mbr_regret.experiments._storage._folder import (
+    summarise,
+    telling_keys,
+    write_figures,
+    write_table,
+)
 from mbr_regret.experiments._sweep._jobs import Plan
 from mbr_regret.experiments._sweep._summary import show_summary
-from mbr_regret.simulate._table import tabulate
+from mbr_regret.simulate._internal import tabulate
 
 _MOST_NAMED = 20
 
@@ -54,11 +58,6 @@ def _describe(plan: Plan, job: int, swept: list[str]) -> str:
 
 
 def _plot(table: pd.DataFrame, swept: list[str], out: Path) -> list[str]:
-    from mbr_regret.figures._style import render
-    from mbr_regret.figures._sweep import sweep_figures
+    from mbr_regret.figures._internal import sweep_figures
 
-    names = []
-    for name, figure in sweep_figures(table, swept):
-        names.append(f"{name}.png")
-        write(out / names[-1], render(figure, "png"))
-    return names
+    return [f"{name}.png" for name in write_figures(out, sweep_figures(table, swept))]

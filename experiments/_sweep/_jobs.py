@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from mbr_regret.bounds._checks import PROBABILITY, InputError, distinct, one_of, user_path
-from mbr_regret.experiments._command import Values
-from mbr_regret.experiments._folder import read_record, write_record
+from mbr_regret._core.checks import PROBABILITY, distinct, one_of
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.files import user_path
+from mbr_regret._core.types import Values
+from mbr_regret.experiments._storage._folder import read_record, write_record
 from mbr_regret.experiments._sweep._cells import CellStore
 from mbr_regret.simulate import Problem, World, load_problem
-from mbr_regret.simulate._setting import KEYS, Setting, combinations, grid
-from mbr_regret.simulate._worlds import FAMILIES
+from mbr_regret.simulate._internal import FAMILIES, KEYS, Setting, combinations, grid
 
 
 def settings_of(values: Values) -> list[Setting]:

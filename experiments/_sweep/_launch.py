@@ -12,12 +12,12 @@ from unittest.mock import patch
 import hydra
 from omegaconf import DictConfig
 
-from mbr_regret.bounds._checks import InputError, first_line
-from mbr_regret.experiments._command import Launcher
-from mbr_regret.experiments._folder import write
+from mbr_regret._core.errors import InputError, first_line
+from mbr_regret._core.parallel import core_count, exit_with_parent
+from mbr_regret.experiments._cli._command import Launcher
+from mbr_regret.experiments._storage._folder import write
 from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
-from mbr_regret.simulate._machine import core_count, exit_with_parent
-from mbr_regret.simulate._run import plan as plan_cells
+from mbr_regret.simulate._internal import plan as plan_cells
 
 Advance = Callable[[float], None]
 

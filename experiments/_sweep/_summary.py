@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mbr_regret.experiments._console import say, show_table
+from mbr_regret.experiments._cli._console import say, show_table
 
 _MOST_SHOWN = 6  # combinations of setting and delta that get a table of their own
 

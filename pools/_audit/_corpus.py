@@ -9,6 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mbr_regret._core.memory import memory_limit
+from mbr_regret._core.options import from_keys
+from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
+from mbr_regret._core.statistics import Interval, Tally, mean_interval, pooled_mean
+from mbr_regret._core.tolerances import BOUND_TOLERANCE
+from mbr_regret._core.types import Values
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._source import (
     AuditSettings,
@@ -17,17 +23,10 @@ from mbr_regret.pools._audit._source import (
     default_counts,
     human_view,
 )
-from mbr_regret.pools._doubts import Doubts
+from mbr_regret.pools._input_warnings import InputWarnings
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
-from mbr_regret.simulate._comparison import ROUNDING
-from mbr_regret.simulate._keys import from_keys
-from mbr_regret.simulate._machine import memory_limit, ordered_map, serial_blas
-from mbr_regret.simulate._run import thread_count
-from mbr_regret.simulate._statistics import Interval, Tally, mean_interval, pooled_mean
-
-Row = dict[str, Any]
 
 _FEWEST_IN_TAIL = 10  # trials expected above a quantile
 _THREAD_BYTES = 200  # for each entry of a matrix: a thread's copies, and the sources queued for it
@@ -74,7 +73,11 @@ def audit(
         **settings: The keys of the `audit` command: `n`, `delta`, `target`, `candidates`, `d`,
             `range`, `trials` and `seed`. By default n goes up to the first pool's size.
     """
-    resolved, threads, doubts = from_keys(AuditSettings, settings), thread_count(threads), Doubts()
+    resolved, threads, warnings = (
+        from_keys(AuditSettings, settings),
+        thread_count(threads),
+        InputWarnings(),
+    )
     stream = scored_sources(sources, utility)
     first = next(stream)
     counts = resolved.n or default_counts(len(first.columns))
@@ -84,12 +87,12 @@ def audit(
     def prepared() -> Iterator[tuple[Scored, HumanView | None, int]]:
         """Utilities run here, on the caller's thread alone."""
         for position, scored in enumerate(itertools.chain([first], stream)):
-            doubts.see(scored)
+            warnings.see(scored)
             yield scored, human_view(scored, position, resolved.range), position
 
     with serial_blas():
         found = list(ordered_map(lambda job: audit_source(*job, resolved), prepared(), threads))
-    notes = doubts.notes(resolved.range)
+    notes = warnings.notes(resolved.range)
     if first.pool and first.pool.references and not first.utility:
         notes.append("The human references were not used: a precomputed matrix cannot score them.")
     evidence = pd.concat([table for source in found for table in source.evidence])
@@ -123,7 +126,7 @@ def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> It
             f"Any pick reaches target={settings.target:g}, because the utility runs only from "
             f"{least:.3g} to {greatest:.3g}. On a scale of 0 to 1, one point is target=0.01."
         )
-    if settings.delta * settings.trials < _FEWEST_IN_TAIL * (1 - ROUNDING):
+    if settings.delta * settings.trials < _FEWEST_IN_TAIL * (1 - BOUND_TOLERANCE):
         yield (
             f"{settings.trials:,} trials are too few for a source's quantile at "
             f"delta={settings.delta:g}, which they may understate. That needs "
@@ -166,7 +169,7 @@ def _per_source(
     return each.drop(columns="position"), pd.DataFrame(pools).astype(whole)
 
 
-def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) -> Row:
+def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) -> Values:
     """The columns of one n, over these sources."""
     row = _summary("regret", [source.regrets["model"][place] for source in found], settings.delta)
     if not (judged := [source for source in found if "human" in source.regrets]):
@@ -189,7 +192,7 @@ def _across_sources(values: Any) -> Interval:
     return mean_interval(float(np.mean(values)), error, len(values))
 
 
-def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Row:
+def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
     """The regret on a random source, with 95% intervals.
 
     With several sources the intervals are for the population that they came from: Student's for
@@ -228,7 +231,7 @@ def _bound_summary(evidence: pd.DataFrame) -> pd.DataFrame:
     """
     measured = evidence["measured"]
     rows = evidence.assign(
-        ratio=evidence["bound"] / measured.where(measured > ROUNDING, 0.0),
+        ratio=evidence["bound"] / measured.where(measured > BOUND_TOLERANCE, 0.0),
         met=evidence["unmet"] == "",
         violation_rate=evidence["violation_rate"].astype(float),
     )

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array
-from mbr_regret.simulate._utility import ROUNDING
+from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
+from mbr_regret._core.types import Array
 
 
 def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:
     embedding under p. Only the rank is defined unless rows and columns are the same texts.
     """
     if not square:
-        return {"rank": int(np.linalg.matrix_rank(matrix, tol=ROUNDING))}
+        return {"rank": int(np.linalg.matrix_rank(matrix, tol=FLOAT32_TOLERANCE))}
     symmetric, asymmetry = (matrix + matrix.T) / 2, float(np.abs(matrix - matrix.T).max())
     spectrum = np.linalg.eigvalsh(symmetric)
     means = symmetric @ p
@@ -27,16 +27,16 @@ def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:
     variances = variances[variances > 1e-12]
     return {
         "asymmetry": asymmetry,
-        "symmetric": asymmetry <= ROUNDING,
+        "symmetric": asymmetry <= FLOAT32_TOLERANCE,
         "smallest_eigenvalue": float(spectrum[0]),
-        "semidefinite": bool(spectrum[0] >= -ROUNDING),
-        "rank": int((np.abs(spectrum) > ROUNDING).sum()),
+        "semidefinite": bool(spectrum[0] >= -FLOAT32_TOLERANCE),
+        "rank": int((np.abs(spectrum) > FLOAT32_TOLERANCE).sum()),
         "effective_dimension": variances.sum() ** 2 / (variances @ variances or math.inf),
     }
 
 
 def mmd(matrix: Array, p: Array, q: Array) -> float:
     """The MMD between two distributions under (U + U') / 2, or NaN if that is no kernel."""
-    if np.linalg.eigvalsh((matrix + matrix.T) / 2)[0] < -ROUNDING:
+    if np.linalg.eigvalsh((matrix + matrix.T) / 2)[0] < -FLOAT32_TOLERANCE:
         return math.nan
     return math.sqrt(max(float((p - q) @ matrix @ (p - q)), 0))

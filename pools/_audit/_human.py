@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array
+from mbr_regret._core.tolerances import first_best
+from mbr_regret._core.types import Array
 from mbr_regret.pools._audit._geometry import mmd
 from mbr_regret.pools._audit._resampling import as_problem, pick_shares
-from mbr_regret.pools._decode import first_best
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._scored import Range, Scored, distinct_logprobs, model_references
 from mbr_regret.pools._utilities._utility import Utility

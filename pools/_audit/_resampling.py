@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mbr_regret.bounds._checks import Array, InputError, distinct, whole
+from mbr_regret._core.checks import distinct, whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.parallel import serial_blas
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.types import Array
 from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.simulate import Problem
-from mbr_regret.simulate._engine import Engine
-from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._machine import serial_blas
-from mbr_regret.simulate._random import generator
-from mbr_regret.simulate._setting import Setting
+from mbr_regret.simulate._internal import Engine, Instance, Setting
 
 TRUSTED_SHARE = 8  # n is trusted up to the pool's size over this; docs/audit.md has the measurement
 

@@ -5,17 +5,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
+from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.statistics import Tally
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.bounds._checks import POSITIVE, PROBABILITY, distinct, one_of, whole
 from mbr_regret.pools._audit._geometry import geometry
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem
 from mbr_regret.pools._scored import Range, Relation, Scored
 from mbr_regret.simulate import Problem
-from mbr_regret.simulate._keys import check_keys, key
-from mbr_regret.simulate._run import plan, run_cells
-from mbr_regret.simulate._setting import grid
-from mbr_regret.simulate._statistics import Tally
+from mbr_regret.simulate._internal import grid, plan, run_cells
 
 _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 

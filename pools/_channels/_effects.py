@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mbr_regret.bounds._checks import Array
+from mbr_regret._core.tolerances import QUALITY_TOLERANCE
+from mbr_regret._core.types import Array
 from mbr_regret.pools._channels._search import PLAIN, Search
-from mbr_regret.pools._channels._tuning import ROUNDING, Gain
-from mbr_regret.simulate._channels import TERMS
+from mbr_regret.pools._channels._tuning import Gain
+from mbr_regret.simulate._internal import TERMS
 
 
 def trends(found: Search, halves: Array) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def importance(cube: Array) -> pd.DataFrame:
     `alone` is the share of the variance that a weight explains by itself, and `total` adds its
     interactions. They are NaN if quality is constant.
     """
-    variance = cube.var() if np.ptp(cube) > ROUNDING else math.nan
+    variance = cube.var() if np.ptp(cube) > QUALITY_TOLERANCE else math.nan
     rows = []
     for axis, name in enumerate(TERMS):
         means = np.moveaxis(cube, axis, 0).reshape(len(cube), -1).mean(axis=1)
@@ -49,6 +50,6 @@ def importance(cube: Array) -> pd.DataFrame:
 
 def correlation(left: "pd.Series[float]", right: "pd.Series[float]") -> float:
     """Pearson's, or NaN if either side is flat."""
-    if min(np.ptp(left.to_numpy()), np.ptp(right.to_numpy())) <= ROUNDING:
+    if min(np.ptp(left.to_numpy()), np.ptp(right.to_numpy())) <= QUALITY_TOLERANCE:
         return math.nan
     return float(np.corrcoef(left, right)[0, 1])

@@ -14,12 +14,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret.bounds._checks import Array, InputError, distinct
+from mbr_regret._core.checks import distinct
+from mbr_regret._core.compiled import compiled
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.tolerances import TIE_TOLERANCE
+from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._channels._pick import best_and_ties
-from mbr_regret.pools._pool import Positions
-from mbr_regret.simulate._channels import SAFE_RANGE, TERMS, WEIGHT, Counted
-from mbr_regret.simulate._machine import blocks, kernel, require_memory
-from mbr_regret.simulate._scoring import TIE
+from mbr_regret.simulate._internal import SAFE_RANGE, TERMS, WEIGHT, Counted
 
 POSTER_GRID = tuple(step / 4 for step in range(9))
 _MOST_VALUES = 21
@@ -121,7 +124,7 @@ class _Powers:
         return result
 
 
-@kernel
+@compiled
 def _triple_sums(left: Array, right: Array, columns: Array, out: Array) -> None:
     """out[h, (i, j), k] = sum over r of left[i, h, r] right[j, h, r] columns[k, r]."""
     products = np.empty((len(left) * len(right), columns.shape[1]))
@@ -134,7 +137,7 @@ def _triple_sums(left: Array, right: Array, columns: Array, out: Array) -> None:
         np.dot(products, columns.T, out[h])
 
 
-@kernel
+@compiled
 def _first_best(sums: Array, sum_of: Positions, rows: Array, row_of: Positions) -> NDArray[np.intp]:
     picks, scores = np.zeros(len(sum_of), np.intp), np.empty(sums.shape[1])
     bits = scores.view(np.int64)  # ordered as the scores are, and their maximum vectorises
@@ -145,7 +148,7 @@ def _first_best(sums: Array, sum_of: Positions, rows: Array, row_of: Positions) 
         top = 0
         for h in range(len(scores)):
             top = max(top, bits[h])
-        floor, pick = np.int64(top).view(np.float64) * (1 - TIE), len(scores)
+        floor, pick = np.int64(top).view(np.float64) * (1 - TIE_TOLERANCE), len(scores)
         for h in range(len(scores)):
             pick = min(pick, h if scores[h] >= floor else len(scores))
         picks[formula] = pick

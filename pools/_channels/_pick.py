@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError, one_of
+from mbr_regret._core.checks import one_of
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.tolerances import TIE_TOLERANCE, tied
+from mbr_regret._core.types import Array
 from mbr_regret.pools._pool import Distinct
 from mbr_regret.pools._scored import Relation, Scored, firsts, model_references
-from mbr_regret.simulate._channels import (
+from mbr_regret.simulate._internal import (
     TERMS,
     Channel,
     Counted,
@@ -20,7 +23,6 @@ from mbr_regret.simulate._channels import (
     relative_scores,
     weights_text,
 )
-from mbr_regret.simulate._scoring import TIE, tied
 
 NEGATIVES = ("refuse", "shift", "clip")
 _ADVICE = (
@@ -89,7 +91,7 @@ def choose(
         pick = plain
     parts = contributions(source, channel.exponents, pick)
     lead = float(parts.sum())
-    shares = parts / lead if lead > TIE else np.full(len(parts), math.nan)
+    shares = parts / lead if lead > TIE_TOLERANCE else np.full(len(parts), math.nan)
     columns = {"plain_index": int(firsts(scored.rows)[plain]), "log_lead": lead}
     columns |= {f"share_{name}": share for name, share in zip(TERMS, shares, strict=True)}
     return Choice(pick, columns, 1 < ties == len(scored.matrix))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array
+from mbr_regret._core.types import Array
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._utilities import _ngrams
 from mbr_regret.pools._utilities._catalogue import make_utility
@@ -30,10 +30,10 @@ class Metric(NamedTuple):
 def make_metric(quality: UtilityLike, tokenize: str = "13a") -> Metric:
     """Corpus chrF or BLEU, or for any other utility its mean over sources."""
     utility = make_utility(quality, tokenize=tokenize)
-    is_own = callable(quality) and not isinstance(quality, Utility)
-    if utility.name == "chrf" and not is_own:
+    is_custom = callable(quality) and not isinstance(quality, Utility)
+    if utility.name == "chrf" and not is_custom:
         return Metric("corpus chrF", _chrf_statistics, _chrf, _chrf)
-    if utility.name == "bleu" and not is_own:
+    if utility.name == "bleu" and not is_custom:
         statistics = partial(_bleu_statistics, tokenize)
         return Metric("corpus BLEU", statistics, _bleu, partial(_bleu, effective_order=True))
     return Metric(f"mean {utility.name}", partial(_values, utility), _mean, _mean)

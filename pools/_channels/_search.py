@@ -10,16 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret.bounds._checks import Array, InputError, flag, one_of, whole
+from mbr_regret._core.checks import flag, one_of, whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.parallel import blocks, serial_blas
+from mbr_regret._core.tolerances import first_best
+from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, checked_grid, grid_points
 from mbr_regret.pools._channels._pick import NEGATIVES, counted
 from mbr_regret.pools._channels._quality import Metric
-from mbr_regret.pools._decode import first_best
-from mbr_regret.pools._pool import Distinct, Pool, Positions
+from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._scored import Scored, distinct_logprobs
-from mbr_regret.simulate._channels import PRESETS, READINGS
-from mbr_regret.simulate._keys import check_keys, key
-from mbr_regret.simulate._machine import blocks, require_memory, serial_blas
+from mbr_regret.simulate._internal import PRESETS, READINGS
 
 BASELINES = ("plain", "random", "map", "oracle")
 PLAIN = 0  # its column among the choices

@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret.bounds._checks import InputError
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import from_keys
+from mbr_regret._core.tolerances import QUALITY_TOLERANCE
 from mbr_regret.pools._channels._effects import correlation, importance, trends
 from mbr_regret.pools._channels._quality import make_metric
 from mbr_regret.pools._channels._search import PLAIN, ChannelSettings, Search, search
 from mbr_regret.pools._channels._tuning import (
-    ROUNDING,
     Gain,
     best_point,
     cross_validated,
@@ -22,8 +23,7 @@ from mbr_regret.pools._channels._tuning import (
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, scored_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
-from mbr_regret.simulate._channels import PRESETS, TERMS, is_constant
-from mbr_regret.simulate._keys import from_keys
+from mbr_regret.simulate._internal import PRESETS, TERMS, is_constant
 
 _FEW_SOURCES = 30
 
@@ -169,7 +169,7 @@ def _notes(table: pd.DataFrame, found: Search, tested: Search | None) -> list[st
             f"In {shared:,} of {held_out_sources:,} held-out sources the references are those of "
             f"{others}. If the sources are the same too, the held-out gain is optimistic."
         )
-    if table["quality"].max() - table["quality"].min() <= ROUNDING:
+    if table["quality"].max() - table["quality"].min() <= QUALITY_TOLERANCE:
         notes.append("Quality is constant over the grid, so there is nothing to tune.")
     if constant := table["constant"].sum():
         notes.append(

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.statistics import mean_interval
+from mbr_regret._core.tolerances import QUALITY_TOLERANCE
+from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._channels._search import PLAIN, Search
-from mbr_regret.pools._pool import Positions
-from mbr_regret.simulate._channels import is_constant
-from mbr_regret.simulate._machine import blocks
-from mbr_regret.simulate._random import generator
-from mbr_regret.simulate._statistics import mean_interval
+from mbr_regret.simulate._internal import is_constant
 
 RESAMPLES = 2000
-ROUNDING = 1e-9  # on the scale of 0 to 100
 
 
 class Gain(NamedTuple):
@@ -32,7 +31,7 @@ class Gain(NamedTuple):
     @property
     def is_positive(self) -> bool:
         """Whether the whole interval is above 0."""
-        return self.low > ROUNDING
+        return self.low > QUALITY_TOLERANCE
 
     def __str__(self) -> str:
         return f"{self.gain:+.2f} [{self.low:+.2f}, {self.high:+.2f}]"
@@ -52,7 +51,9 @@ def _contestants(found: Search) -> tuple[Positions, Positions]:
 
 
 def _winners(scores: Array) -> Positions:
-    first: Positions = np.argmax(scores >= scores.max(axis=-1, keepdims=True) - ROUNDING, axis=-1)
+    first: Positions = np.argmax(
+        scores >= scores.max(axis=-1, keepdims=True) - QUALITY_TOLERANCE, axis=-1
+    )
     return first
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError
-from mbr_regret.pools._pool import MOST_SAMPLES, shown
+from mbr_regret._core.errors import InputError, shown
+from mbr_regret._core.types import Array
+from mbr_regret.pools._pool import MOST_SAMPLES
 from mbr_regret.pools._reading._lines import lines
 from mbr_regret.pools._reading._tables import number, rows
 

@@ -7,18 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mbr_regret.bounds._checks import InputError, one_of, whole
+from mbr_regret._core.checks import one_of, whole
+from mbr_regret._core.errors import InputError
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool
-from mbr_regret.pools._reading._beside import (
+from mbr_regret.pools._reading._csv_pool import find_header, read_samples
+from mbr_regret.pools._reading._jsonl import read_jsonl
+from mbr_regret.pools._reading._lines import Location, count_lines, files, lines
+from mbr_regret.pools._reading._side_files import (
     COLUMNS,
     aligned,
     groups,
     require_texts,
     with_side_files,
 )
-from mbr_regret.pools._reading._csv_pool import find_header, read_samples
-from mbr_regret.pools._reading._jsonl import read_jsonl
-from mbr_regret.pools._reading._lines import Location, count_lines, files, lines
 from mbr_regret.pools._reading._tables import DELIMITERS
 
 FORMATS = ("jsonl", "flat", "csv", "parallel")

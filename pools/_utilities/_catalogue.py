@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError, one_of, whole
+from mbr_regret._core.checks import one_of, whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Array
 from mbr_regret.pools._reading._lines import Location
 from mbr_regret.pools._utilities._cache import cache_folder
 from mbr_regret.pools._utilities._comet import Comet
+from mbr_regret.pools._utilities._custom import custom_utility
 from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf, sacrebleu_bleu
 from mbr_regret.pools._utilities._neural import BertScore, SentenceEmbedding
-from mbr_regret.pools._utilities._own import own_utility
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
 
 
@@ -92,16 +94,16 @@ def make_utility(
     if isinstance(utility, Utility):
         return utility
     batch_size = whole(1)("batch_size", batch_size)
-    is_own = callable(utility) or ":" in str(utility)
+    is_custom = callable(utility) or ":" in str(utility)
     name = getattr(utility, "__name__", str(utility))
-    takes = () if is_own else OPTIONS[one_of(OPTIONS)("utility", utility)]
+    takes = () if is_custom else OPTIONS[one_of(OPTIONS)("utility", utility)]
     given = {"model": model, "device": device, "layer": layer, "comet_python": comet_python}
     for option, value in given.items():
         if value is not None and option not in takes:
             users = " or ".join(other for other in OPTIONS if option in OPTIONS[other])
             raise InputError(f"{option}={value} needs utility={users}, not {name}.")
-    if is_own:
-        return own_utility(name, utility)
+    if is_custom:
+        return custom_utility(name, utility)
     options = _Options(tokenize, model, device, layer, batch_size, comet_python, cache)
     return UTILITIES[name].build(options)
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret.bounds._checks import Array, InputError, one_line, one_of
+from mbr_regret._core.checks import one_of
+from mbr_regret._core.errors import InputError, one_line
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.types import Array, Integers
 from mbr_regret.pools._pool import Distinct, texts
 from mbr_regret.pools._utilities import _ngrams
-from mbr_regret.simulate._machine import require_memory
 
-Encoded = tuple[_ngrams.Integers, list[int]]  # all symbols end to end, and each text's number
+Encoded = tuple[Integers, list[int]]  # all symbols end to end, and each text's number
 
 
 def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array:

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret.bounds._checks import Array, InputError, whole
+from mbr_regret._core.checks import whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.types import Array
 from mbr_regret.pools._hub import (
     choose_device,
     fingerprint,
@@ -16,7 +19,6 @@ from mbr_regret.pools._hub import (
     located,
     require_neural,
 )
-from mbr_regret.simulate._machine import blocks
 
 EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BERTSCORE_MODEL, _BERTSCORE_LAYER = "google-bert/bert-base-multilingual-cased", 9

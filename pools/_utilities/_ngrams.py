@@ -11,11 +11,10 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from mbr_regret.bounds._checks import Array
-from mbr_regret.pools._pool import Positions
-from mbr_regret.simulate._machine import kernel, require_memory
+from mbr_regret._core.compiled import compiled
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.types import Array, Integers, Positions
 
-Integers = NDArray[np.int64]
 Bits = NDArray[np.uint64]
 
 CHRF_ORDER, BLEU_ORDER = 6, 4
@@ -28,7 +27,7 @@ def _count_bits(context: Any, word: Any) -> Any:
 _popcount: Any = intrinsic(_count_bits)
 
 
-@kernel
+@compiled
 def _extend(symbols: Integers, starts: Integers, order: int, grams: Integers) -> int:
     """Renumber `grams` from the n-grams of `order` symbols to those one longer; count the kinds."""
     bits = 4
@@ -48,7 +47,7 @@ def _extend(symbols: Integers, starts: Integers, order: int, grams: Integers) ->
     return kinds
 
 
-@kernel
+@compiled
 def _features(grams: Integers, kinds: int, starts: Integers, order: int, out: Any) -> int:
     """Number the features that several strings have, with -1 for the others; count them."""
     owner, latest = np.full(kinds, -1), np.empty(kinds, np.int64)
@@ -74,7 +73,7 @@ def _features(grams: Integers, kinds: int, starts: Integers, order: int, out: An
     return shared
 
 
-@kernel
+@compiled
 def _set_bits(features: Any, starts: Integers, bits: Bits) -> None:
     for string in range(len(starts) - 1):
         for at in range(starts[string], starts[string + 1]):
@@ -99,7 +98,7 @@ def bitsets(symbols: Integers, lengths: Integers, orders: int) -> tuple[Bits, In
     return bits, edges
 
 
-@kernel
+@compiled
 def count_matches(
     bits: Bits, edges: Integers, string: int, length: int, count: int, out: Any
 ) -> None:
@@ -117,7 +116,7 @@ def count_matches(
             found[string] = max(length - order, 0)
 
 
-@kernel
+@compiled
 def _chrf(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: Array) -> None:
     width = out.shape[1]
     mirrored = len(rows) == width and bool((rows == np.arange(len(rows))).all())
@@ -147,7 +146,7 @@ def _chrf(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: 
                 out[j, row] = recall[j]
 
 
-@kernel
+@compiled
 def _sentence_bleu(found: Any, j: int, length: int, reference_length: int) -> float:
     """With exponential smoothing and effective order."""
     if found[0, j] == 0:
@@ -165,7 +164,7 @@ def _sentence_bleu(found: Any, j: int, length: int, reference_length: int) -> fl
     return score
 
 
-@kernel
+@compiled
 def _bleu(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: Array) -> None:
     found = np.empty((BLEU_ORDER, out.shape[1]), np.int64)
     for row in range(len(rows)):

@@ -1,0 +1,1 @@
+"""The folders and tables that commands write and read back."""

@@ -1,0 +1,138 @@
+"""Hostile problems too large to list. Their best candidate has a closed form."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from mbr_regret._core.checks import POSITIVE, whole
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.tolerances import BOUND_TOLERANCE
+from mbr_regret.bounds import Assumption as A
+from mbr_regret.experiments._verification._case import Finding, Proposition, judge
+
+_PLAIN = {A.UNIT_RANGE, A.UNTEMPERED, A.TRUE_UTILITY, A.UNBIASED, A.KNOWN_LAW, A.SMOOTH}
+_FRESH, _ONE_STAGE = {A.EMPIRICAL, A.FRESH_DATASET}, {A.IDENTICAL, A.ONE_STAGE}
+_READINGS = {"all": A.ALL_CANDIDATES, "sampled": A.SAMPLED_CANDIDATES}
+
+
+def _bound(proposition: Proposition, met: set[A], **inputs: float) -> float | None:
+    """The claim's bound, if it is about MBR and needs no more than these."""
+    claim, inputs = proposition.claim, inputs | {"delta": proposition.delta}
+    unmet = claim.unmet(_PLAIN | met | {_READINGS[proposition.candidates]})
+    if claim.decoder != "mbr" or unmet or set(claim.required) - set(inputs):
+        return None
+    return float(claim(**inputs))
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """Candidates that overfit D.
+
+    P_human is uniform on `atoms` hypotheses. Each set of |D| atoms is a further hypothesis, with
+    utility 1 against its members and 0 otherwise, and y* has a constant utility just above
+    |D|/atoms. Once the references have read every slot of D, the pick covers all of D: its u_m is
+    1, its u_h is at most |D|/atoms, and so the term of Lemma 4 is at least 1 - |D|/atoms.
+    """
+
+    name: ClassVar[str] = "subsets"
+    atoms: int = key(500, whole(2), "hypotheses that P_human can give")
+    dataset_size: int = key(25, whole(1), "|D|, and the size of a set")
+    n: int = key(1000, whole(1), "number of references")
+
+    def __post_init__(self) -> None:
+        check_keys(self)
+        if self.dataset_size >= self.atoms:
+            raise InputError(f"atoms={self.atoms} is not allowed: it must exceed dataset_size.")
+
+    @property
+    def keys(self) -> dict[str, object]:
+        return {"model": "empirical", "n": self.n, "dataset_size": self.dataset_size}
+
+    def assess(self, proposition: Proposition, *_: object) -> Finding | None:
+        """What the closed form proves about a claim on `model_term`; None if it says nothing."""
+        m = self.dataset_size
+        chance = 1 - m * (1 - 1 / m) ** self.n  # at least, that every slot is read
+        if (proposition.candidates, proposition.claim.bounded) != ("all", "model_term"):
+            return None
+        bound, term = _bound(proposition, _FRESH, n=self.n, dataset_size=m), 1 - m / self.atoms
+        if bound is None or chance <= proposition.allowed:
+            return None
+        broken = term > bound + BOUND_TOLERANCE
+        rate = chance if broken else math.nan
+        return Finding(
+            term / (bound + BOUND_TOLERANCE), bound, term, "closed form", rate, rate, None, broken
+        )
+
+
+@dataclass(frozen=True)
+class Centroid:
+    """Regret of order 1/sqrt(n) almost surely, against bounds that vanish as delta nears 1.
+
+    P_human is uniform on the d unit vectors. Each set of `members` of them is a hypothesis, as its
+    normalised sum, and y* is the multiple of (1, ..., 1) that is `margin` / sqrt(n) better than
+    those. The best set for a sample holds its most frequent vectors.
+    """
+
+    name: ClassVar[str] = "centroid"
+    d: int = key(200, whole(4, 10_000), "dimension")
+    members: int = key(54, whole(1), "vectors in a set")
+    margin: float = key(0.54, POSITIVE, "sqrt(n) times the gap")
+    n: int = key(10**10, whole(1, 1e12), "number of references")
+    dataset_size: int | None = key(None, whole(1), "|D| of a fresh dataset")
+
+    def __post_init__(self) -> None:
+        check_keys(self)
+        if self.d * self._best * self._best > 1:
+            raise InputError("members or margin is too large: y* would be longer than 1.")
+
+    @property
+    def _best(self) -> float:
+        return math.sqrt(self.members) / self.d + self.margin / math.sqrt(self.n)
+
+    @property
+    def keys(self) -> dict[str, object]:
+        model = "empirical" if self.dataset_size else "human"
+        return {"model": model, "n": self.n, "dataset_size": self.dataset_size, "d": self.d}
+
+    def assess(
+        self, proposition: Proposition, trials: int, rng: Generator, alpha: float
+    ) -> Finding | None:
+        """Fresh trials for a claim on regret or `sampling_term`; None if it is about neither."""
+        met = {A.KERNEL, A.INNER_PRODUCT, A.HIGH_D} | (_FRESH if self.dataset_size else _ONE_STAGE)
+        model = {"dataset_size": self.dataset_size} if self.dataset_size else {"wd": 0}
+        bound = _bound(proposition, met, n=self.n, d=self.d, **model)
+        term, is_sampled = proposition.claim.bounded, proposition.candidates == "sampled"
+        terms = ("regret",) if self.dataset_size else ("regret", "sampling_term")
+        if bound is None or term not in terms or (is_sampled and self.members > 1):
+            return None
+        values = []
+        for part in blocks(trials, 2**20 // self.d):
+            p = np.full((part.stop - part.start, self.d), 1 / self.d)
+            if self.dataset_size:
+                p = rng.multinomial(self.dataset_size, p) / self.dataset_size
+            top = np.sort(rng.multinomial(self.n, p), axis=1)[:, ::-1] / self.n
+            score, value = (
+                top[:, : self.members].sum(axis=1) / math.sqrt(self.members),
+                math.sqrt(self.members) / self.d,
+            )
+            # y* scores the same on every sample. Trials that a single vector wins count as 0.
+            wins = is_sampled | ((score > self._best * (1 + 1e-9)) & (score >= top[:, 0]))
+            values.append(wins * ((self._best if term == "regret" else score) - value))
+        weights = np.full(trials, 1 / trials)
+        return judge(proposition, np.concatenate(values), np.array(bound), weights, trials, alpha)
+
+
+ClosedForm = Subsets | Centroid
+CLOSED_FORMS: dict[str, type[ClosedForm]] = {"subsets": Subsets, "centroid": Centroid}
+
+
+def closed_form_problems(delta: float) -> list[ClosedForm]:
+    """The members worth trying at this delta."""
+    subsets = [Subsets(20 * m, m, 40 * m) for m in (25, 50, 100, 1000, 10_000)]
+    centroids = [Centroid(), Centroid(dataset_size=10**14), Centroid(d=16, members=1)]
+    return [*subsets, *(centroids if delta >= 0.9 else [])]

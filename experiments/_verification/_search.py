@@ -1,0 +1,165 @@
+"""A search for problems that break a claim, which knows no counterexample in advance.
+
+A family maps a point of the unit cube to a small problem. Differential evolution moves the point
+to raise the measured value over the bound, on the same random numbers each time.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy import optimize
+
+from mbr_regret._core.types import Array
+from mbr_regret.experiments._verification._case import (
+    Case,
+    Proposition,
+    designs,
+    screen,
+    takes_proxy,
+)
+from mbr_regret.simulate import Problem
+
+_SIZE = 3
+_POPULATION = 16
+_GENERATIONS = 14  # for each unit of effort
+_FINALISTS = 2
+_LARGEST_N = 10**5
+_SETTING_KNOBS = 4  # n, |D|, temperature, proxy error
+
+
+class Family(NamedTuple):
+    """`arrays` maps `knobs` numbers in [0, 1], and n, to the arguments of `Problem`."""
+
+    name: str
+    knobs: int
+    arrays: Callable[[Array, int], dict[str, Array]]
+
+
+def _stretch(x: Array) -> Array:
+    """Give 0 and 1 a share of the range, since worst cases live on the boundary."""
+    return np.clip(1.6 * x - 0.4, 0, 1)
+
+
+def _distribution(weights: Array) -> Array:
+    return weights / float(weights.sum()) if weights.any() else np.eye(len(weights))[:1].ravel()
+
+
+def _distributions(x: Array) -> dict[str, Array]:
+    p_human, p_model = _stretch(x).reshape(2, -1)
+    return {"p_human": _distribution(p_human), "p_model": _distribution(p_model)}
+
+
+def _quadrant(x: Array, n: int) -> dict[str, Array]:
+    """Embeddings anywhere in the unit quarter disc, and proxies with other lengths."""
+    angles, lengths, others = _stretch(x[:9]).reshape(3, _SIZE)
+    directions = np.stack([np.cos(angles * np.pi / 2), np.sin(angles * np.pi / 2)], axis=1)
+    embeddings = {"embeddings": lengths, "proxy_embeddings": others}
+    return {k: v[:, None] * directions for k, v in embeddings.items()} | _distributions(x[9:])
+
+
+def _near_tie(x: Array, n: int) -> dict[str, Array]:
+    """Unrelated hypotheses whose probabilities and lengths differ by the order of the noise."""
+    scale = min(2.5 / math.sqrt(n), 0.9)
+    p_human = np.array([1 + scale * x[0], 1 - scale * x[0], _stretch(x[1:2])[0]])
+    p_model = p_human * (1 + scale * (x[2] - 0.5) * np.array([1, -1, 0]))
+    embeddings = np.diag([1 - scale * x[3] ** 4, 1, 1])
+    proxy = embeddings * np.array([1 - scale * x[4], 1, 1])
+    distributions = {"p_human": _distribution(p_human), "p_model": _distribution(p_model)}
+    return {"embeddings": embeddings, "proxy_embeddings": proxy, **distributions}
+
+
+def _matrix(x: Array, n: int) -> dict[str, Array]:
+    """Any utility in [0, 1]."""
+    return {"utility": _stretch(x[:9]).reshape(_SIZE, _SIZE), **_distributions(x[9:])}
+
+
+FAMILIES = (
+    Family("quadrant", 15, _quadrant),
+    Family("near tie", 5, _near_tie),
+    Family("matrix", 15, _matrix),
+)
+
+
+def _case(proposition: Proposition, family: Family, design: dict[str, Any], x: Array) -> Case:
+    """The case at a point. A design may fix n or |D|."""
+    keys: dict[str, Any] = {"n": round(_LARGEST_N ** x[0])}
+    if design["model"] == "empirical":
+        keys["dataset_size"] = round(_LARGEST_N ** x[1])
+    if "temperature_kind" in design:
+        keys["temperature"] = round(100 ** (x[2] - 0.5), 3)
+    keys |= design
+    arrays: dict[str, Any] = family.arrays(x[_SETTING_KNOBS:], keys["n"])
+    if design["model"] != "given":
+        del arrays["p_model"]
+    if not takes_proxy(proposition.claim):
+        arrays.pop("proxy_embeddings", None)
+    elif "utility" in arrays:
+        keys["utility_error"] = round(float(x[3]) ** 2, 4)
+    return Case(f"search: {family.name}", Problem(**arrays), keys)
+
+
+def screening_trials(proposition: Proposition) -> int:
+    """Enough for about eight trials beyond the quantile, within what a search can afford."""
+    rare = 200 if proposition.is_on_mean or not proposition.allowed else 8 / proposition.allowed
+    return int(np.clip(rare, 200, 4000))
+
+
+def search(
+    proposition: Proposition,
+    effort: int,
+    rng: Generator,
+    settings: list[dict[str, Any]] | None = None,
+) -> tuple[Case | None, int]:
+    """The worst case found, if any meets the assumptions, and how many such cases were tried.
+
+    Every family and design gets a first population, the best few evolve, and their leaders are
+    ranked again on other trials. `settings` replaces the claim's own designs.
+    """
+    seed, tried, trials = rng.integers(2**63), 0, screening_trials(proposition)
+
+    def loss(x: Array, family: Family, design: dict[str, Any]) -> float:
+        nonlocal tried
+        case = _case(proposition, family, design, x)
+        finding = screen(proposition, case, trials, np.random.default_rng(seed))
+        tried += finding is not None
+        return 1e3 if finding is None else -float(np.arcsinh(finding.closeness))
+
+    if settings is None:
+        dimensions = (3, 4) if "d" in proposition.claim.inputs else (4,)
+        settings = [design | {"d": d} for design in designs(proposition.claim) for d in dimensions]
+    starts = []
+    for arena in itertools.product(FAMILIES, settings):
+        population = rng.random((_POPULATION * effort, _SETTING_KNOBS + arena[0].knobs))
+        losses = np.array([loss(x, *arena) for x in population])
+        if losses.min() < 1e3:
+            # An arena in which few points qualify would waste its generations.
+            rank = (np.mean(losses < 1e3) < 0.5, losses.min())
+            starts.append((rank, arena, population))
+    finalists: list[Case] = []
+    for _, arena, population in sorted(starts, key=lambda start: start[0])[: _FINALISTS * effort]:
+        result = optimize.differential_evolution(
+            loss,
+            optimize.Bounds(np.zeros(population.shape[1]), 1),
+            args=arena,
+            init=population,
+            maxiter=_GENERATIONS,
+            tol=0,
+            polish=False,
+            rng=rng,
+        )
+        leaders = result.population[np.argsort(result.population_energies)[: _POPULATION // 2]]
+        finalists += [_case(proposition, arena[0], arena[1], x) for x in leaders]
+    return worst(proposition, finalists, 8 * trials, rng, math.inf)[0], tried
+
+
+def worst(
+    proposition: Proposition, cases: Iterable[Case], trials: int, rng: Generator, enough: float
+) -> tuple[Case | None, int]:
+    """The first case whose closeness is `enough`, else the closest; and how many qualified."""
+    found = [(f.closeness, case) for case in cases if (f := screen(proposition, case, trials, rng))]
+    best = max(found, key=lambda pair: min(pair[0], enough), default=(0, None))
+    return best[1], len(found)

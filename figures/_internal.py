@@ -1,0 +1,17 @@
+"""What the other folders may import from `figures`, beside its public names. Users may not."""
+
+from mbr_regret.figures._plots._audit import audit_figures
+from mbr_regret.figures._plots._channels import channel_figures
+from mbr_regret.figures._plots._sweep import sweep_figures
+from mbr_regret.figures._plots._theory import decoders_figure, rates_figure, ratio_figure
+from mbr_regret.figures._reports._audit import answer
+from mbr_regret.figures._reports._channels import verdict
+from mbr_regret.figures._reports._paper import paper_figure, paper_lead, paper_report
+from mbr_regret.figures._reports._tightness import (
+    rounded_exponents,
+    rows_near_paper,
+    tightness_lead,
+    tightness_report,
+)
+from mbr_regret.figures._reports._verification import headline, overview, verify_report
+from mbr_regret.figures._style import render

@@ -1,0 +1,1 @@
+"""Plots of tables, and the figures that commands assemble from them."""

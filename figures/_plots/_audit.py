@@ -1,0 +1,98 @@
+"""Plots of an audit's tables."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from mbr_regret.figures import _style as style
+from mbr_regret.figures._plots._regret import claim_style
+from mbr_regret.pools import Audit
+
+_BASELINES = {
+    "human_regret_map": ("MAP: the most frequent sample", style.RED),
+    "human_regret_logprob": ("MAP: the highest log-probability", style.ORANGE),
+}
+
+
+def _frame(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
+    """A log axis of n, shaded where resampling understates regret."""
+    n = table["n"]
+    ax.set_xscale("log", base=2)
+    ticks = [k for k in n if len(n) <= 9 or k & (k - 1) == 0] or list(n[:: len(n) // 8])
+    ax.set_xticks(ticks, [str(k) for k in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.set_xlim(n.min() / 1.15, n.max() * 1.15)
+    if not table["trusted"].all():
+        start = n[table["trusted"]].max() if table["trusted"].any() else n.min() / 1.15
+        label = "the pool is too small for this n"
+        ax.axvspan(start, n.max() * 1.15, color="#000000", alpha=0.06, linewidth=0, label=label)
+    style.tidy(ax, "samples n", ylabel)
+
+
+def _curve(table: pd.DataFrame, ax: Axes, column: str, label: str, colour: str) -> None:
+    ax.plot(table["n"], table[column], "o-", color=colour, markersize=3.5, label=label)
+    if f"{column}_low" in table:
+        style.band(ax, table["n"], table[f"{column}_low"], table[f"{column}_high"], colour)
+
+
+def plot_audit(
+    table: pd.DataFrame, ax: Axes | None = None, *, bounds: pd.DataFrame | None = None
+) -> Axes:
+    """Regret against n from `Audit.table`, with 95% bands; with `Audit.bounds`, the bounds too."""
+    ax = style.axes(ax)
+    level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
+    _curve(table, ax, "regret_quantile", level, style.BLUE)
+    _curve(table, ax, "regret_mean", "mean regret", style.SKY)
+    target = table["target"].iloc[0]
+    ax.axhline(target, color=style.GREY, linestyle=":", label=f"target {target:g}")
+    if bounds is not None:
+        shown = bounds[(bounds["against"] == "model") & bounds["claim"].isin(table.columns)]
+        for _, rows in shown.groupby("claim", sort=False):
+            ax.plot(rows["n"], rows["bound"], **claim_style(rows))
+    ax.set_yscale("log", nonpositive="clip")
+    measured = table[["regret_mean", "regret_quantile"]].to_numpy()
+    least = max(measured[measured > 0].min(initial=target), target / 1000)
+    ax.set_ylim(least / 2, max(ax.get_ylim()[1], 2 * target))
+    _frame(table, ax, "regret under the model")
+    return ax
+
+
+def plot_human_regret(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Mean regret against the human references, for MBR and MAP, from `Audit.table`."""
+    ax = style.axes(ax)
+    _curve(table, ax, "human_regret_mean", "MBR", style.BLUE)
+    for column, look in _BASELINES.items():
+        if column in table:
+            _curve(table, ax, column, *look)
+    ax.set_ylim(bottom=0)
+    _frame(table, ax, "mean regret against the references")
+    return ax
+
+
+def _plot_needs(pools: pd.DataFrame, counts: pd.Series, ax: Axes) -> None:
+    needed = pools["n_needed_mean"]
+    heights = [*(int((needed == n).sum()) for n in counts), int(needed.isna().sum())]
+    places = np.arange(len(heights))
+    ax.bar(places, heights, color=[*[style.SKY] * len(counts), style.GREY])
+    ax.set_xticks(places, [*map(str, counts), "more"], rotation=90 if len(counts) > 8 else 0)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    style.tidy(ax, "n at which a source's mean regret reaches the target", "sources")
+
+
+def audit_figures(audit: Audit) -> dict[str, Figure]:
+    """Each figure that the audit has data for, by name."""
+    figure, axes = style.panels(1, 2)
+    plot_audit(audit.table, axes[0, 0])
+    _plot_needs(audit.pools, audit.table["n"], axes[0, 1])
+    figures = {"regret": figure}
+    if len(audit.bounds):
+        figures["bounds"], axes = style.panels(1, 1, width=8.8, height=4.2)
+        plot_audit(audit.table, axes[0, 0], bounds=audit.bounds)
+    if "human_regret_mean" in audit.table:
+        figures["human"], axes = style.panels(1, 1, width=8.8)
+        plot_human_regret(audit.table, axes[0, 0])
+    for name, figure in figures.items():
+        style.shared_legend(figure, 3 if name == "bounds" else 4)
+    return figures

@@ -1,0 +1,1 @@
+"""The HTML reports, with all their prose."""

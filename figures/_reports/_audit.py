@@ -1,0 +1,199 @@
+"""An audit in words, and as a page."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import pandas as pd
+
+from mbr_regret.figures._plots._audit import audit_figures
+from mbr_regret.figures._reports._page import Section, report_html, settings_section
+from mbr_regret.figures._style import render
+from mbr_regret.pools import Audit
+
+_MOST_SOURCES = 500  # in the page's table
+
+
+def _sizes(audit: Audit) -> str:
+    least, most = audit.pools["pool_size"].min(), audit.pools["pool_size"].max()
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+
+
+def _need(audit: Audit, needed: int) -> str:
+    if needed == audit.table["n"].min() > 1:
+        trusted = needed <= audit.pools["trusted_n"].min()
+        return f"{needed:,} or fewer" if trusted else f"perhaps {needed:,} (the least n tried)"
+    return f"{needed:,}" if needed <= audit.pools["trusted_n"].min() else f"{needed:,} or more"
+
+
+def answer(audit: Audit) -> list[str]:
+    """How many samples reach the target, in a sentence; then any that qualify it."""
+    settings, trusted = audit.settings, audit.pools["trusted_n"].min()
+    mean, quantile = (audit.n_needed(f"regret_{name}") for name in ("mean", "quantile"))
+    last, share = audit.table.iloc[-1], f"{100 * (1 - settings.delta):.10g}% of picks"
+    if mean is None:
+        first = (
+            f"Mean regret does not reach {settings.target:g}: it is {last['regret_mean']:.3g} "
+            f"at n = {last['n']:,}, the largest tried"
+        )
+    else:
+        first = (
+            f"Mean regret falls to {settings.target:g} with {_need(audit, mean)} samples for "
+            "each source"
+        )
+    if quantile is None:
+        second = (
+            f"{share} are only within {last['regret_quantile']:.3g} of the best "
+            f"at n = {last['n']:,}"
+        )
+    else:
+        close = "that close to" if mean else f"within {settings.target:g} of"
+        second = f"{share} are {close} the best with {_need(audit, quantile)}"
+    sentences = [f"{first}{', and' if mean and quantile else ';'} {second}."]
+    if any((needed or last["n"]) > trusted for needed in (mean, quantile)):
+        sentences.append(
+            f"Pools of {_sizes(audit)} can be trusted only up to n = {trusted}. Beyond that, "
+            "resampling understates regret: draw larger pools for a firm answer."
+        )
+    return sentences
+
+
+def _focus(audit: Audit) -> int:
+    """The n that the text speaks of: the largest trusted one."""
+    table = audit.table
+    return int(table["n"][table["trusted"]].max() if table["trusted"].any() else table["n"].min())
+
+
+def _regret(audit: Audit, png: bytes) -> Section:
+    bands = (
+        "Bands are 95% intervals over sources."
+        if len(audit.pools) > 1
+        else "Bands are 95% intervals for the Monte Carlo error, given this pool."
+    )
+    paragraphs = [
+        "Each pool stands for the model. A trial draws n samples from it with replacement and "
+        "decodes. Regret is the expected utility of the pool's best member minus that of the pick. "
+        f"{bands} The n in the answer is the least one tried from which regret stays at or below "
+        "the target."
+    ]
+    if fixed := (audit.pools["candidates"] == "all").sum():
+        paragraphs.append(
+            f"In {fixed} of {len(audit.pools)} sources every candidate competes in every trial, "
+            "so n counts only the references."
+        )
+    columns = ["n", "trusted", *(name for name in audit.table if str(name).startswith("regret_"))]
+    return Section("Regret against n", paragraphs, png, audit.table[columns], folded=True)
+
+
+def _bounds(audit: Audit, png: bytes) -> Section:
+    n = _focus(audit)
+    rows = audit.bounds[(audit.bounds["against"] == "model") & (audit.bounds["n"] == n)]
+    columns = ["claim", "family", "bounded", "bound", "tightness"]
+    text = (
+        f"The table is for n = {n}. Tightness is the median over sources of the bound divided by "
+        "the measured regret. The last three columns count sources: those of which the claim "
+        "speaks, those that meet its assumptions, and those where no output at all has a larger "
+        "regret than the bound. Published bounds are as printed, with d = "
+        f"{audit.settings.d or 'the rank of each matrix, at least 4'}. Sound bounds appear only "
+        "where they apply."
+    )
+    return Section(
+        "The bounds", [text], png, rows[[*columns, "sources", "assumptions_met", "vacuous"]]
+    )
+
+
+def _assumptions(audit: Audit) -> Section:
+    pools, span = audit.pools, audit.settings.range
+
+    def met(column: str) -> str:
+        return f"{int(pools[column].dropna().sum())} of {pools[column].count()}"
+
+    values = f"from {pools['utility_min'].min():.3g} to {pools['utility_max'].max():.3g}"
+    rows = [(f"Range [{span.low:g}, {span.high:g}]", met("in_range"), values)]
+    if "symmetric" in pools:
+        smallest, dimension = pools["smallest_eigenvalue"].min(), pools["effective_dimension"]
+        rows += [
+            ("Symmetry", met("symmetric"), f"largest |U − U'|: {pools['asymmetry'].max():.3g}"),
+            (
+                "Positive semidefinite, once symmetrised",
+                met("semidefinite"),
+                f"smallest eigenvalue: {smallest:.3g}",
+            ),
+            ("Effective dimension", "", f"median {dimension.median():.3g}"),
+        ]
+    ranks = (
+        f"median {pools['rank'].median():g}, for {pools['distinct'].median():g} distinct samples"
+    )
+    rows.append(("Rank", "", ranks))
+    text = (
+        "The paper's theorems need a utility in [0, 1] that is an inner product in d dimensions: "
+        "symmetric, positive semidefinite and of rank at most d. The effective dimension is the "
+        "participation ratio of the centred matrix's eigenvalues."
+    )
+    table = pd.DataFrame(rows, columns=["property", "sources that have it", "measured"])
+    return Section("The paper's assumptions", [text], table=table)
+
+
+def _human(audit: Audit, png: bytes) -> Section:
+    pools, n = audit.pools.dropna(subset="wd"), _focus(audit)
+    row = audit.table[audit.table["n"] == n].iloc[0]
+    kernels = pools["mmd"].dropna()
+    paragraphs = [
+        f"Here the references of {len(pools)} sources are the truth, and regret is against the "
+        f"sample that they favour most. At n = {n} MBR's mean regret is "
+        f"{row['human_regret_mean']:.3g}. Decoding with the whole pool leaves "
+        f"{pools['human_floor'].mean():.3g}: the model is not the references, and with few "
+        "references the best of many samples is partly best by luck.",
+        f"The mean WD between the references and the pool is {pools['wd'].mean():.3g}. "
+        + (
+            f"The mean MMD is {kernels.mean():.3g}, over the {len(kernels)} sources whose "
+            "symmetrised utility is a kernel."
+            if len(kernels)
+            else "There is no MMD, because the symmetrised utility is not a kernel."
+        ),
+    ]
+    for name, rival in (("map", "most frequent"), ("logprob", "most probable")):
+        if (gain := f"gain_over_{name}") in row:
+            band = ""
+            if f"{gain}_low" in row:
+                band = f" (95% interval {row[f'{gain}_low']:.2g} to {row[f'{gain}_high']:.2g})"
+            paragraphs.append(
+                f"At that n, MBR's mean utility minus that of the {rival} sample is "
+                f"{row[gain]:.2g}{band}."
+            )
+    starts = ("human_regret_mean", "human_regret_map", "human_regret_logprob", "gain_")
+    columns = ["n", *(name for name in audit.table if str(name).startswith(starts))]
+    return Section("Against the references", paragraphs, png, audit.table[columns], folded=True)
+
+
+def audit_report(
+    audit: Audit, utility: str = "the utility", pictures: Mapping[str, bytes] | None = None
+) -> str:
+    """A self-contained page that opens with the answer.
+
+    Args:
+        audit: From `audit`.
+        utility: Names the utility in the page.
+        pictures: The page's figures as PNG, if they have been drawn already.
+    """
+    pngs = pictures or {
+        name: render(figure, "png") for name, figure in audit_figures(audit).items()
+    }
+    sections = [_regret(audit, pngs["regret"])]
+    if "bounds" in pngs:
+        sections.append(_bounds(audit, pngs["bounds"]))
+    sections.append(_assumptions(audit))
+    if "human" in pngs:
+        sections.append(_human(audit, pngs["human"]))
+    cut = [f"The first {_MOST_SOURCES}."] if len(audit.pools) > _MOST_SOURCES else []
+    sections.append(Section("Each source", cut, table=audit.pools[:_MOST_SOURCES], folded=True))
+    settings = asdict(audit.settings) | {"range": list(audit.settings.range)}
+    sections.append(settings_section(settings))
+    count = len(audit.pools)
+    lead = [
+        " ".join(answer(audit)),
+        f"Measured with {utility} on {count:,} pool{'s' * (count > 1)} of {_sizes(audit)} samples, "
+        f"with {audit.settings.trials:,} trials for each pool and n. It assumes that the samples "
+        "are independent draws from the model.",
+        *(f"Warning: {note}" for note in audit.notes),
+    ]
+    return report_html("How many samples does MBR need?", lead, sections)

@@ -1,0 +1,132 @@
+"""The page that explains a grid search over channel weights."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from mbr_regret.figures._plots._channels import channel_figures
+from mbr_regret.figures._reports._page import Section, report_html
+from mbr_regret.figures._style import render
+from mbr_regret.pools import ChannelStudy, channel_agreement
+from mbr_regret.simulate._internal import weights_text
+
+Studies = Mapping[str, ChannelStudy]
+
+_READINGS = {
+    "joint": "All four terms come from the matrix u(h, r), read as a joint distribution.",
+    "reverse": "P(h|r) and P(r) come from the matrix u(h, r), and P(r|h) and P(h) from u(r, h).",
+}
+_TRENDS = (
+    "Quality, averaged over the other three weights, as a change from the weight's least value. "
+    "Bands are 95% intervals over sources, point by point. Each panel has its own scale. "
+    "Where beta and gamma are both 0, the score has lost all that rewards agreement, and those "
+    "points alone can make the step from 0 in their two trends. A grid without 0 leaves them out."
+)
+_IMPORTANCE = (
+    "Left: the share of the variance of quality over the grid that each weight explains alone, and "
+    "with its interactions (Sobol's indices). Right: the presets and the baselines. The oracle "
+    "sees the references, and the presets inverse and uniform merely take the first candidate."
+)
+_AGREEMENT = (
+    "Columns alpha to delta are Pearson's correlations between two runs' trends, and grid is "
+    "Spearman's over all points: 1 is the same shape, and -1 the opposite. Transfer is the gain on "
+    "the second run of the weights tuned on the first, with a paired 95% interval. It is a "
+    "held-out gain only if the two share no sources."
+)
+
+
+def verdict(study: ChannelStudy) -> list[str]:
+    """What tuning found, and what to decode with."""
+    found = f"No grid point beats plain MBR, {study.plain:.2f}, on the tuning sources."
+    if study.tuned is not None:
+        found = (
+            f"The best weights, {weights_text(study.tuned)}, gain {study.tuned_gain:+.2f} over "
+            f"plain MBR's {study.plain:.2f} on the sources that chose them."
+        )
+    where = f"on {study.test_sources:,} test sources" if study.test_sources else "cross-validated"
+    held_out = f"Held-out gain, {where}, with its paired 95% interval: {study.held_out}."
+    if study.recommended is not None:
+        advice = f"The gain is above zero, so use weights={weights_text(study.recommended)}."
+    elif study.held_out.high < 0:
+        advice = "Tuning does harm here, so use plain MBR."
+    else:
+        advice = "The gain is not distinguishable from zero, so use plain MBR."
+    return [found, held_out, advice]
+
+
+def _overview(studies: Studies) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "run": name,
+            "quality": study.metric,
+            "sources": study.sources,
+            "plain MBR": f"{study.plain:.2f}",
+            "best weights": weights_text(study.tuned) if study.tuned else "plain MBR",
+            "gain in tuning": f"{study.tuned_gain:+.2f}",
+            "held-out gain": str(study.held_out),
+            "use": "these weights" if study.recommended else "plain MBR",
+        }
+        for name, study in studies.items()
+    )
+
+
+def _lead(studies: Studies) -> list[str]:
+    first = next(iter(studies.values()))
+    answer = " ".join(verdict(first))
+    if len(studies) > 1:
+        wins = sum(study.recommended is not None for study in studies.values())
+        answer = (
+            f"Tuned weights beat plain MBR on held-out sources in {wins} of {len(studies)} runs. "
+            "Each interval is at 95%, with no correction for the number of runs."
+        )
+    settings = first.settings
+    product = "P(r|h)^α P(h)^β P(h|r)^γ P(r)^δ"
+    method = (
+        f"A candidate h scores the sum, over references r, of {'the root of ' * settings.root}"
+        f"{product}. {_READINGS[settings.reading]} Each weight takes {len(settings.grid)} values "
+        f"from {settings.grid[0]:g} to {settings.grid[-1]:g}. Quality runs from 0 to 100."
+    )
+    notes = dict.fromkeys(note for study in studies.values() for note in study.notes)
+    return [answer, method, *(f"Warning: {note}" for note in notes)]
+
+
+def channels_report(
+    studies: Studies,
+    commands: Mapping[str, str] | None = None,
+    pictures: Mapping[str, bytes] | None = None,
+) -> str:
+    """One self-contained page on named studies.
+
+    Args:
+        studies: From `channels`, all on one grid.
+        commands: For each name, the command that decodes as recommended.
+        pictures: The page's figures as PNG, if they have been drawn already.
+    """
+    pictures = pictures or {name: render(each, "png") for name, each in channel_figures(studies)}
+
+    def stacked(part: str) -> pd.DataFrame:
+        tables: dict[str, pd.DataFrame] = {
+            name: getattr(study, part) for name, study in studies.items()
+        }
+        return pd.concat(tables, names=["run"]).reset_index("run").round(3)
+
+    sections = [
+        Section("Tuning", table=_overview(studies)),
+        Section("Each weight's trend", [_TRENDS], pictures["trends"], stacked("trends"), True),
+        Section(
+            "Importance, presets and baselines",
+            [_IMPORTANCE],
+            pictures["importance"],
+            stacked("importance"),
+            folded=True,
+        ),
+    ]
+    if len(studies) > 1:
+        table = channel_agreement(studies).round(2)
+        sections.append(Section("Agreement", [_AGREEMENT], table=table, folded=len(studies) > 4))
+    for number, (name, study) in enumerate(studies.items(), 1):
+        texts = ["The gain over plain MBR for each pair of weights, averaged over the other two."]
+        texts += [" ".join(verdict(study))] * (len(studies) > 1)
+        texts += [f"To decode: {commands[name]}"] if commands else []
+        sections.append(Section(name, texts, pictures[f"pairs{number}"], study.baselines.round(2)))
+    return report_html("Noisy-channel MBR", _lead(studies), sections)

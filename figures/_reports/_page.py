@@ -1,0 +1,56 @@
+"""Self-contained HTML reports. All text is escaped."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, then an optional picture, paragraphs, and a table that may start folded."""
+
+    title: str
+    paragraphs: Sequence[str] = ()
+    png: bytes | None = None
+    table: pd.DataFrame | None = None
+    folded: bool = False
+
+
+def settings_section(settings: Mapping[str, object]) -> Section:
+    """The folded list of keys that ends a page."""
+    listing = pd.DataFrame({"key": settings.keys(), "value": map(str, settings.values())})
+    return Section("Settings", table=listing, folded=True)
+
+
+def cell_text(value: object) -> str:
+    """A table's value for reading: five significant digits, and nothing for a missing one."""
+    if value is None or value is pd.NA or value != value:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
+    return ("yes" if value else "no") if isinstance(value, bool | np.bool_) else str(value)
+
+
+def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:
+    """A page that needs no other file and no network."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters["cell"] = cell_text
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    return environment.get_template("report.html").render(title=title, lead=lead, sections=sections)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def span(values: "pd.Series[Any]") -> str:
+    """The range of the values in words."""
+    low, high = _number(values.min()), _number(values.max())
+    return low if low == high else f"{low} to {high}"

@@ -1,0 +1,118 @@
+"""The report of `tightness`."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from mbr_regret._core.types import Values
+from mbr_regret.figures._reports._page import Section, report_html, span
+
+
+def rows_near_paper(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows nearest to the paper's n = 500, at the largest delta."""
+    rows = table[table["delta"] == table["delta"].max()]
+    nearest = int(min(rows["n"], key=lambda n: abs(n - 500)))
+    return pd.DataFrame(rows[rows["n"] == nearest])
+
+
+def tightness_lead(group: Values, table: pd.DataFrame) -> list[str]:
+    """The opening paragraphs, for the class of problems with these keys."""
+    rows = rows_near_paper(table)
+    point = rows.sort_values("lower_bound").iloc[-1]
+    answer = (
+        f"At n = {point['n']:,} and δ = {point['delta']:g}, the worst (1 − δ) quantile of regret "
+        f"in this class is at least {point['lower_bound']:.3g}"
+    )
+    if len(sound := rows[rows["family"] == "sound"].sort_values("bound")):
+        best = sound.iloc[0]
+        answer += f" and at most {best['bound']:.3g} ({best['claim']})"
+        answer += f": a ratio of {best['ratio']:.3g}" if pd.notna(best["ratio"]) else ""
+    else:
+        answer += ". No sound bound covers the class without constants from the problem"
+    utility = {
+        "kernel": "any positive semidefinite utility",
+        "inner_product": f"any inner product in {group['d']} dimensions",
+        "bounded": f"any utility with {group['size']:,} candidates and any references",
+    }[group["utility_class"]]
+    model = (
+        f"a fresh D of {group['dataset_size']:,}" if group["dataset_size"] else "P_model = P_human"
+    )
+    candidates = "all of Y as candidates" if group["candidates"] == "all" else "sampled candidates"
+    return [
+        f"{answer}.",
+        f"The class: {utility} with values in [0, 1], {candidates}, and {model}. Sound bounds are "
+        "proved in docs/proofs.md, and each lower bound is an exact binomial calculation for a "
+        "problem in the class, so their ratios involve no sampling. The truth lies between them. "
+        "A published bound is shown as printed; a ratio below 1 means that it is false here.",
+    ]
+
+
+def rounded_exponents(exponents: pd.DataFrame) -> pd.DataFrame:
+    return exponents.round(3).replace(-0.0, 0.0)
+
+
+def _ratio_section(table: pd.DataFrame, png: bytes) -> Section:
+    points = table.sort_values("lower_bound").drop_duplicates(["n", "delta"], keep="last")
+    sources = ", ".join(
+        f"{name} at {count}" for name, count in points["lower_source"].value_counts().items()
+    )
+    text = [f"Of the {len(points)} points, the best lower bound comes from {sources}."]
+    if len(gains := (points["lower_bound"] / points["two_point"])[points["two_point"] > 0]):
+        text[0] += f" It is {span(gains)} times the two-point threshold."
+    if len(
+        sound := table[table["family"] == "sound"].groupby(["n", "delta"])["ratio"].min().dropna()
+    ):
+        text[0] += f" The best sound bound is {span(sound)} times it."
+    if len(flagged := table[table["unmet"] != ""]):
+        text.append(
+            f"{', '.join(flagged['claim'].unique())} assume an inner product in d dimensions, and "
+            f"are drawn at d = {flagged['d'].iloc[0]}, against the lower bounds that fit in d "
+            "dimensions."
+        )
+    columns = ["n", "delta", "claim", "bound", "two_point", "lower_bound", "lower_source", "ratio"]
+    return Section("Upper over lower bounds (no sampling)", text, png, table[columns], folded=True)
+
+
+def _rate_sections(
+    exponents: pd.DataFrame, decoders: pd.DataFrame, replicates: int, pictures: Mapping[str, bytes]
+) -> list[Section]:
+    rate_text = (
+        "The exponent is the slope of log mean regret on the log of n or |D| over the range shown, "
+        f"with a 95% interval over {replicates} redraws. The bounds' rate of −1/2 is that of the "
+        "worst problem for each size. With a fixed gap regret falls exponentially, so that slope "
+        "depends on the range. The scenarios do not depend on the class above."
+    )
+    pairs = decoders.pivot(index=["p_human", "n"], columns="decoder")
+    wins = {
+        unit: (pairs[f"{unit}_high", winner] < pairs[f"{unit}_low", loser]).sum()
+        for unit, winner, loser in (("utility", "mbr", "map"), ("probability", "map", "mbr"))
+    }
+    decoder_text = (
+        "Both decoders see the same references, with all of Y as candidates and |D| = 5,000, and "
+        f"each pick is scored both ways. With intervals apart, MBR has less regret in utility in "
+        f"{wins['utility']} of {len(pairs)} settings, and MAP has less in probability in "
+        f"{wins['probability']}. Bounds (δ = 0.1) are in their decoder's unit. The sound bound "
+        "is the same for both, and on two unrelated hypotheses they are the same decoder, so the "
+        "paper's larger constant for MAP does not show that MAP converges more slowly."
+    )
+    columns = ["p_human", "n", "decoder", "utility_regret", "probability_regret"]
+    columns += ["published_bound", "sound_bound"]
+    return [
+        Section("Rates (measured)", [rate_text], pictures["rates"], rounded_exponents(exponents)),
+        Section(
+            "MBR against MAP (measured)", [decoder_text], pictures["decoders"], decoders[columns]
+        ),
+    ]
+
+
+def tightness_report(
+    table: pd.DataFrame,
+    problem_class: Values,
+    pictures: Mapping[str, bytes],
+    rates: Sequence[pd.DataFrame] | None,
+    replicates: int,
+) -> str:
+    """The page. `rates` has the tables that `experiments.rates` fitted on so many replicates."""
+    sections = [_ratio_section(table, pictures["tightness"])]
+    sections += _rate_sections(rates[1], rates[2], replicates, pictures) if rates else []
+    return report_html("How tight are the bounds?", tightness_lead(problem_class, table), sections)

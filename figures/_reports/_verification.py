@@ -1,0 +1,127 @@
+"""The verdicts in words, as a table and as a page."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret.bounds import CLAIMS
+from mbr_regret.figures._plots._theory import closeness_figure
+from mbr_regret.figures._reports._page import Section, report_html
+from mbr_regret.figures._style import render
+
+_READINGS = {"sampled": "sampled candidates", "all": "all of Y"}
+_STORIES = {
+    "unsampled best": "the best hypothesis has probability 0, so it is never a sampled candidate",
+    "rare best": "the best hypothesis is so rare that the sample often misses it",
+    "twins": "two hypotheses share an embedding, so WD is 0 though the model prefers the wrong one",
+    "outvoted": "the temperature moves mass to a wrong answer, which can cost 2 WD, not WD",
+    "asymmetric pair": "symmetrising the utility changes which hypothesis is best",
+    "hidden best": "the proxy is wrong only on the best hypothesis, which alpha_err never sees",
+    "subsets": "a candidate covers exactly the dataset, which a bound for one fixed pick overlooks",
+    "eleven points": "the pick is the one element of D, so it depends on D",
+    "centroid": "the bound vanishes as δ nears 1, unlike regret (of no practical weight)",
+}
+_CAVEATS = {
+    "theorem3": "With the discrete cost the theorem follows from map_sharp for δ up to 0.95.",
+    "lemma4": "The lemma names Assumption 4 alone. Under its section's standing Assumption 1 it "
+    "is true for δ up to 0.67.",
+    "mds_repair": "The paper says only that Lemma 2 then applies, which is right for the repaired "
+    "utility. Reading it as a guarantee for the true utility is our choice.",
+}
+
+
+def _cell(rows: pd.DataFrame) -> str:
+    """One claim under one reading, over the values of delta."""
+    if rows.empty:
+        return ""
+    for verdict in ("refuted", "inconclusive"):
+        if len(hit := rows[rows["verdict"] == verdict]):
+            some = "" if len(hit) == len(rows) else f" at δ = {', '.join(map(str, hit['delta']))}"
+            return verdict + some
+    return f"not refuted ({rows['closeness'].max():.2f})"
+
+
+def overview(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim, and a column for each reading of the candidates."""
+    readings = {key: text for key, text in _READINGS.items() if key in set(table["candidates"])}
+    return pd.DataFrame(
+        {"claim": name}
+        | {text: _cell(rows[rows["candidates"] == key]) for key, text in readings.items()}
+        for name, rows in table.groupby("claim", sort=False)
+    )
+
+
+def headline(table: pd.DataFrame) -> str:
+    """How many claims of each family fell."""
+    sentences = []
+    for family, rows in table.groupby("family", sort=False):
+        counts = [
+            f"{own[own['verdict'] == 'refuted']['claim'].nunique()} of "
+            f"{own['claim'].nunique()} with {_READINGS[str(reading)]}"
+            for reading, own in rows.groupby("candidates", sort=False)
+        ]
+        sentences.append(f"{str(family).capitalize()} claims refuted: {', and '.join(counts)}.")
+    if unsettled := (table["verdict"] == "inconclusive").sum():
+        sentences.append(f"Inconclusive verdicts: {unsettled}.")
+    return " ".join(sentences)
+
+
+def _refutation(row: Any) -> str:
+    setting = ", ".join(f"{k} = {row[k]}" for k in ("n", "dataset_size") if pd.notna(row[k]))
+    story = _STORIES.get(row["case"], f"the problem is “{row['case']}”")
+    rate = ""
+    if pd.notna(row["violation_rate_low"]):
+        chance = row["violation_rate_low"]
+        least = min(math.floor(1000 * chance), 999) / 1000
+        amount = f"{chance:.3g}" if row["method"] == "exact" else f"at least {least:g}"
+        rate = f" It fails with probability {amount}, where {row['allowed_rate']:g} is allowed."
+    return (
+        f"{row['claim']} ({CLAIMS[row['claim']].source}), with {_READINGS[row['candidates']]}: "
+        f"{story}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
+        f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate} "
+        + _CAVEATS.get(row["claim"], "")
+    )
+
+
+def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutation: float) -> str:
+    """The page that `verify` writes."""
+    refuted = table[(table["verdict"] == "refuted") & table["command"].notna()]
+    lead = [
+        headline(table),
+        "The paper defines the pick over the sampled references (Eq. 6), while its Section 2.1 "
+        "and its proofs take all of Y as candidates. Both readings are fair, so both are tried. "
+        "A refutation is one problem that meets a claim's assumptions and breaks it. It does not "
+        "say that the bound fails on typical data. Not refuted is evidence, not proof, and "
+        "speaks of the δ tried: for δ near 1, Lemma 1 and Theorems 1 and 2 fail either way.",
+    ]
+    note = "In brackets: the measured value over the bound, on the worst problem found."
+    sections = []
+    for family, rows in table.groupby("family", sort=False):
+        view = overview(rows)
+        view["bound"] = [
+            CLAIMS[c].statement if c in CLAIMS else "theorem2 <= theorem4" for c in view["claim"]
+        ]
+        sections.append(Section(f"{str(family).capitalize()} claims", [note], table=view))
+    if len(refuted):
+        # All of Y first: it is the reading that is kinder to the paper.
+        ranked = refuted.sort_values(["candidates", "delta"], ascending=[True, False])
+        examples = ranked.drop_duplicates("claim")
+        stories = [_refutation(row) for _, row in examples.sort_index().iterrows()]
+        commands = refuted[["claim", "candidates", "delta", "command"]]
+        sections.append(Section("What breaks them", stories, table=commands, folded=True))
+    method = (
+        f"{table['cases_tried'].sum():,} runs on problems that meet the assumptions, as checked by "
+        f"code, chose the worst friendly, known and searched problem for each verdict (search "
+        f"effort {effort}). Each of those was then confirmed from its exact law, or on "
+        f"{trials:,} fresh trials with a Bonferroni correction that leaves a chance of "
+        f"{false_refutation:g} of any false refutation. The search alone, without the known "
+        f"problems, reached {refuted['search_refutes'].eq(True).sum()} of the {len(refuted)} "
+        "refutations."
+    )
+    columns = ["claim", "candidates", "delta", "verdict", "closeness", "case", "n", "method"]
+    picture = render(closeness_figure(table), "png")
+    sections.append(
+        Section("How close each claim came", [method], picture, table[columns], folded=True)
+    )
+    return report_html("Claims about MBR regret, on trial", lead, sections)

@@ -1,0 +1,92 @@
+"""Signs in the pools that a result may not mean what it seems to."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from mbr_regret._core.types import Array
+from mbr_regret.pools._scored import Range, Relation, Scored, distinct_logprobs, model_references
+
+NOT_IID = "the samples are different systems' outputs, not independent draws from one model"
+
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana, Han
+_SPACE_TOKENIZERS = ("13a", "intl", "none")
+_FEWEST_SORTED = 10  # distinct values, which are in order by chance once in 3.6 million pools
+_EXPECTED_REPEATS = 20  # of one text: seeing it once only then has a chance of 4e-8
+_MANY_SAMPLES = 32
+_WIDEST_UNIT = 2  # the range of a cosine
+_SIGNS = {
+    "systems": f"{NOT_IID}.",
+    "sorted": "the samples are in order of probability, as from beam search. Results hold only "
+    "for independent draws.",
+    "repeats": "no sample is repeated, although the probabilities call for many repeats. The pool "
+    "seems deduplicated, and results hold only for independent draws.",
+    "empty": "every sample is empty. Blank lines at the end of flat text make such sources.",
+    "diagonal": "the matrix's diagonal does not stand out, yet row i is taken to be the same "
+    "sample as column i. If the references are other samples, say independent=true.",
+    "unspaced": "the text has no spaces between words, so BLEU is near 0 with this tokenizer. "
+    "Use tokenize=zh, ja-mecab or char.",
+}
+
+
+class InputWarnings:
+    """Counts the signs source by source, and follows the utility's extremes."""
+
+    def __init__(self) -> None:
+        self.signs, self.sources = Counter[str](), 0
+        self.least, self.greatest = np.inf, -np.inf
+        self.large_pools, self.any_repeat = 0, False
+
+    def see(self, scored: Scored) -> None:
+        self.sources += 1
+        self.least = min(self.least, float(scored.matrix.min()))
+        self.greatest = max(self.greatest, float(scored.matrix.max()))
+        if (pool := scored.pool) is None:
+            self.signs["diagonal"] += scored.relation is Relation.SAME and _is_flat(scored.matrix)
+            return
+        self.signs["empty"] += not any(map(str.strip, pool.samples))
+        drawn = model_references(pool)
+        repeats = len(set(drawn)) < len(drawn)
+        self.any_repeat |= repeats
+        self.large_pools += pool.iid and len(drawn) >= _MANY_SAMPLES
+        self.signs["systems"] += not pool.iid
+        if pool.logprobs is not None and not pool.pseudo_references:
+            values = list(pool.logprobs)
+            ordered = values == sorted(values, reverse=True)
+            self.signs["sorted"] += ordered and len(set(values)) >= _FEWEST_SORTED
+            expected = len(drawn) * np.exp(distinct_logprobs(pool).max())
+            self.signs["repeats"] += bool(not repeats and expected >= _EXPECTED_REPEATS)
+        utility = scored.utility
+        if utility and utility.name == "bleu" and utility.signature in _SPACE_TOKENIZERS:
+            self.signs["unspaced"] += is_unspaced("".join(pool.samples[:8]))
+
+    def notes(self, span: Range) -> list[str]:
+        found = [
+            f"In {count} of {self.sources} sources {_SIGNS[sign]}"
+            for sign, count in self.signs.items()
+            if count
+        ]
+        if self.large_pools and not self.any_repeat and not self.signs["repeats"]:
+            found.append(
+                "No pool has a repeated sample. That is natural for long texts, but beam search "
+                "and deduplication also cause it, and results hold only for independent draws."
+            )
+        if span.width > _WIDEST_UNIT and Range(-1, 1).holds(self.least, self.greatest):
+            found.append(
+                f"range=[{span.low:g},{span.high:g}], but the utility runs only from "
+                f"{self.least:.3g} to {self.greatest:.3g}. Bounds, certificates and the default "
+                "target grow with the range. The built-in chrF and BLEU run from 0 to 1."
+            )
+        return found
+
+
+def _is_flat(matrix: Array) -> bool:
+    """Whether most candidates are no closer to their own column than to many others."""
+    beaten = (matrix > matrix.diagonal()[:, None]).mean(axis=1)
+    return bool(len(matrix) >= _FEWEST_SORTED and np.median(beaten) > 0.25)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether most of the text is in a script that has no spaces between words."""
+    return 2 * len(_UNSPACED.findall(text)) > len(text)

@@ -1,0 +1,1 @@
+"""Decoders, each with its plain definition and any compiled form."""

@@ -1,0 +1,249 @@
+"""The noisy-channel decomposition of a utility matrix, and the score that weights its terms.
+
+    score(h) = sum over r of (P(r|h)^alpha P(h)^beta P(h|r)^gamma P(r)^delta)^s
+
+with s = 1/2 under the root, and otherwise 1. Throughout, 0^0 = 1 and 0/0 = 0.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from mbr_regret._core.checks import Domain, as_list, flag, one_of, real_numbers
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.types import Array
+
+TERMS = {"alpha": "P(r|h)", "beta": "P(h)", "gamma": "P(h|r)", "delta": "P(r)"}
+READINGS = ("joint", "reverse")
+# The exponents of the four terms, so that a preset is one formula with or without the root.
+PRESETS = {
+    "original": (0, 0, 1, 1),
+    "conditional": (0, 0, 1, 0),
+    "swap": (1, 1, 0, 0),
+    "inverse": (1, 0, 0, 0),
+    "uniform": (0, 0, 0, 0),
+}
+# Beyond 1000, rounding in the exponents would approach the tolerance for ties.
+WEIGHT = Domain("finite and from 0 to 1000", lambda x: (x >= 0) & (x <= 1000))
+SAFE_RANGE = 600.0  # products whose logarithms span less than this neither overflow nor vanish
+_BELOW_ZERO = 1e-12  # of the largest value: rounding, and not a negative utility
+
+
+def checked_weights(key: str, value: object) -> tuple[float, ...]:
+    """Four weights, from a list or from the text that `weights_text` gives."""
+    if isinstance(value, str):
+        value = value.strip("[]").split(",")
+    listed = as_list(key, value)
+    try:
+        numbers = [float(item) if isinstance(item, str) else item for item in listed]
+    except ValueError:
+        numbers = []
+    if len(numbers) != len(TERMS):
+        raise InputError(
+            f"{key}={listed} is not allowed: {key} must be four numbers, [alpha,beta,gamma,delta]."
+        )
+    return tuple(WEIGHT(key, number) + 0.0 for number in numbers)
+
+
+def weight_settings(value: object) -> list[object]:
+    """The values in `weights=`, where four numbers are one value and a list of such is a grid."""
+    listed = as_list("weights", value)
+    return listed if all(isinstance(item, Iterable | None) for item in listed) else [listed]
+
+
+def weights_text(weights: Sequence[float]) -> str:
+    """Weights as they are typed on a command line, with no digit lost."""
+    return f"[{','.join(repr(float(weight)).removesuffix('.0') for weight in weights)}]"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One way to weight the four terms. Build it with `Channel.of`."""
+
+    weights: tuple[float, ...]
+    reading: str
+    root: bool
+
+    @classmethod
+    def of(
+        cls,
+        weights: Sequence[float] | str | None = None,
+        preset: str | None = None,
+        reading: str = "joint",
+        root: bool = True,
+    ) -> "Channel":
+        """Checked. With neither weights nor a preset, the weights are [1,1,1,1]."""
+        reading, root = one_of(READINGS)("reading", reading), flag("root", root)
+        if preset is None:
+            given = (1, 1, 1, 1) if weights is None else weights
+            return cls(checked_weights("weights", given), reading, root)
+        if weights is not None:
+            raise InputError(f"preset={preset} sets the weights: give preset or weights, not both.")
+        exponents = PRESETS[one_of(PRESETS)("preset", preset)]
+        return cls(tuple(power * (1.0 + root) for power in exponents), reading, root)
+
+    @property
+    def exponents(self) -> Array:
+        """The power of each term."""
+        return np.array(self.weights, np.float64) * (0.5 if self.root else 1.0)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the score is a positive power of mean utility, whatever the matrix."""
+        alpha, beta, gamma, delta = self.exponents
+        if self.reading == "reverse":
+            return (alpha, beta, gamma, delta) == (0, 0, 1, 1)
+        is_linear = alpha + gamma == 1 and delta == gamma
+        return bool((is_linear or alpha + gamma == 0) and beta + gamma > 0)
+
+
+def is_constant(exponents: Array) -> Any:
+    """For one row of exponents or many, whether the score cannot tell candidates apart."""
+    alpha, beta, gamma, delta = exponents.T
+    return (beta == 0) & (gamma == 0) & ((alpha == 0) | ((alpha == 1) & (delta == 0)))
+
+
+def non_negative(matrix: Array, what: str, advice: str = "") -> Array:
+    """The matrix without the rounding that took it below 0. Truly negative values are refused."""
+    if (least := matrix.min()) >= 0:
+        return matrix
+    if least < -_BELOW_ZERO * matrix.max():
+        raise InputError(
+            f"{what} goes down to {least:.6g}, and the channels need utilities of at least 0, "
+            f"which they read as probabilities. {advice}".strip()
+        )
+    return matrix.clip(0)
+
+
+class Terms(NamedTuple):
+    """The four terms. Both matrices have a row for each hypothesis."""
+
+    r_given_h: Array
+    h: Array
+    h_given_r: Array
+    r: Array
+
+
+def decompose(matrix: ArrayLike, reverse: ArrayLike | None = None) -> Terms:
+    """P(r|h), P(h), P(h|r) and P(r) of a matrix of utilities u(h, r), duplicates included.
+
+    P(h|r) and P(r) read the matrix as a joint distribution. So do P(r|h) and P(h), unless
+    `reverse` holds u(r, h) at [h, r]: for a pool scored against itself, the transpose.
+
+    >>> decompose([[3, 1], [2, 2]]).r_given_h.tolist()
+    [[0.75, 0.25], [0.5, 0.5]]
+    """
+    forward = non_negative(real_numbers("matrix", matrix), "matrix")
+    backward = forward
+    if reverse is not None:
+        backward = non_negative(real_numbers("reverse", reverse), "reverse")
+    if forward.ndim != 2 or backward.shape != forward.shape:
+        raise InputError("matrix, and reverse if it is given, must be hypotheses x references.")
+    rows, columns = backward.sum(axis=1), forward.sum(axis=0)
+
+    def over(top: Array, bottom: Any) -> Array:
+        return top / np.where(bottom > 0, bottom, np.inf)
+
+    return Terms(
+        over(backward, rows[:, None]),
+        over(rows, rows.sum()),
+        over(forward, columns),
+        over(columns, columns.sum()),
+    )
+
+
+class Counted(NamedTuple):
+    """What a score is computed from, with equal texts merged.
+
+    Attributes:
+        forward: u(h, r), which gives P(h|r) and P(r).
+        backward: What gives P(r|h) and P(h): `forward` itself, or u(r, h) at [h, r].
+        hypotheses: How often each row occurs; or a row of such counts for each trial.
+        references: Likewise for the columns.
+    """
+
+    forward: Array
+    backward: Array
+    hypotheses: Array
+    references: Array
+
+    def sums(self) -> tuple[Array, Array]:
+        """The row sums of `backward` and the column sums of `forward`."""
+        return self.references @ self.backward.T, self.hypotheses @ self.forward
+
+
+def log_scores(counted: Counted, exponents: Array) -> Array:
+    """The logarithm of each hypothesis's score, so that large weights do not underflow."""
+    alpha, beta, gamma, delta = exponents
+    rows, columns = counted.sums()
+    pairs = _log_power(counted.backward, alpha) + _log_power(counted.forward, gamma)
+    by_column = _log_margin(columns, counted.references, gamma, delta)
+    by_column += _log_power(counted.references, 1)
+    return _log_product(by_column, pairs) + _log_margin(rows, counted.hypotheses, alpha, beta)
+
+
+def relative_scores(logs: Array) -> Array:
+    """Scores over the best in their row; all 0 if the best is 0."""
+    return np.exp(logs - _peak(logs))
+
+
+def _log_power(values: Array, power: float) -> Array:
+    if power == 0:
+        return np.zeros(values.shape)
+    with np.errstate(divide="ignore"):
+        return power * np.log(values)
+
+
+def _log_margin(sums: Array, counts: Array, likelihood: float, prior: float) -> Array:
+    """log of (1 / sums)^likelihood (sums / total)^prior."""
+    total = (sums * counts).sum(axis=-1, keepdims=True)
+    known = (sums > 0) & (total > 0)
+    logs = (prior - likelihood) * np.log(np.where(known, sums, 1))
+    logs -= prior * np.log(np.where(total > 0, total, 1))
+    return np.where(known, logs, -np.inf if likelihood or prior else 0.0)
+
+
+def _peak(logs: Array) -> Array:
+    peak = logs.max(axis=-1, keepdims=True)
+    return np.where(peak > -np.inf, peak, 0.0)
+
+
+def _log_product(left: Array, right: Array) -> Array:
+    """log(exp(left) @ exp(right).T), by a matrix product if no part of it can underflow."""
+    peaks = _peak(left), _peak(right)
+    scaled = left - peaks[0], right - peaks[1]
+    if -sum(logs.min(where=logs > -np.inf, initial=0) for logs in scaled) < SAFE_RANGE:
+        return _log_power(np.exp(scaled[0]) @ np.exp(scaled[1]).T, 1) + peaks[0] + peaks[1][:, 0]
+    with np.errstate(divide="ignore"):
+        exact = [logsumexp(right + row, axis=1) for row in np.atleast_2d(left)]
+    return np.reshape(exact, (*left.shape[:-1], len(right)))
+
+
+def contributions(counted: Counted, exponents: Array, pick: int) -> Array:
+    """Each term's part in log(the pick's score / the candidates' mean score).
+
+    These are Shapley values: what switching a term on adds, averaged over all orders of switching.
+    They sum to that logarithm, and a term with weight 0 gets 0. They are NaN if the pick scores 0.
+    """
+    shares = counted.hypotheses / counted.hypotheses.sum()
+    active = np.flatnonzero(exponents).tolist()
+    leads = {frozenset[int](): 0.0}
+    for size in range(1, len(active) + 1):
+        for terms in itertools.combinations(active, size):
+            powers = np.where(np.isin(range(len(TERMS)), terms), exponents, 0)
+            logs = log_scores(counted, powers)
+            if logs[pick] == -np.inf:
+                return np.full(len(TERMS), np.nan)
+            leads[frozenset(terms)] = logs[pick] - logsumexp(logs, b=shares)
+    parts = np.zeros(len(TERMS))
+    for order in itertools.permutations(active):
+        for place, term in enumerate(order):
+            before = frozenset(order[:place])
+            parts[term] += leads[before | {term}] - leads[before]
+    return parts / math.factorial(len(active))

@@ -1,0 +1,182 @@
+"""Kernels that score candidates against references and pick the winner."""
+
+from typing import Any
+
+import numpy as np
+
+from mbr_regret._core.compiled import compiled
+from mbr_regret._core.tolerances import TIE_TOLERANCE
+from mbr_regret._core.types import Array, Indices
+from mbr_regret.simulate._engine._random import TIES, Words, word
+
+_NARROW = 4  # embeddings of this width have unrolled loops
+
+
+def padded(embeddings: Array) -> Array:
+    """Embeddings with at least the width that the kernels expect."""
+    missing = _NARROW - embeddings.shape[1]
+    return np.pad(embeddings, ((0, 0), (0, missing))) if missing > 0 else embeddings
+
+
+@compiled
+def _winner(scores: Array, names: Indices, count: int, key: Any) -> Any:
+    """The best of the first `count` candidates, uniform among the distinct tied hypotheses.
+
+    Each hypothesis holds one lottery ticket for the trial, however often it is listed.
+    """
+    a = b = c = d = scores[count - 1]
+    for i in range(0, count - 3, 4):
+        a, b = max(a, scores[i]), max(b, scores[i + 1])
+        c, d = max(c, scores[i + 2]), max(d, scores[i + 3])
+    for i in range(count - count % 4, count):
+        a = max(a, scores[i])
+    best = max(max(a, b), max(c, d))
+    floor, stream = best - TIE_TOLERANCE * abs(best), word(key, TIES)
+    pick, top = names[0], np.uint64(0)
+    for i in range(count):
+        if scores[i] >= floor:
+            ticket = word(stream, names[i])
+            if ticket >= top:
+                pick, top = names[i], ticket
+    return pick
+
+
+@compiled
+def pick_best(scores: Array, names: Indices, keys: Words) -> Indices:
+    """The winner of each row of scores, whose columns are the hypotheses `names`."""
+    picks = np.empty(len(keys), np.uint32)
+    for t in range(len(keys)):
+        picks[t] = _winner(scores[t], names, len(names), keys[t])
+    return picks
+
+
+@compiled
+def _distinct(references: Indices, seen: Indices, names: Indices, counts: Array) -> int:
+    """List the distinct references and their counts. `seen` is all zero before and after."""
+    found = 0
+    for y in references:
+        names[found] = y
+        found += seen[y] == 0
+        seen[y] += 1
+    for i in range(found):
+        counts[i] = seen[names[i]]
+        seen[names[i]] = 0
+    return found
+
+
+@compiled
+def pick_mode(references: Indices, keys: Words, size: int) -> Indices:
+    """MAP decoding (Eq. 10): the most frequent reference."""
+    picks, seen = np.empty(len(keys), np.uint32), np.zeros(size, np.uint32)
+    names, counts = np.empty(references.shape[1], np.uint32), np.empty(references.shape[1])
+    for t in range(len(keys)):
+        picks[t] = _winner(counts, names, _distinct(references[t], seen, names, counts), keys[t])
+    return picks
+
+
+@compiled
+def _mean_embedding(embeddings: Array, references: Indices, mean: Array) -> None:
+    if embeddings.shape[1] == _NARROW:
+        flat = embeddings.ravel()
+        a = b = c = d = 0.0
+        for y in references:
+            at = np.int64(y) * _NARROW
+            a, b, c, d = a + flat[at], b + flat[at + 1], c + flat[at + 2], d + flat[at + 3]
+        mean[0], mean[1], mean[2], mean[3] = a, b, c, d
+    else:
+        for k in range(len(mean)):
+            mean[k] = 0.0
+        for y in references:
+            for k in range(len(mean)):
+                mean[k] += embeddings[y, k]
+    for k in range(len(mean)):
+        mean[k] /= len(references)
+
+
+@compiled
+def mean_embeddings(embeddings: Array, references: Indices) -> Array:
+    """Each trial's mean reference embedding, which is all that an inner product needs."""
+    means = np.empty((len(references), embeddings.shape[1]))
+    for t in range(len(references)):
+        _mean_embedding(embeddings, references[t], means[t])
+    return means
+
+
+@compiled
+def pick_sampled(embeddings: Array, references: Indices, keys: Words) -> Indices:
+    """MBR decoding among the references (Eq. 6) for an inner product, in O(nd) a trial."""
+    n, width = references.shape[1], embeddings.shape[1]
+    picks, scores, mean = np.empty(len(keys), np.uint32), np.empty(n), np.empty(width)
+    flat = embeddings.ravel()
+    for t in range(len(keys)):
+        row = references[t]
+        _mean_embedding(embeddings, row, mean)
+        if width == _NARROW:
+            a, b, c, d = mean[0], mean[1], mean[2], mean[3]
+            for i in range(n):
+                at = np.int64(row[i]) * _NARROW
+                scores[i] = a * flat[at] + b * flat[at + 1] + c * flat[at + 2] + d * flat[at + 3]
+        else:
+            for i in range(n):
+                y, score = row[i], 0.0
+                for k in range(width):
+                    score += mean[k] * embeddings[y, k]
+                scores[i] = score
+        picks[t] = _winner(scores, row, n, keys[t])
+    return picks
+
+
+@compiled
+def count_references(references: Indices, size: int) -> Array:
+    """How often each trial drew each hypothesis."""
+    counts = np.zeros((len(references), size))
+    for t in range(len(references)):
+        for y in references[t]:
+            counts[t, y] += 1
+    return counts
+
+
+@compiled
+def _weighted_sum(row: Array, names: Indices, counts: Array, found: int) -> float:
+    total = 0.0
+    for i in range(found):
+        total += row[names[i]] * counts[i]
+    return total
+
+
+@compiled
+def pick_from_matrix(matrix: Array, references: Indices, keys: Words, everything: bool) -> Indices:
+    """MBR decoding for a large matrix, on distinct references with counts.
+
+    The work goes row by row, not trial by trial, so that a row is fetched from memory once for
+    all the trials in which it is a candidate.
+    """
+    size, (trials, n) = len(matrix), references.shape
+    names, counts = np.empty((trials, n), np.uint32), np.empty((trials, n))
+    found, seen = np.empty(trials, np.int64), np.zeros(size, np.uint32)
+    for t in range(trials):
+        found[t] = _distinct(references[t], seen, names[t], counts[t])
+    picks = np.empty(trials, np.uint32)
+    if everything:
+        scores = np.empty((trials, size))
+        for y in range(size):
+            for t in range(trials):
+                scores[t, y] = _weighted_sum(matrix[y], names[t], counts[t], found[t])
+        return pick_best(scores, np.arange(size).astype(np.uint32), keys)
+
+    # Chain the places (trial * n + position) at which each hypothesis is a candidate.
+    first, following = np.full(size, -1), np.empty(trials * n, np.int64)
+    for t in range(trials):
+        for i in range(found[t]):
+            following[t * n + i] = first[names[t, i]]
+            first[names[t, i]] = t * n + i
+    scores = np.empty((trials, n))
+    for y in range(size):
+        place = first[y]
+        while place >= 0:
+            t, i = divmod(place, n)
+            scores[t, i] = _weighted_sum(matrix[y], names[t], counts[t], found[t])
+            place = following[place]
+    for t in range(trials):
+        picks[t] = _winner(scores[t], names[t], found[t], keys[t])
+    return picks

@@ -1,0 +1,1 @@
+"""Monte Carlo trials: drawing references, and decoding them."""

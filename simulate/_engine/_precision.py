@@ -1,0 +1,31 @@
+"""Choosing the number of trials for a relative precision."""
+
+import math
+
+from mbr_regret._core.statistics import Tally, Z
+from mbr_regret.simulate._engine._engine import Engine
+from mbr_regret.simulate._instance import Instance
+
+_PILOT = 1000
+_EVENTS = 100  # trials with some regret, before the pilot's variance is trusted
+_MARGIN = 1.3  # for the pilot's own error
+
+
+def pilot_trials(instance: Instance, precision: float, most: int, threads: int) -> int:
+    """The trials at which the mean's 95% interval should be within `precision` of the mean.
+
+    The pilot has its own random stream and is thrown away. Stopping the real trials on their own
+    results would invalidate their intervals.
+    """
+    if not instance.regrets.any():
+        return min(_PILOT, most)
+    engine, trials = Engine(instance, stream="pilot"), min(_PILOT, most)
+    while True:
+        regret = Tally.of(instance.regrets, engine.run(trials, threads).counts)
+        if regret.count_above(0) >= _EVENTS:
+            break
+        if 16 * trials > most:  # regret is too rare to size the run from a shorter one
+            return most
+        trials *= 4
+    growth = min(Z * regret.standard_error / regret.mean / precision, 1e9) ** 2
+    return min(max(math.ceil(_MARGIN * growth * trials), _PILOT), most)

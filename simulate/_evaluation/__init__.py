@@ -1,0 +1,1 @@
+"""From picks to regrets, bounds and the rows of a table."""

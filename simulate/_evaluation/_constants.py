@@ -1,0 +1,110 @@
+"""The inputs of bounds that an instance fixes once for all its trials."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.types import Array
+from mbr_regret.bounds._internal import coverage_gap, mean_coverage_gap, tail_gap, win_chances
+from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._transport import total_variation
+from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility
+
+
+class Constants:
+    """Each attribute is named as in `bounds._inputs`; a method takes delta; None means undefined.
+
+    "The model" is the law of the references: P_model after any temperature, or with a fresh D
+    its mean, P_human.
+    """
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance, self.setting, self.utility = instance, instance.setting, instance.utility
+        self.n, self.dataset_size, self.d = (
+            self.setting.n,
+            self.setting.dataset_size,
+            self.setting.d,
+        )
+        self.size = instance.problem.size
+        self._second_stage = (self.dataset_size if self.setting.is_fresh else None) or np.inf
+        self._noise = math.sqrt(1 / self.n + 1 / self._second_stage)
+
+    @cached_property
+    def _law(self) -> Array:
+        return self.instance.tempered(self.instance.p_model)
+
+    @cached_property
+    def _values(self) -> Array:
+        return self.instance.values_under(self._law)
+
+    @cached_property
+    def _gaps(self) -> Array:
+        return float(self._values.max()) - self._values
+
+    @cached_property
+    def model_gap(self) -> float:
+        error = self._values - self.instance.values
+        return float(error.max() - error[self.instance.best])
+
+    @cached_property
+    def mmd(self) -> float:
+        difference = self._law - self.instance.problem.p_human
+        return math.sqrt(max(float(difference @ self.utility.expected(difference)), 0))
+
+    @cached_property
+    def tv(self) -> float:
+        return float(total_variation(self._law, self.instance.problem.p_human))
+
+    @cached_property
+    def p_max(self) -> float:
+        return float(self._law.max())
+
+    @cached_property
+    def spread(self) -> float:
+        centre = self._law @ self._values  # the mean embedding's squared length
+        variance = self._law @ self.utility.diagonal - centre
+        radius = min((self.utility.diagonal - 2 * self._values + centre).max(), 1)
+        return math.sqrt(max(float(variance * radius), 0))
+
+    @cached_property
+    def _differences(self) -> tuple[Array, Array]:
+        return self.utility.differences_from(int(self._values.argmax()), self._law)
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self._differences[0].max())
+
+    @cached_property
+    def _win_chances(self) -> Array:
+        return win_chances(self._gaps, *self._differences, self.n, self._second_stage)
+
+    def tail_gap(self, delta: float) -> float:
+        return tail_gap(self._gaps, self._win_chances, delta)
+
+    def coverage_gap(self, delta: float) -> float:
+        return coverage_gap(self._gaps, self._law, self._noise, delta)
+
+    @cached_property
+    def mean_coverage_gap(self) -> float:
+        return mean_coverage_gap(self._gaps, self._law, self._noise)
+
+    @cached_property
+    def embedding_error(self) -> float | None:
+        true, proxy = self.utility, self.instance.decoding_utility
+        if proxy is true or not (
+            isinstance(true, EmbeddingUtility) and isinstance(proxy, EmbeddingUtility)
+        ):
+            return None
+        moves = (true.embeddings[b] - proxy.embeddings[b] for b in blocks(self.size, 4096))
+        return max(float(np.linalg.norm(move, axis=1).max()) for move in moves)
+
+    @cached_property
+    def proxy_error(self) -> float | None:
+        true, proxy = self.utility, self.instance.decoding_utility
+        if proxy is true or not isinstance(true, MatrixUtility):
+            return None
+        return max(
+            float(np.abs(true.rows(b) - proxy.rows(b)).max()) for b in blocks(self.size, 256)
+        )

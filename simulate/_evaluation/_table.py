@@ -1,0 +1,191 @@
+"""The rows of a simulation's table: replicates pooled, and a verdict on each claim."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median, stdev
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret._core.statistics import (
+    ALPHA,
+    Interval,
+    Tally,
+    Z,
+    binomial_interval,
+    mean_interval,
+    pooled_mean,
+)
+from mbr_regret._core.tolerances import BOUND_TOLERANCE
+from mbr_regret._core.types import Values
+from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
+
+REGRET_COLUMNS = (
+    *("regret_mean", "regret_mean_se", "regret_mean_sd", "regret_mean_min", "regret_mean_max"),
+    *("regret_quantile", "regret_quantile_low", "regret_quantile_high"),
+    *("regret_quantile_min", "regret_quantile_max", "max_regret", "wd", "wd_temperature"),
+    "precision_met",
+)
+CLAIM_COLUMNS = (
+    *("claim", "family", "bounded", "bound", "bound_min", "bound_max", "measured", "tightness"),
+    *("claim_trials", "allowed_rate", "violation_rate", "violation_rate_low"),
+    *("violation_rate_high", "violation_rate_max", "assumptions_met", "unmet"),
+    *("vacuous", "vacuous_replicates", "violated_replicates", "verdict", "note"),
+)
+_WHOLE = ("dataset_size", "wd_trials", "claim_trials", "vacuous_replicates", "violated_replicates")
+
+
+def tabulate(
+    cells: Iterable[tuple[Values, int, Outcome]],
+    deltas: Sequence[float],
+    *,
+    per_replicate: bool = False,
+) -> pd.DataFrame:
+    """The table of (setting's columns, replicate, outcome), in their order.
+
+    The settings come first, then every result column, empty where it does not apply.
+    """
+    groups: dict[tuple[tuple[str, Any], ...], list[Outcome]] = defaultdict(list)
+    for columns, replicate, outcome in cells:
+        label = columns | {"trials": outcome.regret.size}
+        label |= {
+            k: min(label[k], label["trials"]) for k in ("term_trials", "wd_trials") if label[k]
+        }
+        label |= {"replicate": replicate} if per_replicate else {}
+        groups[tuple(label.items())].append(outcome)
+    rows = [row for k, group in groups.items() for row in _setting_rows(dict(k), group, deltas)]
+    table = pd.DataFrame(rows)
+    results = [*REGRET_COLUMNS, *CLAIM_COLUMNS]
+    settings = [column for column in table.columns if column not in results]
+    settings.sort(key=lambda column: not column.startswith("world"))
+    table = table.reindex(columns=[*settings, *results])
+    return table.astype(dict.fromkeys(_WHOLE, "Int64"))
+
+
+def _setting_rows(
+    columns: Values, outcomes: Sequence[Outcome], deltas: Sequence[float]
+) -> Iterator[Values]:
+    """A row for each delta and claim, over these replicates of the setting with these columns."""
+    for delta in deltas:
+        regret = {**columns, "delta": delta, **_regret_columns(outcomes, delta)}
+        if precision := columns.get("precision"):
+            margin = Z * regret["regret_mean_se"]
+            is_known = regret["regret_mean"] > 0 or regret["max_regret"] == 0
+            regret["precision_met"] = is_known and margin <= precision * regret["regret_mean"]
+        by_claim: dict[str, list[tuple[Evidence, float]]] = defaultdict(list)
+        for outcome in outcomes:
+            for evidence in outcome.evidence:
+                if evidence.delta == delta:
+                    by_claim[evidence.claim].append((evidence, outcome.max_regret))
+        rows = [
+            regret | _claim_columns(found, regret)
+            for found in by_claim.values()
+            if len(found) == len(outcomes)
+        ]
+        yield from rows or [regret | {"note": "no claim speaks of this setting"}]
+
+
+def _regret_columns(outcomes: Sequence[Outcome], delta: float) -> Values:
+    tallies = [outcome.regret for outcome in outcomes]
+    means = [tally.mean for tally in tallies]
+    mean, error = pooled_mean(means, [tally.standard_error for tally in tallies])
+    quantiles = [tally.upper_quantile(delta) for tally in tallies]
+    pooled, worst = Tally.merge(tallies), max(outcome.max_regret for outcome in outcomes)
+    interval = pooled.upper_quantile_interval(delta, Interval(0.0, worst))
+    return {
+        "regret_mean": mean,
+        "regret_mean_se": error,
+        "regret_mean_sd": stdev(means) if len(means) > 1 else math.nan,
+        "regret_mean_min": min(means),
+        "regret_mean_max": max(means),
+        "regret_quantile": pooled.upper_quantile(delta),
+        "regret_quantile_low": interval.low,
+        "regret_quantile_high": interval.high,
+        "regret_quantile_min": min(quantiles),
+        "regret_quantile_max": max(quantiles),
+        "max_regret": worst,
+        **{name: median(o.distances[name] for o in outcomes) for name in outcomes[0].distances},
+    }
+
+
+def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> Values:
+    evidence = [item for item, _ in found]
+    first, bounds = evidence[0], [item.bound for item in evidence]
+    measured, tightness = _measured(evidence, regret)
+    unmet = dict.fromkeys(text for item in evidence for text in item.unmet)
+    vacuous = sum(item.bound >= worst for item, worst in found)
+    row = {
+        "claim": first.claim,
+        "family": first.family,
+        "bounded": first.bounded,
+        "bound": median(bounds),
+        "bound_min": min(bounds),
+        "bound_max": max(bounds),
+        "measured": measured,
+        "tightness": tightness if tightness < math.inf else math.nan,
+        "claim_trials": sum(item.trials for item in evidence),
+        "assumptions_met": not unmet,
+        "unmet": "; ".join(unmet),
+        "vacuous": vacuous == len(found),
+        "vacuous_replicates": vacuous,
+        **_judge(evidence),
+    }
+    if first.over_dataset and regret["model"] == "empirical_fixed":
+        row |= {"verdict": None, "violated_replicates": None}
+        row |= {"note": "no verdict: its probability is over D, which is fixed"}
+    return row
+
+
+def _measured(evidence: Sequence[Evidence], regret: Values) -> tuple[float, float]:
+    """What the claim bounds, and the bound over it (inf unless it is positive)."""
+
+    def ratio(bound: float, value: float) -> float:
+        return bound / value if value > BOUND_TOLERANCE else math.inf
+
+    first, values = evidence[0], [item.measured for item in evidence]
+    if len({item.bound for item in evidence}) > 1:  # each bound speaks of its own world alone
+        return median(values), median(ratio(item.bound, item.measured) for item in evidence)
+    if first.allowed is None:
+        value = math.fsum(values) / len(values)
+    elif first.allowed == 0:
+        value = max(values)
+    elif first.bounded == "regret" and first.allowed == first.delta and not first.per_trial:
+        value = regret["regret_quantile"]
+    else:
+        value = median(values)
+    return value, ratio(first.bound, value)
+
+
+def _judge(evidence: Sequence[Evidence]) -> Values:
+    """A claim is about every world, so one world that breaks it outweighs a good average."""
+    alone = (_pooled([item], ALPHA / len(evidence))["verdict"] for item in evidence)
+    broken = sum(verdict == "violated" for verdict in alone)
+    row = _pooled(evidence, ALPHA) | {"violated_replicates": broken}
+    return row | {"verdict": "violated"} if broken else row
+
+
+def _pooled(evidence: Sequence[Evidence], alpha: float) -> Values:
+    allowed, trials = evidence[0].allowed, sum(item.trials for item in evidence)
+    if allowed is None:
+        excess = pooled_mean(
+            [e.excess or 0 for e in evidence], [e.excess_se or 0 for e in evidence]
+        )
+        return {"verdict": _verdict(mean_interval(*excess, trials, alpha), BOUND_TOLERANCE)}
+    violations = sum(item.violations or 0 for item in evidence)
+    interval = binomial_interval(violations, trials, alpha)
+    certain = Interval(violations, violations)  # a deterministic claim holds until it is broken
+    return {
+        "allowed_rate": allowed,
+        "violation_rate": violations / trials,
+        "violation_rate_low": interval.low,
+        "violation_rate_high": interval.high,
+        "violation_rate_max": max((item.violations or 0) / item.trials for item in evidence),
+        "verdict": _verdict(interval if allowed else certain, allowed),
+    }
+
+
+def _verdict(interval: Interval, allowed: float) -> str:
+    if interval.low > allowed:
+        return "violated"
+    return "holds" if interval.high <= allowed else "inconclusive"

@@ -1,0 +1,1 @@
+"""Laws of regret by enumeration, and its limit in n."""

@@ -1,0 +1,1 @@
+"""Models, which give the law of the references."""

@@ -1,0 +1,50 @@
+"""Problems as .npz files."""
+
+import zipfile
+from os import PathLike
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.files import user_path
+from mbr_regret._core.npy import DAMAGE, array_names, read_member
+from mbr_regret.simulate._problem import Problem
+
+_ARRAYS = ("p_human", "p_model", "embeddings", "utility", "proxy_embeddings")
+_FORMAT_VERSION = 1
+
+
+def load_problem(path: str | PathLike[str], *, seed: int = 0) -> Problem:
+    """Read a problem from arrays named like the arguments of `Problem`; others are ignored."""
+    file = user_path(path)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            problem = Problem(**_read_arrays(archive), seed=seed)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
+    except DAMAGE as error:
+        raise InputError(f"{file} is not an intact .npz file from numpy.savez ({error}).") from None
+    problem._path = str(file.absolute())
+    return problem
+
+
+def save_problem(problem: Problem, path: str | PathLike[str]) -> None:
+    """Write a problem for `load_problem` and `world=file`."""
+    with user_path(path).open("wb") as file:
+        write_problem(problem, file)
+
+
+def write_problem(problem: Problem, file: BinaryIO) -> None:
+    """`save_problem` to an open file."""
+    arrays = {name: array for name in _ARRAYS if (array := getattr(problem, name)) is not None}
+    np.savez_compressed(file, format_version=_FORMAT_VERSION, **arrays)
+
+
+def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Any]:
+    names = array_names(archive, _FORMAT_VERSION, "it")
+    if "p_human" not in names:
+        raise InputError(f"there is no array p_human. It holds {', '.join(names) or 'no arrays'}.")
+    return {name: read_member(archive, name) for name in _ARRAYS if name in names}

@@ -1,0 +1,1 @@
+"""Random problems: families of utilities, and laws of P_human."""

@@ -1,0 +1,1 @@
+"""Plumbing that every folder may use. It knows nothing of MBR, and is not public."""

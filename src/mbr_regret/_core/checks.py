@@ -1,0 +1,144 @@
+"""Checks on what users pass in. Each failure names the key, the value and what is allowed."""
+
+import math
+import numbers
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mbr_regret._core.errors import InputError, suggestion
+from mbr_regret._core.types import Array, Mask
+
+_SUM_TOLERANCE = 5e-6  # float32, or six typed decimals
+_LARGEST_VALUE = 1e50  # sums of products of such values cannot overflow
+
+
+def _refusal(key: str, value: object, allowed: str) -> InputError:
+    return InputError(f"{key}={value} is not allowed: {key} must be {allowed}.")
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The numbers that a key accepts. NaN fails every comparison, so no domain holds it."""
+
+    allowed: str
+    contains: Callable[[Array], Mask]
+    whole: bool = False
+
+    def array(self, key: str, values: object) -> Array:
+        """Check one number or an array of them."""
+        try:
+            given = np.asarray(values)
+            if given.dtype.kind not in "iufO" or values is None:
+                raise TypeError
+            array = given.astype(np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise _refusal(key, values, self.allowed) from None
+        valid = self.contains(array)
+        if self.whole:
+            valid = valid & (array == np.floor(array))
+        if not np.all(valid):
+            raise _refusal(key, given[~valid].flat[0], self.allowed)
+        return array
+
+    def __call__(self, key: str, value: object) -> Any:
+        """Check one number, and return it as an int in a whole domain, else as a float."""
+        if not isinstance(value, numbers.Real):
+            raise _refusal(key, value, self.allowed)
+        number = float(self.array(key, value))
+        if self.whole and math.isfinite(number):
+            return int(value) if isinstance(value, numbers.Integral) else int(number)
+        return number
+
+
+def whole(least: int, most: float = 1e15) -> Domain:
+    """Whole numbers, however typed: 1e4 is 10000. Floats hold all of them up to 1e15."""
+    allowed = f"a whole number from {least} to {most:g}".replace("e+", "e")
+    return Domain(allowed, lambda x: (x >= least) & (x <= most), whole=True)
+
+
+COUNT = Domain("a whole number, at least 1", lambda x: x >= 1, whole=True)
+PROBABILITY = Domain("a number strictly between 0 and 1", lambda x: (x > 0) & (x < 1))
+FRACTION = Domain("a number from 0 to 1", lambda x: (x >= 0) & (x <= 1))
+POSITIVE = Domain("a finite number above 0", lambda x: (x > 0) & np.isfinite(x))
+NON_NEGATIVE = Domain("a finite number, at least 0", lambda x: (x >= 0) & np.isfinite(x))
+
+
+def one_of(options: Collection[str]) -> Callable[[str, object], str]:
+    """A check that accepts these words."""
+
+    def check(key: str, value: object) -> str:
+        if isinstance(value, str) and value in options:
+            return value
+        refusal = _refusal(key, value, "one of " + ", ".join(options))
+        raise InputError(f"{refusal}{suggestion(str(value), options)}")
+
+    return check
+
+
+def flag(key: str, value: object) -> bool:
+    """Check a yes-or-no value."""
+    if not isinstance(value, bool):
+        raise _refusal(key, value, "true or false")
+    return value
+
+
+def known_keys(given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse the first key that is not known."""
+    for key in given:
+        if key not in known:
+            hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
+            raise InputError(f"Unknown key {key}.{hint}")
+
+
+def as_list(key: str, values: object) -> list[Any]:
+    """One value or several, as a list."""
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    if isinstance(values, str | dict) or not isinstance(values, Iterable):
+        return [values]
+    if not (listed := list(values)):
+        raise _refusal(key, "[]", "one value or a list with at least one")
+    return listed
+
+
+def distinct(key: str, values: object, check: Callable[[str, object], Any]) -> tuple[Any, ...]:
+    """One value or several, each checked, without repeats."""
+    return tuple(dict.fromkeys(check(key, value) for value in as_list(key, values)))
+
+
+def real_numbers(name: str, values: ArrayLike) -> Array:
+    """Check that an array holds finite numbers, and make it contiguous float64."""
+    try:
+        given = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths.") from None
+    if given.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {given.dtype}.")
+    if given.size == 0:
+        raise InputError(f"{name} is empty.")
+    array = np.ascontiguousarray(given, dtype=np.float64)
+    if not (array.min() >= -_LARGEST_VALUE and array.max() <= _LARGEST_VALUE):
+        where = np.argwhere(~(np.abs(array) <= _LARGEST_VALUE))[0].tolist()
+        raise InputError(
+            f"{name}{where} is {array[tuple(where)]}: values must be finite, and within 1e50."
+        )
+    return array
+
+
+def probabilities(name: str, values: ArrayLike, size: int | None = None) -> Array:
+    """Check a distribution, and remove rounding from its sum. A row or a column will do."""
+    p = real_numbers(name, values)
+    if p.size != max(p.shape) or size not in (None, p.size):
+        expected = "size" if size is None else size
+        raise InputError(f"{name} has shape {p.shape}, and must have shape ({expected},).")
+    p = p.ravel()
+    if p.min() < 0:
+        raise InputError(f"{name}[{p.argmin()}] is {p.min()}: probabilities cannot be negative.")
+    if abs(p.sum() - 1) > _SUM_TOLERANCE:
+        raise InputError(f"{name} sums to {p.sum():.8g}, and must sum to 1.")
+    normalised: Array = p / p.sum()
+    return normalised

@@ -1,0 +1,43 @@
+"""The errors that commands report in one line, and the parts of their messages."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The input cannot be used; the message says why. Commands exit with status 2."""
+
+
+class RunError(RuntimeError):
+    """A failure that is not the input's fault. Commands exit with status 1."""
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A sentence naming the known word nearest to a mistyped one, or nothing."""
+    words = {word.lower(): word for word in known}
+    close = difflib.get_close_matches(typed[:100].lower(), list(words), n=1)
+    ends = [word for word in words if word.endswith(f".{typed.lower()}")]  # size, for world.size
+    return f" Did you mean {words[(ends or close)[0]]}?" if ends or close else ""
+
+
+def first_line(message: object) -> str:
+    """Of another library's message, the part that fits in one of ours."""
+    return str(message).strip().partition("\n")[0]
+
+
+def one_line(message: object) -> str:
+    """All of another library's message, on one line."""
+    return " ".join(str(message).split())
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    """The refusal that gives the install command."""
+    return InputError(
+        f'{what} is not installed. In a clone of the project, run: pip install ".[{extra}]"'
+    )
+
+
+def shown(value: object) -> str:
+    """A value for a message, cut short."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

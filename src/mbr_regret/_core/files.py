@@ -1,0 +1,36 @@
+"""Paths as users type them, and files that are written whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from mbr_regret._core.errors import InputError
+
+PARTIAL = ".{}.partial"
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A hidden file beside `path`, which takes its place if the block ends well."""
+    partial = path.with_name(PARTIAL.format(uuid.uuid4().hex))
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def user_path(given: object) -> Path:
+    """A path as a shell takes it: `~` is the home folder, and an unknown `~name` stays as it is."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{given!r} is not a path.")
+    path = Path(os.path.expanduser(given))  # noqa: PTH111
+    if "\0" in str(path) or len(str(path)) > 4000 or max(map(len, ["", *path.parts])) > 255:
+        raise InputError(f"{str(path)!r} is too long for a path, or holds a NUL.")
+    return path

@@ -1,0 +1,108 @@
+"""Estimates with 95% intervals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from mbr_regret._core.types import Array
+
+ALPHA = 0.05
+Z = float(special.ndtri(1 - ALPHA / 2))
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+def binomial_interval(successes: int, trials: int, alpha: float = ALPHA) -> Interval:
+    """The exact (Clopper-Pearson) two-sided interval for a probability."""
+    failures = trials - successes
+    low = special.betaincinv(successes, failures + 1, alpha / 2) if successes else 0.0
+    high = special.betainccinv(successes + 1, failures, alpha / 2) if failures else 1.0
+    return Interval(float(low), float(high))
+
+
+def mean_interval(
+    mean: float, standard_error: float, trials: int, alpha: float = ALPHA
+) -> Interval:
+    """Student's interval; NaN after a single trial."""
+    margin = float(special.stdtrit(trials - 1, 1 - alpha / 2)) * standard_error
+    return Interval(mean - margin, mean + margin)
+
+
+def pooled_mean(means: Sequence[float], errors: Sequence[float]) -> tuple[float, float]:
+    """The mean over replicates, and its Monte Carlo standard error given those replicates."""
+    return math.fsum(means) / len(means), math.hypot(*errors) / len(errors)
+
+
+def _binomial_quantile(level: float, trials: int, p: float) -> int:
+    """The least k with P(Binomial(trials, p) <= k) >= level."""
+    low, high = -1, trials
+    while high - low > 1:
+        k = (low + high) // 2
+        low, high = (low, k) if special.betaincc(k + 1, trials - k, p) >= level else (k, high)
+    return high
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A sample as its distinct values in increasing order, and how often each occurred."""
+
+    values: Array
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, values: Array, counts: NDArray[np.int64] | None = None) -> "Tally":
+        """Tally values, each seen once or `counts` times."""
+        if counts is None:
+            return cls(*np.unique(values, return_counts=True))
+        distinct, places = np.unique(values[counts > 0], return_inverse=True)
+        totals = np.zeros(len(distinct), np.int64)
+        np.add.at(totals, places, counts[counts > 0])
+        return cls(distinct, totals)
+
+    @classmethod
+    def merge(cls, tallies: Sequence["Tally"]) -> "Tally":
+        """The samples taken together."""
+        values = np.concatenate([tally.values for tally in tallies])
+        return cls.of(values, np.concatenate([tally.counts for tally in tallies]))
+
+    @property
+    def size(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def mean(self) -> float:
+        return math.fsum(self.values * (self.counts / self.size))
+
+    @property
+    def standard_error(self) -> float:
+        """Of the mean."""
+        if self.size < 2:
+            return math.nan
+        squares = math.fsum((self.values - self.mean) ** 2 * self.counts)
+        return math.sqrt(squares / (self.size - 1) / self.size)
+
+    def count_above(self, level: float) -> int:
+        return int(self.counts[self.values > level].sum())
+
+    def _below_top(self, skipped: int) -> float:
+        """The largest value once the `skipped` largest are left out."""
+        return float(self.values[np.searchsorted(np.cumsum(self.counts), self.size - skipped)])
+
+    def upper_quantile(self, tail: float) -> float:
+        """The least value that at most a share `tail` of the sample exceeds."""
+        return self._below_top(min(math.floor(tail * self.size * (1 + 1e-14)), self.size - 1))
+
+    def upper_quantile_interval(self, tail: float, support: Interval) -> Interval:
+        """An interval from order statistics, valid for any law on `support`."""
+        few = _binomial_quantile(ALPHA / 2, self.size, tail)
+        many = _binomial_quantile(1 - ALPHA / 2, self.size, tail)
+        low = self._below_top(many) if many < self.size else support.low
+        return Interval(low, self._below_top(few - 1) if few > 0 else support.high)
