@@ -17,11 +17,11 @@ import numpy as np
 
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret.pools import EXAMPLE, Scored, channels, decompose, pairwise_chrf, read_pools
+from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, grid_points
-from mbr_regret.pools._channels._pick import counted
-from mbr_regret.pools._channels._quality import make_metric
 from mbr_regret.pools._channels._search import Search
 from mbr_regret.pools._channels._tuning import cross_validated, half_scores, paired_gains
+from mbr_regret.pools._quality import make_metric
 
 
 def loop(matrix: np.ndarray, reading: str, points: np.ndarray) -> list[int]:

@@ -59,7 +59,7 @@ def problem(world: World, d: int) -> Problem:
 
 
 def engine(world: World, **keys: Any) -> Engine:
-    setting = Setting(world, **PAPER | keys)
+    setting = Setting.of(world, **PAPER | keys)
     return Engine(Instance(setting, problem(world, setting.d)))
 
 

@@ -9,9 +9,10 @@ Every claim, published or sound, is an attribute of this package, and `CLAIMS` h
 from typing import TYPE_CHECKING
 
 from mbr_regret._core.errors import InputError
+from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._certificate import certificate
-from mbr_regret.bounds._claim import Assumption, Claim
+from mbr_regret.bounds._claim import Claim
 from mbr_regret.bounds._comparison import crossover_n, observation2
 from mbr_regret.bounds._lower import two_point_failure, two_point_threshold
 from mbr_regret.bounds._solve import samples_needed

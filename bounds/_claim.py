@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -11,44 +10,13 @@ from numpy.typing import ArrayLike
 
 from mbr_regret._core.checks import NON_NEGATIVE, known_keys, one_of
 from mbr_regret._core.types import Array
+from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._inputs import INPUTS, checked_inputs
 
 BOUNDED = (
     *("regret", "mean_regret", "sampling_term", "model_term", "mean_rademacher"),
     *("map_utility_term", "mbr_probability_term"),
 )
-
-
-class Assumption(Enum):
-    """A condition on a problem or on how it is decoded. Each value completes "It needs ..."."""
-
-    UNIT_RANGE = "a utility in [0, 1]"
-    INNER_PRODUCT = "an inner product in d dimensions (Assumption 1)"
-    KERNEL = "a positive semidefinite utility (Assumption 2)"
-    SMOOTH = "a cost that dominates the utility (Assumption 3)"
-    EMPIRICAL = "an empirical P_model (Assumption 4)"
-    IDENTICAL = "P_model = P_human"
-    HIGH_D = "d >= 4"
-    LOW_D = "d < 4"
-    UNTEMPERED = "references drawn without temperature"
-    SOFTMAX_TEMPERATURE = "the paper's kind of temperature"
-    TRUE_UTILITY = "decoding with the true utility"
-    PROXY_EMBEDDINGS = "proxy embeddings of length at most 1"
-    REPAIRED = "decoding with the repaired utility"
-    ALL_CANDIDATES = "all of Y as candidates"
-    SAMPLED_CANDIDATES = "the references as candidates"
-    ONE_STAGE = "references from a fixed law"
-    FRESH_DATASET = "a fresh D in every trial"
-    UNBIASED = "references from P_human, directly or through a fresh D"
-    MISMATCHED = "references from a fixed law other than P_human"
-    KNOWN_LAW = "references from a fixed law, or from a fresh D without temperature"
-    SMALL_DELTA = "delta < 2/5"
-
-
-def numeric_assumptions(d: int | None = None, delta: float | None = None) -> dict[Assumption, bool]:
-    """The conditions on d and delta that these values settle, and whether each holds."""
-    settled = {} if d is None else {Assumption.HIGH_D: d >= 4, Assumption.LOW_D: d < 4}
-    return settled | ({} if delta is None else {Assumption.SMALL_DELTA: delta < 0.4})
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +29,7 @@ class Claim:
         source: Where it is stated.
         family: `published` (as printed), `sound` (proved in this project's docs), or your own.
         bounded: The quantity it bounds.
-        decoder: The decoder it speaks of, `mbr` or `map`.
+        decoder: The decoder that it is about: `mbr`, `map`, or for `simulate` a `Decoder` of yours.
         assumptions: What it needs in order to apply.
         scope: The assumptions without which it is about another setting altogether.
         failure: Its allowed failure probability as a multiple of delta; 0 if it allows none.
@@ -72,7 +40,7 @@ class Claim:
     source: str = ""
     family: str = "user"
     bounded: str = "regret"
-    decoder: str = "mbr"
+    decoder: Any = "mbr"
     assumptions: tuple[Assumption, ...] = ()
     scope: tuple[Assumption, ...] = ()
     failure: float = 1.0
@@ -80,7 +48,8 @@ class Claim:
     def __post_init__(self) -> None:
         known_keys(self.inputs, INPUTS)
         one_of(BOUNDED)("bounded", self.bounded)
-        one_of(("mbr", "map"))("decoder", self.decoder)
+        if isinstance(self.decoder, str):
+            one_of(("mbr", "map"))("decoder", self.decoder)
         NON_NEGATIVE("failure", self.failure)
 
     @cached_property

@@ -1,9 +1,13 @@
 """What the other folders may import from `bounds`, beside its public names. Users may not."""
 
+from mbr_regret.bounds._assumptions import (
+    CANDIDATE_SETS,
+    numeric_assumptions,
+    sampling_assumptions,
+    standard_assumptions,
+)
 from mbr_regret.bounds._certificate import regret_limit
-from mbr_regret.bounds._claim import numeric_assumptions
 from mbr_regret.bounds._gaps import coverage_gap, mean_coverage_gap, tail_gap, win_chances
-from mbr_regret.bounds._inputs import INPUTS
 from mbr_regret.bounds._lower import (
     MOST_SUMMED,
     binomial_window,
@@ -13,3 +17,4 @@ from mbr_regret.bounds._lower import (
     uneven_two_point,
 )
 from mbr_regret.bounds._published import theorem2, theorem4
+from mbr_regret.bounds._table import INPUT_OPTIONS

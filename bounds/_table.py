@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from mbr_regret._core.checks import POSITIVE, distinct, known_keys
 from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Option, takes
 from mbr_regret._core.types import Values
+from mbr_regret.bounds._assumptions import Assumption, numeric_assumptions
 from mbr_regret.bounds._catalogue import CLAIMS
-from mbr_regret.bounds._claim import Assumption, Claim, numeric_assumptions
+from mbr_regret.bounds._claim import Claim
 from mbr_regret.bounds._comparison import crossover_n, observation2
 from mbr_regret.bounds._inputs import INPUTS
 from mbr_regret.bounds._solve import samples_needed
@@ -19,6 +21,12 @@ from mbr_regret.bounds._solve import samples_needed
 if TYPE_CHECKING:
     import pandas as pd
 
+
+INPUT_OPTIONS = {
+    name: Option(None, item.domain, item.meaning, "Inputs of the bounds")
+    for name, item in INPUTS.items()
+    if item.is_key
+}
 
 # Inputs that describe a departure from an assumption. A bound on regret that takes none of those
 # given does not cover the setting that they describe.
@@ -29,6 +37,7 @@ _DEPARTURES = {
 }
 
 
+@takes(INPUT_OPTIONS)
 def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) -> "pd.DataFrame":
     """A row for each combination of the inputs and each claim whose inputs were given.
 

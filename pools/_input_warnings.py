@@ -6,7 +6,9 @@ from collections import Counter
 import numpy as np
 
 from mbr_regret._core.types import Array
-from mbr_regret.pools._scored import Range, Relation, Scored, distinct_logprobs, model_references
+from mbr_regret.pools._range import Range
+from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, model_references
+from mbr_regret.pools._utilities._catalogue import lexical_name
 
 NOT_IID = "the samples are different systems' outputs, not independent draws from one model"
 
@@ -31,7 +33,7 @@ _SIGNS = {
 
 
 class InputWarnings:
-    """Counts the signs source by source, and follows the utility's extremes."""
+    """Counts the signs source by source, and follows the extremes of the known utilities."""
 
     def __init__(self) -> None:
         self.signs, self.sources = Counter[str](), 0
@@ -40,8 +42,8 @@ class InputWarnings:
 
     def see(self, scored: Scored) -> None:
         self.sources += 1
-        self.least = min(self.least, float(scored.matrix.min()))
-        self.greatest = max(self.greatest, float(scored.matrix.max()))
+        self.least = min(self.least, float(np.fmin.reduce(scored.matrix, None)))
+        self.greatest = max(self.greatest, float(np.fmax.reduce(scored.matrix, None)))
         if (pool := scored.pool) is None:
             self.signs["diagonal"] += scored.relation is Relation.SAME and _is_flat(scored.matrix)
             return
@@ -58,7 +60,7 @@ class InputWarnings:
             expected = len(drawn) * np.exp(distinct_logprobs(pool).max())
             self.signs["repeats"] += bool(not repeats and expected >= _EXPECTED_REPEATS)
         utility = scored.utility
-        if utility and utility.name == "bleu" and utility.signature in _SPACE_TOKENIZERS:
+        if utility and lexical_name(utility) == "bleu" and utility.signature in _SPACE_TOKENIZERS:
             self.signs["unspaced"] += is_unspaced("".join(pool.samples[:8]))
 
     def notes(self, span: Range) -> list[str]:
@@ -72,7 +74,11 @@ class InputWarnings:
                 "No pool has a repeated sample. That is natural for long texts, but beam search "
                 "and deduplication also cause it, and results hold only for independent draws."
             )
-        if span.width > _WIDEST_UNIT and Range(-1, 1).holds(self.least, self.greatest):
+        if (
+            span.width > _WIDEST_UNIT
+            and self.least < np.inf
+            and Range(-1, 1).holds(self.least, self.greatest)
+        ):
             found.append(
                 f"range=[{span.low:g},{span.high:g}], but the utility runs only from "
                 f"{self.least:.3g} to {self.greatest:.3g}. Bounds, certificates and the default "

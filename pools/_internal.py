@@ -1,23 +1,23 @@
 """What the other folders may import from `pools`, beside its public names. Users may not."""
 
 from mbr_regret.pools._audit._source import AuditSettings, default_counts
-from mbr_regret.pools._channels._pick import counted, requested
+from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._search import (
     ChannelSettings,
     mark,
     require_references,
     require_sources,
 )
-from mbr_regret.pools._decode import WEIGHTINGS, require_probabilities
+from mbr_regret.pools._decode import DecodeSettings
 from mbr_regret.pools._hub import fingerprint, located
 from mbr_regret.pools._reading._jsonl import jsonl_line
 from mbr_regret.pools._reading._lines import lines
 from mbr_regret.pools._reading._matrices import matrix_writer
-from mbr_regret.pools._reading._pools import FORMATS
+from mbr_regret.pools._reading._pools import ReadOptions
 from mbr_regret.pools._reading._side_files import read_references
 from mbr_regret.pools._reading._tables import DELIMITERS, HEADER_WITHIN, number, rows
 from mbr_regret.pools._sampler import Sampler, Sampling
-from mbr_regret.pools._scored import Range, model_references
-from mbr_regret.pools._utilities._catalogue import OPTIONS
-from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
+from mbr_regret.pools._scored import model_references
+from mbr_regret.pools._utilities._catalogue import OWN_KEYS, UtilityOptions
 from mbr_regret.pools._utilities._utility import require_matrix_memory
+from mbr_regret.pools._weighting import require_probabilities

@@ -1,62 +1,126 @@
-"""Corpus chrF and BLEU against human references, by sacreBLEU, on its scale of 0 to 100."""
+"""Quality against human references, for many candidates and many choices among them.
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+A metric gives each candidate a row of statistics. The quality of one candidate for each source is
+a function of the sum of their rows, on a scale of 0 to 100.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Integers
+from mbr_regret._core.types import Array
 from mbr_regret.pools._pool import texts
-from mbr_regret.pools._utilities._lexical import sacrebleu_bleu
+from mbr_regret.pools._utilities import _ngrams
+from mbr_regret.pools._utilities._catalogue import lexical_name, make_utility
+from mbr_regret.pools._utilities._lexical import characters, sacrebleu_bleu
+from mbr_regret.pools._utilities._utility import Utility, UtilityLike
 
 
-class CorpusMetric:
-    """A corpus score is a function of the sum of its segments' statistics.
+class Metric(NamedTuple):
+    """A measure of quality.
 
-    Keeping those apart scores a stream in flat memory.
+    Attributes:
+        name: Its name in reports.
+        statistics: From candidates, their human references and the source to a row for each.
+        score: From sums of such rows, along the last axis, to the corpus score.
+        sentence: From single rows to sentence scores.
     """
 
-    def __init__(self, name: str, tokenize: str = "13a") -> None:
-        from sacrebleu.metrics.chrf import CHRF
-
-        self.metric: Any = CHRF() if name == "chrf" else sacrebleu_bleu(tokenize)
-
-    def statistics(self, output: str, references: Sequence[str]) -> Integers:
-        """One segment's counts."""
-        streams = [[reference] for reference in references]
-        return np.array(self.metric._extract_corpus_statistics([output], streams)[0], np.int64)
-
-    def score(self, total: Integers) -> float:
-        """The score of segments whose counts have this sum."""
-        return float(self.metric._compute_score_from_stats(total.tolist()).score)
+    name: str
+    statistics: Callable[[list[str], Sequence[str], str | None], Array]
+    score: Callable[[Array], Array]
+    sentence: Callable[[Array], Array]
 
 
-class CorpusQuality:
-    """Both metrics over the segments added so far. Segments without references are left out."""
-
-    def __init__(self, tokenize: str = "13a") -> None:
-        self.metrics = {name: CorpusMetric(name, tokenize) for name in ("chrf", "bleu")}
-        self.totals: dict[str, Integers] = {}
-        self.segments = 0
-
-    def add(self, output: str, references: Sequence[str]) -> None:
-        if references:
-            self.segments += 1
-            for name, metric in self.metrics.items():
-                self.totals[name] = metric.statistics(output, references) + self.totals.get(name, 0)
-
-    def scores(self) -> dict[str, float]:
-        return {name: self.metrics[name].score(total) for name, total in self.totals.items()}
+def make_metric(quality: UtilityLike, tokenize: str = "13a") -> Metric:
+    """Corpus chrF or BLEU, or for any other utility its mean over sources."""
+    utility = make_utility(quality, tokenize=tokenize)
+    if lexical_name(utility) == "chrf":
+        return Metric("corpus chrF", _chrf_statistics, _chrf, _chrf)
+    if lexical_name(utility) == "bleu":
+        statistics = partial(_bleu_statistics, tokenize)
+        return Metric("corpus BLEU", statistics, _bleu, partial(_bleu, effective_order=True))
+    return Metric(f"mean {utility.name}", partial(_values, utility), _mean, _mean)
 
 
 def corpus_quality(
     outputs: Sequence[str], references: Iterable[Sequence[str]], *, tokenize: str = "13a"
 ) -> dict[str, float]:
-    """Corpus `chrf` and `bleu`, given each output's own list of references, of any length."""
-    quality, lists = CorpusQuality(tokenize), [texts("references", each) for each in references]
+    """Return corpus `chrf` and `bleu`, given each output's own list of references."""
+    lists = [texts("references", each) for each in references]
     if len(lists) != len(outputs):
         raise InputError(f"There are {len(outputs)} outputs and {len(lists)} lists of references.")
-    for output, each in zip(outputs, lists, strict=True):
-        quality.add(output, each)
-    return quality.scores()
+    metrics = {name: make_metric(name, tokenize) for name in ("chrf", "bleu")}
+    pairs = [([output], each) for output, each in zip(outputs, lists, strict=True) if each]
+    return {
+        name: float(metric.score(np.sum([metric.statistics(*p, None)[0] for p in pairs], axis=0)))
+        for name, metric in metrics.items()
+        if pairs
+    }
+
+
+def _values(
+    utility: Utility, candidates: list[str], references: Sequence[str], source: str | None
+) -> Array:
+    """Against the reference that suits each candidate best, as in chrF and BERTScore."""
+    best = utility(candidates, references, source).max(axis=1)
+    return np.column_stack([best, np.ones(len(best))])
+
+
+def _mean(totals: Array) -> Array:
+    return 100 * totals[..., 0] / totals[..., 1]
+
+
+def _chrf_statistics(candidates: list[str], references: Sequence[str], source: str | None) -> Array:
+    """sacreBLEU's counts (hypothesis, reference, matches for each order), by the bitset kernel."""
+    count, orders = len(candidates), _ngrams.CHRF_ORDER
+    symbols, sizes = characters([*candidates, *references])
+    lengths = np.array(sizes, np.int64)
+    bits, edges = _ngrams.bitsets(symbols, lengths, orders)
+    grams = np.maximum(lengths[:, None] - np.arange(orders), 0)
+    found = np.empty((orders, count), np.int64)
+    each = np.empty((len(references), count, orders, 3))
+    for counts, reference in zip(each, range(count, len(lengths)), strict=True):
+        _ngrams.count_matches(bits, edges, reference, lengths[reference], count, found)
+        counts[..., 0] = grams[:count] * (grams[reference] > 0)
+        counts[..., 1], counts[..., 2] = grams[reference], found.T
+    rows = each.reshape(len(each), count, -1)
+    best: Array = rows[_chrf(rows).argmax(axis=0), np.arange(count)]
+    return best
+
+
+def _chrf(totals: Array) -> Array:
+    ours, theirs, matches = totals[..., 0::3], totals[..., 1::3], totals[..., 2::3]
+    orders = np.maximum(((ours > 0) & (theirs > 0)).sum(axis=-1), 1)
+    precision = _ratio(matches, ours).sum(axis=-1) / orders
+    recall = _ratio(matches, theirs).sum(axis=-1) / orders
+    return 100 * _ratio(5 * precision * recall, 4 * precision + recall)
+
+
+def _bleu_statistics(
+    tokenize: str, candidates: list[str], references: Sequence[str], source: str | None
+) -> Array:
+    """sacreBLEU's counts: both lengths, the matches of each order, and the n-grams of each."""
+    metric = sacrebleu_bleu(tokenize)
+    (counts,) = metric._cache_references([[reference] for reference in references])
+    segments = map(metric._preprocess_segment, candidates)
+    return np.array([metric._compute_segment_statistics(s, counts) for s in segments], float)
+
+
+def _bleu(totals: Array, effective_order: bool = False) -> Array:
+    """With exponential smoothing."""
+    length, wanted = totals[..., 0], totals[..., 1]
+    matches, grams = np.split(totals[..., 2:], 2, axis=-1)
+    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+    logs = np.log(np.where(grams > 0, _ratio(smoothed, grams), 1)).sum(axis=-1)
+    orders = (grams > 0).sum(axis=-1)
+    brevity = np.minimum(1 - _ratio(wanted, length), 0)
+    counts = matches.any(axis=-1) & (effective_order | (orders == _ngrams.BLEU_ORDER))
+    return np.where(counts, 100 * np.exp(brevity + logs / np.maximum(orders, 1)), 0.0)
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return top / np.where(bottom > 0, bottom, np.inf)

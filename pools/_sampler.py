@@ -15,7 +15,7 @@ import numpy as np
 
 from mbr_regret._core.checks import FRACTION, POSITIVE, whole
 from mbr_regret._core.errors import InputError, shown
-from mbr_regret._core.options import check_keys, from_keys, key
+from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.types import Array
@@ -32,22 +32,25 @@ def _template(name: str, value: object) -> str:
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Sampling(Options):
     """How samples are drawn. `epsilon=0` with `temperature=1` is ancestral sampling."""
 
-    num_samples: int = key(256, whole(1, MOST_SAMPLES), "samples for each source")
-    epsilon: float = key(0.02, FRACTION, "drop tokens less probable than this; 0 keeps all")
-    temperature: float = key(1.0, POSITIVE, "divides the logits, before epsilon applies")
-    max_new_tokens: int = key(256, whole(1, 1e5), "a longer sample is cut off here")
-    prompt: str = key(_SLOT, _template, f"the model's input, with {_SLOT} for the source")
-    first_token: str | None = key(
-        None, lambda _, value: str(value), "a token forced first, such as a target language's"
+    _topic = "Sampling"
+    num_samples: int = option(256, whole(1, MOST_SAMPLES), "samples for each source")
+    epsilon: float = option(0.02, FRACTION, "drop tokens less probable than this; 0 keeps all")
+    temperature: float = option(1.0, POSITIVE, "divides the logits, before epsilon applies")
+    max_new_tokens: int = option(256, whole(1, 1e5), "a longer sample is cut off here")
+    prompt: str = option(
+        _SLOT, _template, f"the model's input, with {_SLOT} for the source", verbatim=True
     )
-    batch_size: int = key(64, whole(1), "samples drawn together")
-    seed: int = key(0, whole(0), "seed of the samples")
-
-    def __post_init__(self) -> None:
-        check_keys(self)
+    first_token: str | None = option(
+        None,
+        lambda _, value: str(value),
+        "a token forced first, such as a target language's",
+        verbatim=True,
+    )
+    batch_size: int = option(64, whole(1), "samples drawn together")
+    seed: int = option(0, whole(0), "seed of the samples")
 
 
 class Draw(NamedTuple):
@@ -190,6 +193,7 @@ def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> 
     return tokens
 
 
+@takes(options_of(Sampling))
 def sample(
     sources: Iterable[str], model: str, *, device: str | None = None, **settings: Any
 ) -> Iterator[Pool]:
@@ -199,7 +203,7 @@ def sample(
         sources: The model's inputs.
         model: A sequence-to-sequence or causal model: a hub name or a folder.
         device: A torch device. The default is a GPU if there is one.
-        **settings: The keys of the `sample` command, such as `num_samples`, `epsilon` or `seed`.
+        {options}
     """
     sampler = Sampler(model, from_keys(Sampling, settings), device)
     for position, source in enumerate(texts("sources", sources)):

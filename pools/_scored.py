@@ -4,14 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core.checks import as_list
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
 from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._reading._matrices import checked_matrix
@@ -55,10 +52,7 @@ class Scored:
     @classmethod
     def of(cls, pool: Pool, utility: UtilityLike = "chrf") -> "Scored":
         """Score a pool against its pseudo-references, or against itself if it has none."""
-        utility = make_utility(utility)
-        rows, columns = Distinct.of(pool.samples), Distinct.of(model_references(pool))
-        matrix = utility(rows.texts, columns.texts, pool.source)
-        return cls(matrix, rows.places, columns.places, _relation(pool), pool, utility, pool.id)
+        return completed(_unscored(pool, make_utility(utility)))
 
     @classmethod
     def from_matrix(
@@ -131,10 +125,23 @@ def _relation(pool: Pool) -> Relation:
     return Relation.OVERLAPPING if ours <= theirs or theirs <= ours else Relation.INDEPENDENT
 
 
-def scored_sources(
+def _unscored(pool: Pool, utility: Utility) -> Scored:
+    rows, columns = Distinct.of(pool.samples).places, Distinct.of(model_references(pool)).places
+    return Scored(np.empty((0, 0)), rows, columns, _relation(pool), pool, utility, pool.id)
+
+
+def completed(source: Scored) -> Scored:
+    """Return the source with its whole matrix, which is computed if it is still empty."""
+    if source.matrix.size or source.utility is None or (pool := source.pool) is None:
+        return source
+    rows, columns = Distinct.of(pool.samples), Distinct.of(model_references(pool))
+    return replace(source, matrix=source.utility(rows.texts, columns.texts, pool.source))
+
+
+def numbered_sources(
     sources: Iterable[Pool | Scored], utility: UtilityLike, tokenize: str = "13a"
 ) -> Iterator[Scored]:
-    """Each source, scored and with an id."""
+    """Yield each source with an id. A pool's matrix is left empty, for `completed` or a decoder."""
     if isinstance(sources, Pool | Scored):
         sources = [sources]
     made, position = make_utility(utility, tokenize=tokenize), -1
@@ -144,45 +151,7 @@ def scored_sources(
                 f"Source {position} is a {type(source).__name__}: "
                 "pass Pool(samples) or Scored.from_matrix(matrix)."
             )
-        scored = Scored.of(source, made) if isinstance(source, Pool) else source
+        scored = _unscored(source, made) if isinstance(source, Pool) else source
         yield scored if scored.id is not None else replace(scored, id=str(position))
     if position < 0:
         raise InputError("There are no sources.")
-
-
-class Range(NamedTuple):
-    """The least and the greatest value that a utility can take."""
-
-    low: float
-    high: float
-
-    @classmethod
-    def checked(cls, key: str, value: Any) -> "Range":
-        ends = as_list(key, value)
-        numeric = len(ends) == 2 and all(isinstance(end, int | float | np.number) for end in ends)
-        if not (numeric and -1e50 < ends[0] < ends[1] < 1e50):
-            raise InputError(
-                f"{key}={value} is not allowed: {key} must be [low,high] "
-                "within 1e50, such as [0,100]."
-            )
-        return cls(float(ends[0]), float(ends[1]))
-
-    @property
-    def width(self) -> float:
-        return self.high - self.low
-
-    def holds(self, least: float, greatest: float) -> bool:
-        """Whether values from `least` to `greatest` are inside, but for rounding."""
-        return bool(max(self.low - least, greatest - self.high) <= FLOAT32_TOLERANCE * self.width)
-
-    def rescaled(self, matrix: Array) -> Array:
-        """With the range as 0 to 1, and without the rounding that left it."""
-        unit = (matrix - self.low) / self.width
-        return np.clip(unit, 0, 1) if self.holds(matrix.min(), matrix.max()) else unit
-
-    def request(self, least: float, greatest: float) -> str:
-        """The sentence that asks for the true range."""
-        return (
-            f"the utility runs from {least:.6g} to {greatest:.6g}, outside [{self.low:g}, "
-            f"{self.high:g}]: give its range, as in range=[0,100]"
-        )

@@ -1,21 +1,22 @@
 """What the other folders may import from `simulate`, beside its public names. Users may not."""
 
+from mbr_regret.simulate._decoders._built_in import DECODERS
+from mbr_regret.simulate._decoders._channel import Channel
 from mbr_regret.simulate._decoders._channel_score import (
     PRESETS,
-    READINGS,
     SAFE_RANGE,
     TERMS,
     WEIGHT,
-    Channel,
     Counted,
     contributions,
     decompose,
     is_constant,
     log_scores,
-    non_negative,
     relative_scores,
     weights_text,
 )
+from mbr_regret.simulate._decoders._decoder import Scores
+from mbr_regret.simulate._decoders._mbr import MBR
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._evaluation._comparison import bound_of, paired
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
@@ -29,6 +30,7 @@ from mbr_regret.simulate._exact._counts import (
 )
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem_files import write_problem
-from mbr_regret.simulate._run import Cell, draw_problem, plan, run_cells
-from mbr_regret.simulate._setting import KEYS, Setting, combinations, grid
-from mbr_regret.simulate._worlds._world import FAMILIES
+from mbr_regret.simulate._run import Cell, draw_problem, plan_cells, run_cells
+from mbr_regret.simulate._setting import FORMAT_1_KEYS, SETTING_OPTIONS, Setting, combinations, grid
+from mbr_regret.simulate._worlds._families import FAMILIES
+from mbr_regret.simulate._worlds._world import FORMAT_1_WORLD_KEYS, WORLD_OPTIONS

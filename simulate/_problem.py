@@ -67,6 +67,12 @@ class Problem:
         """The embeddings that MBR decodes with, if they are not the true ones."""
         return None if self._proxy is None else self._proxy.embeddings
 
+    def __repr__(self) -> str:
+        table = self.embeddings
+        utility = "a utility matrix" if table is None else f"embeddings with d={table.shape[1]}"
+        extras = [k for k in ("p_model", "proxy_embeddings") if getattr(self, k) is not None]
+        return f"<Problem: {', '.join([f'{self.size:,} hypotheses', utility, *extras])}>"
+
     def _columns(self) -> dict[str, Any]:
         file = {} if self._path is None else {"world": "file", "world.path": self._path}
         return {"world": "custom", **file, "world.size": self.size, "world.seed": self.seed}

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mbr_regret._core.checks import PROBABILITY, distinct
+from mbr_regret._core.options import takes
 from mbr_regret._core.parallel import serial_blas, thread_count
 from mbr_regret.bounds import CLAIMS, Claim
 from mbr_regret.simulate._engine._precision import pilot_trials
@@ -15,7 +16,7 @@ from mbr_regret.simulate._evaluation._evidence import Outcome, measure
 from mbr_regret.simulate._evaluation._table import tabulate
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem import Problem
-from mbr_regret.simulate._setting import Setting, grid
+from mbr_regret.simulate._setting import SETTING_OPTIONS, Setting, grid
 from mbr_regret.simulate._worlds._world import World
 
 
@@ -26,6 +27,7 @@ class Cell(NamedTuple):
     replicate: int
 
 
+@takes(SETTING_OPTIONS)
 def simulate(
     world: World | Problem | None = None,
     *,
@@ -50,13 +52,13 @@ def simulate(
         A row for each setting, delta and claim, with the columns in docs/simulation.md.
     """
     deltas, threads = distinct("delta", delta, PROBABILITY), thread_count(threads)
-    cells = plan(grid(World() if world is None else world, **settings), threads)
+    cells = plan_cells(grid(World() if world is None else world, **settings), threads)
     outcomes = dict(run_cells(cells, deltas, threads, claims))
     results = [(c.setting.columns(), c.replicate, outcomes[c]) for c in cells]
     return tabulate(results, deltas, per_replicate=per_replicate)
 
 
-def plan(settings: Sequence[Setting], threads: int) -> list[Cell]:
+def plan_cells(settings: Sequence[Setting], threads: int) -> list[Cell]:
     """The cells of these settings, once each is known to fit in memory."""
     for setting in settings:
         setting.require_memory(threads)
@@ -79,13 +81,14 @@ def run_cells(
     for (world, d, replicate), group in groups.items():
         for setting, _ in group:
             if setting not in sized:
-                sized[setting] = _with_trials(setting, threads)
+                sized[setting] = _with_trials(setting, threads if setting.is_built_in else 1)
         problem = draw_problem(world, d, replicate)
         distances: dict[object, float] = {}
         for cell in group:
             with serial_blas():
                 instance = Instance(sized[cell.setting], problem, replicate, distances)
-                outcome = measure(instance, tried, deltas, threads, advance)
+                workers = threads if cell.setting.is_built_in else 1
+                outcome = measure(instance, tried, deltas, workers, advance)
             yield cell, outcome
         del problem, instance
 

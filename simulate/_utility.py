@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
-from mbr_regret._core.types import Array
+from mbr_regret._core.types import Array, Positions
 
 Selection = slice | NDArray[np.integer[Any]]
 
@@ -35,6 +35,10 @@ class EmbeddingUtility:
     def rows(self, candidates: Selection) -> Array:
         """u(y, .) for these candidates."""
         return self.embeddings[candidates] @ self.embeddings.T
+
+    def entries(self, candidates: Positions, references: Positions) -> Array:
+        """Return the block of u with these rows and columns."""
+        return self.embeddings[candidates] @ self.embeddings[references].T
 
     def expected(self, weights: Array) -> Array:
         """Every candidate's utility summed over references, for a vector or rows of weights."""
@@ -96,6 +100,10 @@ class MatrixUtility:
     def rows(self, candidates: Selection) -> Array:
         """u(y, .) for these candidates."""
         return self.matrix[candidates]
+
+    def entries(self, candidates: Positions, references: Positions) -> Array:
+        """Return the block of u with these rows and columns."""
+        return self.matrix[np.ix_(candidates, references)]
 
     def expected(self, weights: Array) -> Array:
         """Every candidate's utility summed over references, for a vector or rows of weights."""

@@ -128,7 +128,10 @@ def public_names():
             found[label] = (
                 _arguments(value.formula if is_claim else value) if takes or is_claim else {}
             )
-            for member in vars(value) if inspect.isclass(value) else ():
+            ours = [
+                b for b in getattr(value, "__mro__", ()) if b.__module__ not in ("builtins", "enum")
+            ]
+            for member in (member for base in ours for member in vars(base)):
                 if not member.startswith("_"):
                     method = getattr(value, member)
                     found[f"{label}.{member}"] = _arguments(method) if callable(method) else {}

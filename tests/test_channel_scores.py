@@ -11,12 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from mbr_regret._core.tolerances import first_best
 from mbr_regret.bounds import InputError
 from mbr_regret.pools import Pool, Scored, decode, decompose, pairwise_chrf
+from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, grid_points
-from mbr_regret.pools._channels._pick import best_and_ties, counted
 from mbr_regret.simulate import Problem, World, channel_floor, exact_regret, simulate
-from mbr_regret.simulate._decoders._channel_score import Channel, is_constant, log_scores
+from mbr_regret.simulate._decoders._channel import Channel
+from mbr_regret.simulate._decoders._channel_score import is_constant, log_scores, relative_scores
 
 VALUES = st.sampled_from([0, 0, 0.1, 0.25, 0.5, 0.7, 1, 1e-90])
 SQUARES = st.integers(1, 4).flatmap(lambda n: arrays(float, (n, n), elements=VALUES))
@@ -45,7 +47,7 @@ def test_both_factorisations_give_the_joint_distribution():
 def test_scores_and_picks_are_the_formulas(matrix, weights, reading, root):
     exact = exact_scores(matrix, matrix if reading == "joint" else matrix.T, weights, root)
     source = counted(Scored.from_matrix(matrix), reading, "refuse")
-    logs = log_scores(source, Channel.of(weights, None, reading, root).exponents)
+    logs = log_scores(source, Channel(weights, None, reading, root).exponents)
     np.testing.assert_allclose(logs, [float(score.ln()) for score in exact], 1e-12, 1e-10)
     assert pick(matrix, weights=weights, reading=reading, root=root) == winners(exact)[0]
 
@@ -56,15 +58,15 @@ def test_the_default_weights_and_the_preset_original_are_plain_mbr(matrix):
     source = counted(Scored.from_matrix(matrix), "joint", "refuse")
     assert pick(matrix) == plain
     named = itertools.product(["original", "swap"], [True, False])
-    for channel in [Channel.of(), *(Channel.of(preset=p, root=root) for p, root in named)]:
+    for channel in [Channel(), *(Channel(preset=p, root=root) for p, root in named)]:
         assert channel.is_plain
-        assert best_and_ties(source, channel.exponents)[0] == plain
+        assert first_best(relative_scores(log_scores(source, channel.exponents))) == plain
 
 
 def test_plain_and_constant_scores_are_recognised_exactly():
     matrix = np.random.default_rng(1).random((5, 5))
     for reading, weights in itertools.product(["joint", "reverse"], grid_points((0, 1, 2, 4))):
-        channel = Channel.of(weights, reading=reading)
+        channel = Channel(weights, reading=reading)
         logs = log_scores(counted(Scored.from_matrix(matrix), reading, "refuse"), channel.exponents)
         powers = np.diff(logs) / np.diff(np.log(matrix.sum(axis=1)))
         assert channel.is_plain == (np.ptp(powers) < 1e-9 < powers[0])

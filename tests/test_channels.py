@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from mbr_regret.pools import Pool, Scored, channel_agreement, channels, pairwise_chrf
 from mbr_regret.pools._channels._effects import importance
-from mbr_regret.pools._channels._quality import make_metric
+from mbr_regret.pools._quality import make_metric
 from mbr_regret.pools._reading._jsonl import jsonl_line
 
 GRID = [0, 1, 2]
@@ -60,7 +60,7 @@ TEXT = st.lists(st.sampled_from(["a", "b", "ab", "é", ".", "abcabc"]), max_size
 @pytest.mark.parametrize("name", ["chrf", "bleu"])
 def test_statistics_score_as_sacrebleu_does(name, candidates, references):
     metric = make_metric(name)
-    rows = metric.statistics(candidates, Pool(candidates, references=references))
+    rows = metric.statistics(candidates, references, None)
     expected = CORPUS[name](candidates, [[text] * len(candidates) for text in references])
     assert metric.score(rows.sum(axis=0)) == pytest.approx(expected.score)
     each = [SENTENCE[name](text, references).score for text in candidates]

@@ -14,7 +14,8 @@ from mbr_regret.simulate._engine._replay import Replay
 from mbr_regret.simulate._engine._sampling import alias_table
 from mbr_regret.simulate._evaluation._quantities import Quantities
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._setting import MODELS, Setting
+from mbr_regret.simulate._models._built_in import MODELS
+from mbr_regret.simulate._setting import Setting
 
 P_HUMAN, P_MODEL = np.array([0.45, 0.35, 0.2, 0]), np.array([0.1, 0.2, 0.3, 0.4])
 EMBEDDINGS = np.array([[1, 0, 0], [0, 1, 0], [0, 0.6, 0.8], [0.6, 0.64, 0.48]])
@@ -29,7 +30,7 @@ UTILITIES = {
 
 
 def engine(world, **keys):
-    setting = Setting(world, **keys)
+    setting = Setting.of(world, **keys)
     return Engine(Instance(setting, world.draw(setting.d) if isinstance(world, World) else world))
 
 
@@ -72,7 +73,9 @@ def test_every_fast_path_picks_a_maximiser(family, d, n, candidates):
     run = engine(World(family, size=700), d=d, n=n, candidates=candidates)
     utility = run.instance.utility.rows(slice(None))
     trials = slice(0, 150)
-    for references, pick in zip(run.references(run.keys(trials)), run.picks(trials), strict=True):
+    for references, pick in zip(
+        run.references(run.keys(trials)), run.decode(trials)[0], strict=True
+    ):
         scores = utility[:, references].mean(axis=1)
         pool = references if candidates == "sampled" else np.arange(700)
         assert pick in pool
@@ -166,7 +169,7 @@ def test_terms_are_the_papers_definitions(form, model):
         trials=60,
     )
     u = MATRIX if form == "matrix" else EMBEDDINGS @ EMBEDDINGS.T
-    keys, picks = run.keys(slice(0, 60)), run.picks(slice(0, 60))
+    keys, picks = run.keys(slice(0, 60)), run.decode(slice(0, 60))[0]
     measured, u_h = Quantities(Replay(run, picks), threads=2), u @ P_HUMAN
     best = u_h.argmax()
     for t, (p_model, references, y) in enumerate(
@@ -190,7 +193,9 @@ def test_a_proxy_decides_the_pick_and_alpha_err_is_as_printed():
         max(np.linalg.norm(EMBEDDINGS[y] - proxy[z]) for y in row for z in row)
         for row in run.references(run.keys(slice(0, 40)))
     ]
-    np.testing.assert_allclose(Quantities(Replay(run, run.picks(slice(0, 40)))).alpha_err, expected)
+    np.testing.assert_allclose(
+        Quantities(Replay(run, run.decode(slice(0, 40))[0])).alpha_err, expected
+    )
 
 
 @pytest.mark.parametrize("kind", ["paper", "power"])

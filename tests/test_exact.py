@@ -19,7 +19,7 @@ U = np.array([[1, 0.2, 0.5, 0], [0.2, 1, 0.1, 0.9], [0.7, 0.3, 0.6, 0.4], [0.6, 
 
 
 def instance(problem, **keys):
-    return Instance(Setting(problem, **keys), problem)
+    return Instance(Setting.of(problem, **keys), problem)
 
 
 def chance_of_regret(problem, least, **keys):

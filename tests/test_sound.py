@@ -91,7 +91,7 @@ def test_bounds_fall_with_n_so_that_n_can_be_solved_for(claim, size):
 )
 def test_no_sound_bound_fails_under_the_exact_law(family, seed, keys):
     problem = World(family, size=3, min_norm=0.6, seed=seed).draw(keys["d"])
-    counts = enumerate_counts(Instance(Setting(problem, **keys), problem), 10**7)
+    counts = enumerate_counts(Instance(Setting.of(problem, **keys), problem), 10**7)
     quantities = Quantities(counts)
     for delta in (0.05, 0.5, 0.95):
         for claim in SOUND:
@@ -120,7 +120,7 @@ def test_constants_are_their_definitions(form):
     a, p, q = drawn.embeddings, drawn.p_human, drawn.p_model
     u = a @ a.T
     problem = Problem(p, p_model=q, **{form: a if form == "embeddings" else u})
-    found = Constants(Instance(Setting(problem, model="given", n=20), problem))
+    found = Constants(Instance(Setting.of(problem, model="given", n=20), problem))
     error, gaps, mean = u @ (q - p), (u @ q).max() - u @ q, q @ a
     distances = np.linalg.norm(a - mean, axis=1)
     assert found.model_gap == pytest.approx(error.max() - error[(u @ p).argmax()])

@@ -6,14 +6,16 @@ from hypothesis import strategies as st
 from mbr_regret.bounds import Assumption as A
 from mbr_regret.simulate import Problem, World
 from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._models._built_in import Perturbed
+from mbr_regret.simulate._models._temperature import Temperature
+from mbr_regret.simulate._proxy import proxy_utility
 from mbr_regret.simulate._setting import Setting
-from mbr_regret.simulate._worlds._generators import perturbed_model, proxy_utility, temper
 
 seeds = st.integers(0, 10**6)
 
 
 def assumptions(problem, **keys):
-    return Instance(Setting(problem, **keys), problem).assumptions
+    return Instance(Setting.of(problem, **keys), problem).assumptions
 
 
 @given(st.sampled_from([1, 2, 4, 64, 768]), seeds)
@@ -56,7 +58,7 @@ def test_distributions_have_their_shapes():
 @given(st.integers(2, 40), st.floats(0, 0.5), seeds)
 def test_a_perturbed_model_is_at_the_total_variation_asked_for(size, error, seed):
     problem = World(size=size, seed=seed, concentration=0.3).draw()
-    q = perturbed_model(np.random.default_rng(seed), problem.p_human, problem._utility, error)
+    q = Perturbed(error).distribution(problem, np.random.default_rng(seed))
     assert q.min() >= 0
     assert np.abs(q - problem.p_human).sum() / 2 == pytest.approx(error, abs=1e-12)
 
@@ -77,9 +79,9 @@ def test_a_proxy_has_the_error_asked_for_and_stays_in_range(error):
 @pytest.mark.parametrize("kind", ["paper", "power"])
 def test_extreme_temperatures_reach_their_limits(kind):
     p = np.array([0.5, 0.3, 0.2, 0])
-    np.testing.assert_allclose(temper(p, 1e-320, kind), [1, 0, 0, 0])
+    np.testing.assert_allclose(Temperature(1e-320, kind)(p), [1, 0, 0, 0])
     np.testing.assert_allclose(
-        temper(p, 1e300, kind), [0.25] * 4 if kind == "paper" else [1 / 3] * 3 + [0]
+        Temperature(1e300, kind)(p), [0.25] * 4 if kind == "paper" else [1 / 3] * 3 + [0]
     )
 
 

@@ -3,37 +3,17 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mbr_regret._core.checks import as_list
 from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Option
 from mbr_regret._core.types import Values
 
-
-class Key(NamedTuple):
-    """A key of a command. A path is taken as typed, and never parsed by Hydra."""
-
-    default: Any
-    meaning: str
-    verbatim: bool = False
-
-
-OUT = Key(None, "folder for the results (a new one under outputs/)", verbatim=True)
-THREADS = Key(None, "threads (all cores); the numbers do not depend on it")
-
-
-def keys_of(settings: Any, prefix: str = "") -> dict[str, Key]:
-    """The keys that a dataclass defines with `simulate._keys.key`."""
-    return {
-        prefix + entry.name: Key(
-            list(entry.default) if isinstance(entry.default, tuple) else entry.default,
-            entry.metadata["meaning"],
-        )
-        for entry in fields(settings)
-        if "meaning" in entry.metadata
-    }
+OUT = Option(None, None, "folder for the results (a new one under outputs/)", "Run", verbatim=True)
+THREADS = Option(None, None, "threads (all cores); the numbers do not depend on it", "Run")
 
 
 def typed(value: object) -> str:
@@ -74,12 +54,14 @@ class Invocation:
     typed: frozenset[str] = field(default_factory=frozenset)
     multirun: bool = False
     launcher: Launcher | None = None
+    defaults: Values = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Command:
-    """Keys, an example for the help, and the function that does the job."""
+    """A command's keys, those that its help lists first, an example, and the function to run."""
 
-    keys: Mapping[str, Key]
+    keys: Mapping[str, Option]
+    common: tuple[str, ...]
     example: str
     run: Callable[[Invocation], None]

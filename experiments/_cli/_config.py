@@ -18,6 +18,7 @@ from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._arguments import MOST_JOBS, NODES, Line, read_line
 from mbr_regret.experiments._cli._command import Command, Invocation, Launcher, typed
 from mbr_regret.experiments._cli._user_config import search_path
+from mbr_regret.experiments._storage._folder import as_json
 
 _EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 
@@ -42,7 +43,8 @@ def configure(name: str, command: Command, arguments: Sequence[str]) -> Invocati
         return None
     outs = [job.pop("out") for job in jobs]
     out = None if outs[0] is None else user_path(outs[0])
-    return Invocation(name, jobs, out, frozenset(line.typed), line.multirun, launcher)
+    defaults = {key: entry.default for key, entry in command.keys.items()}
+    return Invocation(name, jobs, out, frozenset(line.typed), line.multirun, launcher, defaults)
 
 
 def _plain(command: Command, key: str, value: Any) -> Any:
@@ -57,7 +59,7 @@ def _compose(
 ) -> tuple[DictConfig, Launcher | None]:
     defaults = OmegaConf.create()
     for key, entry in command.keys.items():
-        OmegaConf.update(defaults, NODES.get(key, key), entry.default)
+        OmegaConf.update(defaults, NODES.get(key, key), as_json(entry.default))
     ConfigStore.instance().store(name=f"mbr_regret_{name}", node=defaults)
     overrides = [*search, *line.overrides, *line.launcher]
     with initialize_config_module("mbr_regret.experiments.conf", version_base="1.3"):

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Mapping
 
+from mbr_regret._core.options import first_in_order
 from mbr_regret.experiments._cli._command import Command, typed
 
 _USAGE = "mbr-regret {} [key=value ...] [--multirun]"
@@ -11,7 +12,9 @@ _WIDTH, _WIDEST_NAME = 80, 24
 
 def _entries(meanings: Mapping[str, str]) -> str:
     """Names beside their meanings. A long name has its line to itself."""
-    indent = " " * (max(len(name) for name in meanings if len(name) <= _WIDEST_NAME) + 4)
+    indent = " " * (
+        max((len(name) for name in meanings if len(name) <= _WIDEST_NAME), default=0) + 4
+    )
     lines = []
     for name, text in meanings.items():
         if len(name) > _WIDEST_NAME:
@@ -32,12 +35,13 @@ def program_help(summaries: Mapping[str, str]) -> str:
 
 
 def command_help(name: str, summary: str, command: Command) -> str:
-    """An example, then each key with its default and meaning."""
-    meanings = {
-        key if entry.default is None else f"{key}={typed(entry.default)}": entry.meaning
-        for key, entry in command.keys.items()
-    }
+    """Return an example, then the keys with their defaults and meanings, grouped by topic."""
+    topics: dict[str, dict[str, str]] = {}
+    for key, entry in first_in_order(command.keys, command.common).items():
+        topic = topics.setdefault("Common" if key in command.common else entry.topic, {})
+        topic[key if entry.default is None else f"{key}={typed(entry.default)}"] = entry.meaning
     return (
         f"{_USAGE.format(name)}\n\n{summary}.\n\nExample:\n  mbr-regret {name} {command.example}"
-        f"\n\nKeys, with defaults after = or in brackets:\n{_entries(meanings)}"
+        "\n\nA key's default follows = or is in brackets.\n\n"
+        + "\n\n".join(f"{topic}:\n{_entries(keys)}" for topic, keys in topics.items())
     )

@@ -9,7 +9,9 @@ from mbr_regret._core.errors import InputError
 from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._cli._console import show_files
-from mbr_regret.experiments._storage._folder import reserve, summarise, write_table
+from mbr_regret.experiments._storage._files import write_table
+from mbr_regret.experiments._storage._folder import reserve
+from mbr_regret.experiments._storage._summaries import summarise
 
 # Checks a job's values, and returns them resolved with the work that fills a folder.
 Prepare = Callable[[Values], tuple[Values, Callable[[Path], pd.DataFrame]]]
@@ -23,13 +25,13 @@ def job_by_job(prepare: Prepare) -> Callable[[Invocation], None]:
             raise InputError(f"{invocation.name} runs in one process; launchers are for simulate.")
         jobs = [prepare(values) for values in invocation.jobs]
         summary = summarise([settings for settings, _ in jobs])
-        with reserve(invocation.out, invocation.name, summary) as folder:
+        with reserve(invocation.out, invocation, summary) as folder:
             if len(jobs) == 1:
                 write_table(folder / "results.csv", jobs[0][1](folder))
                 return
             tables = []
             for number, (settings, work) in enumerate(jobs):
-                with reserve(folder / f"job{number}", invocation.name, settings) as own:
+                with reserve(folder / f"job{number}", invocation, settings) as own:
                     if not (own / "results.csv").exists():
                         write_table(own / "results.csv", work(own))
                     table = pd.read_csv(own / "results.csv", dtype=str, keep_default_na=False)

@@ -1,36 +1,36 @@
 """The `audit` command."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, keys_of
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._storage._folder import write, write_figures, write_table
+from mbr_regret.experiments._storage._files import write, write_figures, write_table
 from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
 from mbr_regret.figures import audit_report
 from mbr_regret.figures._internal import answer, audit_figures
 from mbr_regret.pools import audit
 from mbr_regret.pools._internal import AuditSettings, default_counts
 
-_OWN_KEYS = keys_of(AuditSettings)
 _SHOWN = ["n", "regret_mean", "regret_quantile", "human_regret_mean", "trusted"]
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    settings = AuditSettings(**{key: values[key] for key in _OWN_KEYS})
+    settings = select(AuditSettings, values)
     threads, corpus = thread_count(values["threads"]), Corpus(values)
-    options = asdict(replace(settings, n=settings.n or default_counts(max(corpus.sizes))))
+    options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
+    options["n"] = settings.n or default_counts(max(corpus.sizes))
 
     def work(folder: Path) -> pd.DataFrame:
-        with corpus.scored(folder, "Auditing") as sources:
-            result = audit(sources, threads=threads, **options)
+        with corpus.streamed(folder, "Auditing") as sources:
+            result = audit(sources, corpus.utility, threads=threads, **options)
         tables = {"sources": result.sources, "pools": result.pools, "bounds": result.bounds}
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", for_spreadsheets(table))
@@ -49,7 +49,8 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 COMMAND = Command(
-    {**CORPUS_KEYS, **_OWN_KEYS, "threads": THREADS, "out": OUT},
+    {**CORPUS_KEYS, **options_of(AuditSettings), "threads": THREADS, "out": OUT},
+    ("pool", "num_samples", "references", "utility", "target", "n", "out"),
     "pool=pools.jsonl target=0.01",
     job_by_job(_prepare),
 )

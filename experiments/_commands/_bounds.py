@@ -6,21 +6,19 @@ from typing import Any
 
 import pandas as pd
 
+from mbr_regret._core.options import Option
 from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, Assumption, bound_table
-from mbr_regret.bounds._internal import INPUTS
-from mbr_regret.experiments._cli._command import OUT, Command, Key
+from mbr_regret.bounds._internal import INPUT_OPTIONS
+from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
 
 _PAPER = {"n": 500, "dataset_size": 5000, "d": 4}
 _KEYS = {
-    **{
-        name: Key(0.1 if name == "delta" else None, item.meaning)
-        for name, item in INPUTS.items()
-        if item.is_key
-    },
-    "target": Key(None, "find the least n at which each bound is at most this"),
+    **INPUT_OPTIONS,
+    "delta": INPUT_OPTIONS["delta"]._replace(default=0.1),
+    "target": Option(None, None, "find the least n at which each bound is at most this"),
     "out": OUT,
 }
 
@@ -81,4 +79,9 @@ def _observation2(row: Values) -> str:
     )
 
 
-COMMAND = Command(_KEYS, "n=500 dataset_size=5000 d=4 delta=0.1", job_by_job(_prepare))
+COMMAND = Command(
+    _KEYS,
+    ("n", "dataset_size", "d", "delta", "target", "out"),
+    "n=500 dataset_size=5000 d=4 delta=0.1",
+    job_by_job(_prepare),
+)

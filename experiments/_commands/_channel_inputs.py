@@ -1,25 +1,24 @@
-"""The keys of channel weighting, and the lists of pools and utilities that `channels` takes."""
+"""The keys, and the lists of pools and utilities that `channels` takes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mbr_regret._core.checks import one_of
 from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Option, options_of
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import Key, keys_of, typed_list
-from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, UTILITY_KEYS, Corpus
-from mbr_regret.pools import Pool, Scored, Utility, make_utility
+from mbr_regret.experiments._cli._command import typed_list
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, Corpus
+from mbr_regret.pools import Pool, Utility, make_utility
 from mbr_regret.pools._internal import (
-    OPTIONS,
+    OWN_KEYS,
     ChannelSettings,
-    counted,
     mark,
     require_references,
     require_sources,
 )
-from mbr_regret.simulate._internal import PRESETS
 
 _FILES = ("pool", *READER_KEYS, "matrix")
 _INHERITED = ("format", "num_samples")
@@ -27,21 +26,18 @@ _BY_POOL = (*_FILES, *(f"test_{key}" for key in _FILES), "independent", "tokeniz
 _BY_UTILITY = ("utility", "model", "layer")
 _SHARED = ("device", "comet_python")
 
-SETTING_KEYS = keys_of(ChannelSettings)
-CHANNEL_KEYS = {  # of `decode`
-    "weights": Key(None, "[alpha,beta,gamma,delta] of the channels (plain MBR: [1,1,1,1])"),
-    "preset": Key(None, f"in place of weights: {', '.join(PRESETS)}"),
-    **{key: SETTING_KEYS[key] for key in ("reading", "root", "negative")},
-}
+SETTING_KEYS = options_of(ChannelSettings)
+_text = partial(Option, None, None, verbatim=True)
 INPUT_KEYS = {
     **{key: entry for key, entry in CORPUS_KEYS.items() if key != "export"},
-    "names": Key(None, "a name for each of several pools (their files' names)", verbatim=True),
-    "quality": Key(None, "the metric against the references (the utility's own)", verbatim=True),
-    "quality_model": Key(None, "model of a neural quality metric", verbatim=True),
-    "quality_layer": Key(None, "layer of quality=bertscore"),
+    "names": _text("a name for each of several pools (their files' names)", "Input files"),
+    "quality": _text("the metric against the references (the utility's own)", "Quality"),
+    "quality_model": _text("model of a neural quality metric", "Quality"),
+    "quality_layer": Option(None, None, "layer of quality=bertscore", "Quality"),
     **{
         f"test_{key}": CORPUS_KEYS[key]._replace(
-            meaning=f"{key} of the test set" + f" (as {key})" * (key in _INHERITED)
+            meaning=f"{key} of the test set" + f" (as {key})" * (key in _INHERITED),
+            topic="Test set",
         )
         for key in _FILES
     },
@@ -90,16 +86,8 @@ def _corpus(
     corpus = Corpus({key: keys.get(key, e.default) for key, e in CORPUS_KEYS.items()}, check)
     require_sources(len(corpus.sizes))
     settings.require_memory(len(corpus.sizes))
-    require_usable_matrices(corpus, settings.reading, settings.negative)
+    corpus.require_usable(settings.reading, settings.negative)
     return corpus, marks
-
-
-def require_usable_matrices(corpus: Corpus, reading: str, negative: str) -> None:
-    """Refuse given matrices that the channels cannot read, before a folder is claimed."""
-    if corpus.values["matrix"] is not None:
-        for position, source in enumerate(corpus.read()):
-            assert isinstance(source, Scored)
-            counted(replace(source, id=source.id or str(position)), reading, negative)
 
 
 def _test_corpus(
@@ -132,10 +120,10 @@ class _Utilities:
         self.unused = {key for key in _SHARED if values[key] is not None}
 
     def keys(self, own: Values, tokenize: str) -> Values:
-        takes = OPTIONS.get(own["utility"], ())
-        self.unused -= set(takes)
-        shared = {key: self.values[key] for key in _SHARED if key in takes}
-        general = {key: self.values[key] for key in ("batch_size", "cache") if takes}
+        taken = OWN_KEYS.get(own["utility"], ())
+        self.unused -= set(taken)
+        shared = {key: self.values[key] for key in _SHARED if key in taken}
+        general = {key: self.values[key] for key in ("batch_size", "cache") if taken}
         return own | shared | general | {"tokenize": tokenize}
 
     def __call__(self, own: Values, tokenize: str) -> Utility:
@@ -149,11 +137,11 @@ class _Utilities:
 def _utility_keys(values: Values) -> list[Values]:
     """With several utilities, a single `model` or `layer` goes to those that take it."""
     each = list(_zipped(values, _BY_UTILITY, ("utility",)))
-    for option in _BY_UTILITY[1:]:
-        takers = [own for own in each if option in OPTIONS.get(own["utility"], ())]
-        if takers and len(typed_list(option, values[option])) == 1:
+    for key in _BY_UTILITY[1:]:
+        takers = [own for own in each if key in OWN_KEYS.get(own["utility"], ())]
+        if takers and len(typed_list(key, values[key])) == 1:
             for own in each:
-                own[option] = own[option] if own in takers else None
+                own[key] = own[key] if own in takers else None
     return each
 
 
@@ -161,11 +149,11 @@ def _quality_keys(values: Values, own: Values, utilities: list[Values]) -> Value
     """A quality metric that is also a utility is that same utility, unless it has its own keys."""
     name = values["quality"] or own["utility"]
     options = {"model": values["quality_model"], "layer": values["quality_layer"]}
-    for option, value in options.items():
-        if value is not None and option not in OPTIONS.get(name, ()):
-            raise InputError(f"quality_{option}={value} has no meaning for quality={name}.")
-    if name not in OPTIONS and ":" not in str(name):
-        one_of(OPTIONS)("utility" if values["quality"] is None else "quality", name)
+    for key, value in options.items():
+        if value is not None and key not in OWN_KEYS.get(name, ()):
+            raise InputError(f"quality_{key}={value} has no meaning for quality={name}.")
+    if name not in OWN_KEYS and ":" not in str(name):
+        one_of(OWN_KEYS)("utility" if values["quality"] is None else "quality", name)
     twin = next((each for each in (own, *utilities) if each["utility"] == name), {})
     return {"utility": name} | {k: twin.get(k) if v is None else v for k, v in options.items()}
 
@@ -182,7 +170,7 @@ def runs_of(values: Values, settings: ChannelSettings) -> list[Run]:
     make, runs = _Utilities(values), []
     for keys, pool_name in zip(pools, _distinct_names(pool_names), strict=True):
         tokenize, is_given = keys["tokenize"], keys["matrix"] is not None
-        if is_given and values["utility"] != UTILITY_KEYS["utility"].default:
+        if is_given and values["utility"] != CORPUS_KEYS["utility"].default:
             raise InputError(
                 f"utility={values['utility']} cannot go with matrix=, which is computed. "
                 "The metric against the references is quality=."

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core.options import select
 from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import OUT, Command, typed
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
 from mbr_regret.experiments._commands._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, runs_of
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, EXAMPLE_NOTE, INPUT_DIGEST, Corpus
-from mbr_regret.experiments._storage._folder import write, write_figures, write_record, write_table
+from mbr_regret.experiments._storage._files import write, write_figures, write_record, write_table
 from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
 from mbr_regret.figures import channels_report
 from mbr_regret.figures._internal import channel_figures, verdict
@@ -82,7 +83,7 @@ def _show(name: str, study: ChannelStudy, command: str) -> None:
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    settings = ChannelSettings(**{key: values[key] for key in SETTING_KEYS})
+    settings = select(ChannelSettings, values)
     runs = runs_of(values, settings)
     corpora = dict.fromkeys(c for run in runs for c in (run.corpus, run.test) if c is not None)
 
@@ -119,6 +120,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 COMMAND = Command(
     {**INPUT_KEYS, **SETTING_KEYS, "out": OUT},
+    ("pool", "references", "test_pool", "utility", "grid", "out"),
     "pool=dev.jsonl test_pool=test.jsonl 'utility=[chrf,bleu]'",
     job_by_job(_prepare),
 )

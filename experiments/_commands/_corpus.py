@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,46 +12,49 @@ from typing import Any
 from mbr_regret._core.checks import flag
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import whole_file
+from mbr_regret._core.options import Options, group, option, options_of, select, values_of
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import Key, typed_list
+from mbr_regret.experiments._cli._command import typed_list
 from mbr_regret.experiments._cli._console import progress, say
-from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_matrices, read_pools
+from mbr_regret.pools import EXAMPLE, Pool, Scored, make_utility, read_matrices, read_pools
 from mbr_regret.pools._internal import (
-    FORMATS,
-    OPTIONS,
+    OWN_KEYS,
+    ReadOptions,
+    UtilityOptions,
+    counted,
     jsonl_line,
     matrix_writer,
     model_references,
     require_matrix_memory,
-    sacrebleu_bleu,
 )
+from mbr_regret.simulate import Decoder
+from mbr_regret.simulate._internal import Channel
 
-READER_KEYS = {
-    "format": Key(None, f"of pool: {', '.join(FORMATS)} (told from the content)"),
-    "num_samples": Key(None, "the lines of one source in flat text"),
-    "sources": Key(None, "a file with a line for each source", verbatim=True),
-    "references": Key(None, "such a file, or a list, folder or * pattern of them", verbatim=True),
-    "logprobs": Key(None, "a file with a natural log-probability for each sample", verbatim=True),
-    "pseudo_references": Key(None, "flat text to score the samples against", verbatim=True),
-}
-UTILITY_KEYS = {
-    "utility": Key("chrf", f"{', '.join(OPTIONS)}, or file.py:function", verbatim=True),
-    "tokenize": Key("13a", "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ja-mecab, ..."),
-    "model": Key(None, "a neural utility's hub name or folder", verbatim=True),
-    "device": Key(None, "a neural utility's device (a GPU if there is one)"),
-    "layer": Key(None, "the layer that BERTScore compares"),
-    "batch_size": Key(64, "texts encoded together"),
-    "comet_python": Key(None, "the environment that has unbabel-comet", verbatim=True),
-    "cache": Key(None, "folder for neural matrices, or off (~/.cache/mbr-regret)", verbatim=True),
-}
-CORPUS_KEYS = {
-    "pool": Key(None, "samples: a file, a folder or a * pattern (the example)", verbatim=True),
-    **READER_KEYS,
-    "matrix": Key(None, "precomputed utilities, with a row for each candidate", verbatim=True),
-    "independent": Key(False, "the matrix's candidates were drawn independently of its references"),
-    **UTILITY_KEYS,
-    "export": Key(False, "also write the utilities to matrices.npz"),
-}
+
+@dataclass(frozen=True)
+class CorpusOptions(Options):
+    """Where the samples or matrices are, and what scores them."""
+
+    _topic = "Input files"
+    pool: Any = option(
+        None, None, "samples: a file, a folder or a * pattern (the example)", verbatim=True
+    )
+    layout: ReadOptions = group(ReadOptions)
+    matrix: Any = option(
+        None, None, "precomputed utilities, a row for each candidate", verbatim=True
+    )
+    independent: bool = option(
+        False, flag, "the matrix's candidates were drawn apart from its references"
+    )
+    utility: str = option(
+        "chrf", None, f"{', '.join(OWN_KEYS)}, or file.py:function", topic="Utility", verbatim=True
+    )
+    scoring: UtilityOptions = group(UtilityOptions)
+    export: bool = option(False, flag, "also write the utilities to matrices.npz", topic="Run")
+
+
+CORPUS_KEYS, READER_KEYS = options_of(CorpusOptions), options_of(ReadOptions)
+UTILITY_KEYS = ("utility", *options_of(UtilityOptions))
 INPUT_DIGEST = "the input's SHA-256"  # among the settings in run.json
 EXAMPLE_NOTE = "This is the example: t5-small's translations. Give pool=PATH for your own.\n"
 
@@ -65,7 +69,6 @@ class Corpus:
         self.values = {key: values[key] for key in CORPUS_KEYS}
         self.is_example = values["pool"] is None and values["matrix"] is None
         self._refuse_conflicts()
-        sacrebleu_bleu(values["tokenize"])
         self.sizes, digest, sourceless = list[int](), hashlib.sha256(), False
         for source in self.read():
             pool = source if isinstance(source, Pool) else source.pool
@@ -82,15 +85,11 @@ class Corpus:
                 check(pool)
         self.digest = digest.hexdigest()
         self.settings = self.values | {INPUT_DIGEST: self.digest}
-        self.utility: Utility | None = None
-        if values["matrix"] is None:
-            self.utility = make_utility(**{key: values[key] for key in UTILITY_KEYS})
-            self.utility.require_source(None if sourceless else "")
+        self.utility = make_utility(**{key: self.values[key] for key in UTILITY_KEYS})
+        self.utility.require_source(None if sourceless else "")
 
     def _refuse_conflicts(self) -> None:
-        values = self.values
-        for key in ("independent", "export"):
-            flag(key, values[key])
+        values = values_of(select(CorpusOptions, self.values))
         for key, entry in CORPUS_KEYS.items():
             if values[key] == entry.default:
                 continue
@@ -100,6 +99,18 @@ class Corpus:
                 raise InputError(f"{key}={values[key]} cannot go with matrix=, which is computed.")
         if values["independent"] and values["matrix"] is None:
             raise InputError("independent=true needs matrix=. For pool=, give pseudo_references.")
+
+    def require_usable(self, reading: str, negative: str) -> None:
+        """Refuse given matrices that the channels cannot read, before a folder is reserved."""
+        for position, source in enumerate(self.read() if self.values["matrix"] else ()):
+            assert isinstance(source, Scored)
+            counted(replace(source, id=source.id or str(position)), reading, negative)
+
+    def decoder_keys(self, values: Values, decoder: Decoder) -> Values:
+        """Return the keys of the chosen decoder as they were given, once it can read the corpus."""
+        if isinstance(decoder, Channel):
+            self.require_usable(decoder.reading, decoder.negative)
+        return {key: values[key] for key in ("decoder", *options_of(type(decoder)))}
 
     def _files(self, key: str) -> Any:
         """One location, a list of them, or None."""
@@ -134,7 +145,7 @@ class Corpus:
             yield Scored.from_matrix(matrix, independent=values["independent"], pool=pool)
 
     @contextmanager
-    def scored(self, folder: Path, description: str) -> Iterator[Iterator[Scored]]:
+    def streamed(self, folder: Path, description: str) -> Iterator[Iterator[Pool | Scored]]:
         """The sources one by one, under a progress bar, and exported if that was asked for."""
         if self.is_example:
             say(EXAMPLE_NOTE)
@@ -144,11 +155,11 @@ class Corpus:
                 file = stack.enter_context(whole_file(folder / "matrices.npz"))
                 add = stack.enter_context(matrix_writer(file))
 
-            def stream() -> Iterator[Scored]:
+            def stream() -> Iterator[Pool | Scored]:
                 for source in self.read():
-                    if isinstance(source, Pool):
-                        source = Scored.of(source, self.utility or "chrf")
                     if add is not None:
+                        if isinstance(source, Pool):
+                            source = Scored.of(source, self.utility)
                         add(source.full())
                     yield source
                     advance(1)
@@ -157,9 +168,9 @@ class Corpus:
 
     @property
     def exported(self) -> list[str]:
-        """The files that `scored` writes."""
+        """The files that `streamed` writes."""
         return ["matrices.npz"] if self.values["export"] else []
 
     @property
     def utility_name(self) -> str:
-        return "the given matrices" if self.utility is None else self.utility.name
+        return self.utility.name if self.values["matrix"] is None else "the given matrices"

@@ -6,45 +6,28 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.checks import PROBABILITY, one_of
+from mbr_regret._core.options import options_of, select
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import OUT, Command, Key
+from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
-from mbr_regret.experiments._commands._channel_inputs import CHANNEL_KEYS, require_usable_matrices
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._storage._folder import write, write_record
+from mbr_regret.experiments._storage._files import write, write_record
 from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
 from mbr_regret.pools import Decoding, decode
-from mbr_regret.pools._internal import WEIGHTINGS, Range, requested, require_probabilities
+from mbr_regret.pools._internal import DecodeSettings, require_probabilities
 
-_KEYS = {
-    **CORPUS_KEYS,
-    "delta": Key(0.1, "allowed failure probability of each certificate"),
-    "weighting": Key("uniform", "of the references: uniform, or probability under the model"),
-    "range": Key([0, 1], "the least and the greatest possible utility"),
-    **CHANNEL_KEYS,
-    "out": OUT,
-}
 _SHOWN = 5
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    options = {
-        "delta": PROBABILITY("delta", values["delta"]),
-        "weighting": one_of(WEIGHTINGS)("weighting", values["weighting"]),
-        "range": Range.checked("range", values["range"]),
-    }
-    weighted = options["weighting"] == "probability"
-    corpus = Corpus(values, require_probabilities if weighted else None)
-    weighing = {key: values[key] for key in CHANNEL_KEYS}
-    if requested(**weighing):
-        options |= weighing
-        require_usable_matrices(corpus, values["reading"], values["negative"])
+    settings = select(DecodeSettings, values)
+    corpus = Corpus(values, require_probabilities if settings.is_weighted else None)
+    options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
 
     def work(folder: Path) -> pd.DataFrame:
-        with corpus.scored(folder, "Decoding") as sources:
-            result = decode(sources, tokenize=values["tokenize"], **options)
+        with corpus.streamed(folder, "Decoding") as sources:
+            result = decode(sources, corpus.utility, **options)
         table = result.table
         picks = table["index"].astype(str) if table["text"].isna().all() else table["text"]
         lines = [" ".join(text.splitlines()) for text in picks]
@@ -99,5 +82,8 @@ def _show(result: Decoding, utility: str, delta: float) -> None:
 
 
 COMMAND = Command(
-    _KEYS, "pool=samples.txt num_samples=256 references=refs.txt", job_by_job(_prepare)
+    {**CORPUS_KEYS, **options_of(DecodeSettings), "out": OUT},
+    ("pool", "num_samples", "references", "utility", "delta", "out"),
+    "pool=samples.txt num_samples=256 references=refs.txt",
+    job_by_job(_prepare),
 )

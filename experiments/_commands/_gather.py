@@ -2,7 +2,8 @@
 
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
-from mbr_regret.experiments._cli._command import Command, Invocation, Key
+from mbr_regret._core.options import Option
+from mbr_regret.experiments._cli._command import OUT, Command, Invocation
 from mbr_regret.experiments._storage._folder import locked, reserve
 from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import Plan
@@ -17,12 +18,12 @@ def _run(invocation: Invocation) -> None:
         with locked(plan.folder):
             gather(plan, plan.folder)
     else:
-        with reserve(invocation.out, "gather", {"path": str(plan.folder.resolve())}) as out:
+        with reserve(invocation.out, invocation, {"path": str(plan.folder.resolve())}) as out:
             gather(plan, out)
 
 
 _KEYS = {
-    "path": Key(None, "the folder of a simulation, finished or not", verbatim=True),
-    "out": Key(None, "folder for the results (path itself)", verbatim=True),
+    "path": Option(None, None, "the folder of a simulation, finished or not", verbatim=True),
+    "out": OUT._replace(meaning="folder for the results (path itself)"),
 }
-COMMAND = Command(_KEYS, "path=sweep", _run)
+COMMAND = Command(_KEYS, ("path", "out"), "path=sweep", _run)

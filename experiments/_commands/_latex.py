@@ -8,9 +8,12 @@ import pandas as pd
 from mbr_regret._core.checks import distinct, one_of
 from mbr_regret._core.errors import InputError, suggestion
 from mbr_regret._core.files import user_path
-from mbr_regret.experiments._cli._command import Command, Invocation, Key, typed, typed_list
-from mbr_regret.experiments._storage._folder import make_folder, read_record, telling_keys, write
+from mbr_regret._core.options import Option
+from mbr_regret.experiments._cli._command import OUT, Command, Invocation, typed, typed_list
+from mbr_regret.experiments._storage._files import read_record, write
+from mbr_regret.experiments._storage._folder import make_folder
 from mbr_regret.experiments._storage._stored_table import cell_value, read_table
+from mbr_regret.experiments._storage._summaries import telling_keys
 from mbr_regret.figures import latex_table
 
 _REGRETS = ("regret_mean", "regret_mean_se", "regret_quantile")
@@ -97,12 +100,14 @@ def _run(invocation: Invocation) -> None:
 
 
 _KEYS = {
-    "path": Key(None, "a run's folder, or any of its CSV files", verbatim=True),
-    "columns": Key(None, "a list of columns (the keys swept, and the main results)"),
-    "rows": Key(
-        None, "one column=value, or a list; a column named twice may have either", verbatim=True
+    "path": Option(None, None, "a run's folder, or any of its CSV files", verbatim=True),
+    "columns": Option(None, None, "a list of columns (the keys swept, and the main results)"),
+    "rows": Option(
+        None, None, "column=value, or a list; a column named twice may have either", verbatim=True
     ),
-    "digits": Key(3, "significant digits"),
-    "out": Key(None, "also write a .tex file, named like the table, in this folder", verbatim=True),
+    "digits": Option(3, None, "significant digits"),
+    "out": OUT._replace(meaning="also write a .tex file, named like the table, in this folder"),
 }
-COMMAND = Command(_KEYS, "path=sweep rows=claim=theorem2 'columns=[n,bound]' > n.tex", _run)
+COMMAND = Command(
+    _KEYS, tuple(_KEYS), "path=sweep rows=claim=theorem2 'columns=[n,bound]' > n.tex", _run
+)

@@ -7,25 +7,23 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret._core.errors import RunError
+from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, keys_of
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import job_by_job
-from mbr_regret.experiments._storage._folder import write, write_figures, write_table
+from mbr_regret.experiments._storage._files import write, write_figures, write_table
 from mbr_regret.experiments._studies._paper import Paper, paper_cells, paper_tables
-from mbr_regret.experiments._sweep._cells import CellStore
+from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore
 from mbr_regret.figures._internal import paper_figure, paper_lead, paper_report
 from mbr_regret.simulate import World
 from mbr_regret.simulate._internal import Cell, Outcome
 
-_PAPER_KEYS = keys_of(Paper)
-_WORLD_KEYS = {k: entry for k, entry in keys_of(World, "world.").items() if k != "world.family"}
-
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    paper = Paper(**{key: values[key] for key in _PAPER_KEYS})
-    world = asdict(World(**{key.removeprefix("world."): values[key] for key in _WORLD_KEYS}))
+    paper = select(Paper, values)
+    world = asdict(World(**{key.removeprefix("world."): values[key] for key in WORLD_KEYS}))
     del world["family"]
     threads = thread_count(values["threads"])
     cells = paper_cells(paper, world, threads)
@@ -57,7 +55,8 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 COMMAND = Command(
-    {**_PAPER_KEYS, **_WORLD_KEYS, "threads": THREADS, "out": OUT},
+    {**options_of(Paper), **WORLD_KEYS, "threads": THREADS, "out": OUT},
+    ("out", "trials", "replicates", "candidates", "world.size"),
     "out=paper",
     job_by_job(_prepare),
 )

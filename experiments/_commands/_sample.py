@@ -11,11 +11,12 @@ import pandas as pd
 
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
+from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import OUT, Command, Key, keys_of, typed_list
+from mbr_regret.experiments._cli._command import OUT, Command, typed_list
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import job_by_job
-from mbr_regret.experiments._commands._corpus import INPUT_DIGEST
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, INPUT_DIGEST, READER_KEYS
 from mbr_regret.pools import Pool
 from mbr_regret.pools._internal import (
     Sampler,
@@ -27,22 +28,19 @@ from mbr_regret.pools._internal import (
     read_references,
 )
 
-_OWN_KEYS = {
-    name: entry._replace(verbatim=name in ("prompt", "first_token"))  # taken as typed
-    for name, entry in keys_of(Sampling).items()
-}
 _KEYS = {
-    "model": Key(None, "a sequence-to-sequence or causal model: hub name or folder", verbatim=True),
-    "sources": Key(None, "a file with a line for each source", verbatim=True),
-    "references": Key(None, "such a file, or a folder or * pattern, to copy in", verbatim=True),
-    **_OWN_KEYS,
-    "device": Key(None, "a torch device (a GPU if there is one)"),
+    "model": Option(
+        None, None, "a sequence-to-sequence or causal model: hub name or folder", verbatim=True
+    ),
+    **{key: READER_KEYS[key] for key in ("sources", "references")},
+    **options_of(Sampling),
+    "device": CORPUS_KEYS["device"]._replace(topic="Run"),
     "out": OUT,
 }
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    sampling = Sampling(**{key: values[key] for key in _OWN_KEYS})
+    sampling = select(Sampling, values)
     for key in ("model", "sources"):
         if values[key] is None:
             raise InputError(f"sample needs {key}=: {_KEYS[key].meaning}.")
@@ -137,6 +135,7 @@ def _finished(path: Path) -> list[Values]:
 
 COMMAND = Command(
     _KEYS,
+    ("model", "sources", "prompt", "num_samples", "out"),
     "model=./t5 sources=en.txt 'prompt=In German: {source}'",
     job_by_job(_prepare),
 )

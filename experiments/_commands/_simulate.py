@@ -1,26 +1,32 @@
 """The `simulate` command."""
 
 from mbr_regret._core.checks import PROBABILITY, as_list, distinct
+from mbr_regret._core.options import Option
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._arguments import PRESETS
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Invocation, Key, keys_of
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Invocation
 from mbr_regret.experiments._cli._console import progress, say
-from mbr_regret.experiments._storage._folder import reserve, summarise
-from mbr_regret.experiments._sweep._cells import digest, setting_key
+from mbr_regret.experiments._storage._folder import reserve
+from mbr_regret.experiments._storage._summaries import summarise
+from mbr_regret.experiments._sweep._cells import WORLD_KEYS, digest, setting_key
 from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
 from mbr_regret.experiments._sweep._launch import launch, run_job
-from mbr_regret.simulate import World
-from mbr_regret.simulate._internal import FAMILIES, Setting, is_constant
-from mbr_regret.simulate._internal import plan as plan_cells
+from mbr_regret.simulate._internal import (
+    FAMILIES,
+    SETTING_OPTIONS,
+    Channel,
+    is_constant,
+    plan_cells,
+)
 
 _KEYS = {
-    "world": Key("embedding", f"the utility: {', '.join(FAMILIES)} or file"),
-    "world.path": Key(None, "the .npz of world=file", verbatim=True),
-    **{key: entry for key, entry in keys_of(World, "world.").items() if key != "world.family"},
-    **keys_of(Setting),
-    "delta": Key(0.1, "allowed failure probability; its values share their trials"),
-    "sweep": Key(None, f"a preset grid: {', '.join(PRESETS)}"),
+    "world": Option("embedding", None, f"the family of problems: {', '.join(FAMILIES)} or file"),
+    "world.path": Option(None, None, "the .npz of world=file", "World", verbatim=True),
+    **WORLD_KEYS,
+    **SETTING_OPTIONS,
+    "delta": Option(0.1, None, "allowed failure probability; its values share their trials"),
+    "sweep": Option(None, None, f"a preset grid: {', '.join(PRESETS)}", "Run"),
     "threads": THREADS,
     "out": OUT,
 }
@@ -39,7 +45,7 @@ def _run(invocation: Invocation) -> None:
     summary = summarise(jobs) | {"delta": deltas}
     if "trials" in invocation.typed and all(setting.precision for setting in settings):
         say("Note: trials has no effect with precision; max_trials is its limit.")
-    if any(setting.channel and is_constant(setting.channel.exponents) for setting in settings):
+    if any(isinstance(s.decoder, Channel) and is_constant(s.decoder.exponents) for s in settings):
         say("Warning: a channel score here is constant, so its pick is a tie, broken at random.")
     for key in sorted(invocation.typed - {"sweep", "threads", "out"}):
         if summary.get(key) is None and given[0][key] is not None:
@@ -47,7 +53,7 @@ def _run(invocation: Invocation) -> None:
     identity = summary | {f"the SHA-256 of {path}": value for path, value in files.items()}
     identity["the digest of the jobs"] = digest([setting_key(job) for job in jobs])
 
-    with reserve(invocation.out, "simulate", identity | {"threads": threads}) as folder:
+    with reserve(invocation.out, invocation, identity | {"threads": threads}) as folder:
         plan = Plan(folder, jobs, deltas, files)
         plan.write()
         missing = plan.store.missing(cells)
@@ -66,4 +72,9 @@ def _run(invocation: Invocation) -> None:
         gather(plan, folder)
 
 
-COMMAND = Command(_KEYS, "n=[50,100,500] dataset_size=5000 delta=[0.01,0.1]", _run)
+COMMAND = Command(
+    _KEYS,
+    ("n", "dataset_size", "d", "delta", "world", "model", "decoder", "candidates", "trials", "out"),
+    "n=[50,100,500] dataset_size=5000 delta=[0.01,0.1]",
+    _run,
+)

@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret._core.checks import flag
+from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Key, keys_of
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
-from mbr_regret.experiments._storage._folder import write, write_figures, write_table
+from mbr_regret.experiments._storage._files import write, write_figures, write_table
 from mbr_regret.experiments._studies._rates import REPLICATES, rates
 from mbr_regret.experiments._studies._ratios import ProblemClass, ratio_table
 from mbr_regret.figures._internal import (
@@ -27,8 +28,11 @@ from mbr_regret.figures._internal import (
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    group = ProblemClass(**{key: values[key] for key in keys_of(ProblemClass)})
-    with_rates, threads = flag("rates", values["rates"]), thread_count(values["threads"])
+    group = select(ProblemClass, values)
+    with_rates, threads = (
+        _KEYS["rates"].checked("rates", values["rates"]),
+        thread_count(values["threads"]),
+    )
 
     def work(folder: Path) -> pd.DataFrame:
         points = len(group.n) * len(group.delta)
@@ -58,9 +62,14 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 _KEYS = {
-    **keys_of(ProblemClass),
-    "rates": Key(True, "also fit rates, and compare MBR with MAP"),
+    **options_of(ProblemClass),
+    "rates": Option(True, flag, "also fit rates, and compare MBR with MAP"),
     "threads": THREADS,
     "out": OUT,
 }
-COMMAND = Command(_KEYS, "n=[100,500] delta=0.1 rates=false", job_by_job(_prepare))
+COMMAND = Command(
+    _KEYS,
+    ("n", "delta", "candidates", "rates", "out"),
+    "n=[100,500] delta=0.1 rates=false",
+    job_by_job(_prepare),
+)

@@ -9,17 +9,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.checks import distinct, known_keys, one_of
+from mbr_regret._core.checks import distinct, one_of
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
+from mbr_regret._core.options import Option, from_keys, options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Key, keys_of
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
-from mbr_regret.experiments._storage._folder import read_record, write, write_record
+from mbr_regret.experiments._storage._files import read_record, write, write_record
 from mbr_regret.experiments._verification._case import Proposition
 from mbr_regret.experiments._verification._closed_forms import CLOSED_FORMS, ClosedForm
 from mbr_regret.experiments._verification._verdict import (
@@ -40,7 +41,7 @@ _REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
-    procedure = Procedure(**{key: values[key] for key in keys_of(Procedure)})
+    procedure = select(Procedure, values)
     claims = distinct("claim", values["claim"] or NAMES, one_of(NAMES))
     workers = thread_count(values["threads"])
     member = values["problem"] and _read_member(user_path(values["problem"]))
@@ -77,8 +78,7 @@ def _read_member(path: Path) -> ClosedForm:
             "An .npz problem is replayed by simulate world=file."
         )
     family = CLOSED_FORMS[record.pop("family")]
-    known_keys(record, keys_of(family))
-    return family(**record)
+    return from_keys(family, record)
 
 
 def _replay(member: ClosedForm, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
@@ -120,10 +120,21 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
 
 
 _KEYS = {
-    "claim": Key(None, "a claim's name, or a list (all)"),
-    **keys_of(Procedure),
-    "problem": Key(None, "replay this saved .json problem instead of searching", verbatim=True),
+    "claim": Option(None, None, "a claim's name, or a list (all)"),
+    **options_of(Procedure),
+    "problem": Option(
+        None,
+        None,
+        "replay this saved .json problem instead of searching",
+        "Procedure",
+        verbatim=True,
+    ),
     "threads": THREADS,
     "out": OUT,
 }
-COMMAND = Command(_KEYS, "claim=[theorem1,kernel_sharp] effort=2", job_by_job(_prepare))
+COMMAND = Command(
+    _KEYS,
+    ("claim", "delta", "candidates", "effort", "out"),
+    "claim=[theorem1,kernel_sharp] effort=2",
+    job_by_job(_prepare),
+)

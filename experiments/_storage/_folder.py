@@ -1,12 +1,11 @@
-"""A run's folder: claimed by one run, written by one process, and never left half-written."""
+"""A run's folder: reserved for one run, and written by one process at a time."""
 
 import itertools
-import json
 import math
 import platform
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.metadata import version
@@ -16,77 +15,16 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.files import PARTIAL, whole_file
+from mbr_regret._core.files import PARTIAL
 from mbr_regret._core.types import Values
+from mbr_regret.experiments._cli._command import Invocation
+from mbr_regret.experiments._storage._files import read_record, write_record
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
-FORMAT_VERSION = 1
 _PACKAGES = ("mbr-regret", "numpy", "scipy", "numba", "POT", "pandas", "matplotlib", "hydra-core")
 _FREE_KEYS = ("threads",)  # they cannot change a result
-
-
-def write(path: Path, data: str | bytes) -> None:
-    """Write all of a file or none of it."""
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with whole_file(path) as file:
-            file.write(data.encode(errors="replace") if isinstance(data, str) else data)
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror}. Finished work is kept.") from error
-
-
-def write_table(path: Path, table: "pd.DataFrame") -> None:
-    """Write a table as CSV at full precision."""
-    write(path, table.to_csv(index=False, lineterminator="\n"))
-
-
-def write_record(path: Path, record: Values, indent: int | None = None) -> None:
-    """Write a record as JSON with the format version."""
-    write(path, json.dumps({"format_version": FORMAT_VERSION, **record}, indent=indent) + "\n")
-
-
-def read_record(path: Path) -> Values | None:
-    """A stored record, or None if the file is absent or damaged."""
-    try:
-        record = json.loads(path.read_bytes())
-        stored = record.pop("format_version")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return None
-    if not isinstance(stored, int) or stored < 1:
-        return None
-    if stored != FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {stored}, and this release reads {FORMAT_VERSION}. "
-            "Upgrade mbr-regret."
-        )
-    return dict(record)
-
-
-def summarise(jobs: Sequence[Values]) -> Values:
-    """Each key's value, or the list of its values if the jobs differ in it."""
-    summary = {}
-    for key in dict.fromkeys(key for job in jobs for key in job):
-        values = list({repr(job.get(key)): job.get(key) for job in jobs}.values())
-        summary[key] = values[0] if len(values) == 1 else values
-    return summary
-
-
-def telling_keys(rows: Sequence[Mapping[Any, Any]], keys: Iterable[str]) -> list[str]:
-    """The keys that tell rows apart, without those that are constant or follow from others."""
-
-    def kinds(chosen: list[str]) -> int:
-        return len({tuple(row.get(key) for key in chosen) for row in rows})
-
-    kept = list(keys)
-    every = kinds(kept)
-    for key in reversed(kept.copy()):
-        if kinds(rest := [other for other in kept if other != key]) == every:
-            kept = rest
-    return kept
 
 
 @contextmanager
@@ -118,17 +56,17 @@ def make_folder(out: Path | None, command: str) -> Path:
 
 
 @contextmanager
-def reserve(out: Path | None, command: str, settings: Values) -> Iterator[Path]:
-    """The folder for this run: a new one, or one that holds this same run."""
-    settings = _plain(settings)
+def reserve(out: Path | None, run: Invocation, settings: Values) -> Iterator[Path]:
+    """Lock and yield the folder for this run: a new one, or one that holds this same run."""
+    settings, command = as_json(settings), run.name
     folder = make_folder(out, command)
-    _refuse_another_run(folder, command, settings)
+    _refuse_another_run(folder, run, settings)
     with locked(folder):
         for stale in folder.glob(PARTIAL.format("?" * 32)):  # left by a process that was killed
             stale.unlink()
         versions = {name: version(name) for name in _PACKAGES}
         versions["python"] = platform.python_version()
-        record = _refuse_another_run(folder, command, settings)
+        record = _refuse_another_run(folder, run, settings)
         if record is None:
             record = {"command": command, "seed": settings.get("seed"), "settings": settings}
             write_record(folder / "run.json", record | {"versions": versions}, indent=2)
@@ -154,16 +92,22 @@ def _dated_folder(command: str) -> Path:
     return folder
 
 
-def _plain(value: Any) -> Any:
-    """As JSON will give it back. JSON has no infinity."""
+def as_json(value: Any) -> Any:
+    """Return a value as JSON will give it back: with lists for tuples, and text for infinity."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [as_json(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _refuse_another_run(folder: Path, command: str, settings: Values) -> Values | None:
+def _is_default(value: Any, default: Any) -> bool:
+    """Return whether a value, or each in a summary of several jobs, is the default or off."""
+    values = value if isinstance(value, list) and value != default else [value]
+    return all(each in (None, default) for each in values)
+
+
+def _refuse_another_run(folder: Path, run: Invocation, settings: Values) -> Values | None:
     """Raise if the folder holds anything but this run; return its record if it has one."""
     stored = read_record(folder / "run.json")
     if stored is None or not isinstance(stored.get("settings"), dict):
@@ -176,30 +120,17 @@ def _refuse_another_run(folder: Path, command: str, settings: Values) -> Values 
                 )
         return None
     there = {"command": stored.get("command"), **stored["settings"]}
-    here = {"command": command, **settings}
-    keys = ["command"] if there["command"] != command else list(there | here)
+    here, defaults = {"command": run.name, **settings}, as_json(run.defaults)
+    # A key that the folder's release did not have was in effect at its default.
+    added = [k for k in here if k not in there and _is_default(here[k], defaults.get(k))]
+    keys = ["command"] if there["command"] != run.name else list(there | here)
     differences = [
         f"{key} is {there.get(key)} there and {here.get(key)} here"
         for key in keys
-        if there.get(key) != here.get(key) and key not in _FREE_KEYS
+        if there.get(key) != here.get(key) and key not in (*_FREE_KEYS, *added)
     ]
     if differences:
         raise InputError(
             f"out={folder} holds a different run: {'; '.join(differences)}. Choose another folder."
         )
     return stored
-
-
-def write_figures(
-    folder: Path, figures: Iterable[tuple[str, Any]], *, pdf: bool = False
-) -> dict[str, bytes]:
-    """Write each named figure as PNG, and as PDF if asked. Return the PNGs by name."""
-    from mbr_regret.figures._internal import render
-
-    pictures = {}
-    for name, figure in figures:
-        pictures[name] = render(figure, "png")
-        write(folder / f"{name}.png", pictures[name])
-        if pdf:
-            write(folder / f"{name}.pdf", render(figure, "pdf"))
-    return pictures

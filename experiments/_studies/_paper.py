@@ -8,19 +8,18 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
-from mbr_regret._core.options import check_keys, from_keys, key
+from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
 from mbr_regret._core.parallel import thread_count
 from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, bound_table, crossover_n
 from mbr_regret.simulate import World
 from mbr_regret.simulate._internal import (
     FAMILIES,
-    KEYS,
     Cell,
     Outcome,
     Setting,
     grid,
-    plan,
+    plan_cells,
     run_cells,
     tabulate,
 )
@@ -28,38 +27,48 @@ from mbr_regret.simulate._internal import (
 _counts = partial(distinct, check=whole(1))
 
 
-def _like(name: str, default: object, meaning: str) -> Any:
-    return key(default, KEYS[name].metadata["check"], meaning)
-
-
 @dataclass(frozen=True)
-class Paper:
+class Paper(Options):
     """The paper's settings, and our choices where Appendix M is silent."""
 
-    d: int = _like("d", 4, "dimension of the embeddings, and d in the bounds")
-    delta: tuple[float, ...] = key(
+    _topic = "Figures"
+    d: int = like(
+        Setting,
+        "d",
+        default=4,
+        meaning="dimension of the embeddings, and d in the bounds",
+        topic="",
+    )
+    delta: tuple[float, ...] = option(
         (0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities"
     )
-    n: int = _like("n", 500, "references in Figures 3 and 5")
-    dataset_size: int = _like("dataset_size", 5000, "|D| in Figures 2 and 4")
-    n_values: tuple[int, ...] = key(
+    n: int = like(Setting, "n", default=500, meaning="references in Figures 3 and 5", topic="")
+    dataset_size: int = like(
+        Setting, "dataset_size", default=5000, meaning="|D| in Figures 2 and 4", topic=""
+    )
+    n_values: tuple[int, ...] = option(
         (1, 3, 10, 20, 50, 100, 200, 500), _counts, "n in Figures 2 and 4"
     )
-    figure3_sizes: tuple[int, ...] = key(
+    figure3_sizes: tuple[int, ...] = option(
         (1, 3, 10, 30, 100, 200, 500, 1000), _counts, "|D| in Figure 3"
     )
-    figure5_sizes: tuple[int, ...] = key(
+    figure5_sizes: tuple[int, ...] = option(
         (1, 10, 30, 100, 300, 1000, 5000, 10000), _counts, "|D| in Figures 1 and 5"
     )
-    figure45_world: str = key("symmetric", one_of(FAMILIES), "the utility of Figures 4 and 5")
-    candidates: str = _like("candidates", "sampled", "sampled (Eq. 6) or all")
-    cost: str = _like("cost", "euclidean", "the cost in Figure 3's WD")
-    trials: int = _like("trials", 1000, "trials for each point in each replicate")
-    replicates: int = _like("replicates", 5, "redraws of the world")
-    seed: int = _like("seed", 0, "seed of the trials")
-
-    def __post_init__(self) -> None:
-        check_keys(self)
+    figure45_world: str = option("symmetric", one_of(FAMILIES), "the utility of Figures 4 and 5")
+    candidates: str = like(
+        Setting, "candidates", default="sampled", meaning="sampled (Eq. 6) or all", topic=""
+    )
+    cost: str = like(
+        Setting, "cost", default="euclidean", meaning="the cost in Figure 3's WD", topic=""
+    )
+    trials: int = like(
+        Setting, "trials", default=1000, meaning="trials for each point in each replicate", topic=""
+    )
+    replicates: int = like(
+        Setting, "replicates", default=5, meaning="redraws of the world", topic=""
+    )
+    seed: int = like(Setting, "seed", default=0, meaning="seed of the trials", topic="")
 
 
 class Experiment(NamedTuple):
@@ -95,7 +104,7 @@ def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
 def paper_cells(paper: Paper, world: Values, threads: int) -> list[Cell]:
     """Every cell that the figures need, once."""
     settings = (s for experiment in experiments(paper, world).values() for s in experiment.settings)
-    return plan(list(dict.fromkeys(settings)), threads)
+    return plan_cells(list(dict.fromkeys(settings)), threads)
 
 
 def paper_tables(
@@ -115,6 +124,7 @@ def paper_tables(
         table = tabulate(
             [(c.setting.columns(), c.replicate, outcome(c)) for c in cells], paper.delta
         )
+        table = table.drop(columns="utility_calls")  # term_trials is 0
         tables[number] = table[table["claim"].isin(_shown(claims))].reset_index(drop=True)
     limit = crossover_n(d=paper.d, delta=tables[2]["delta"], dataset_size=paper.dataset_size)
     tables[2]["crossover_n"] = limit.astype(int)
@@ -127,6 +137,7 @@ def _shown(published: Sequence[str]) -> list[str]:
     return [*published, *sound]
 
 
+@takes(options_of(Paper))
 def reproduce(
     *, world: Values | None = None, threads: int | None = None, **settings: Any
 ) -> dict[int, pd.DataFrame]:
@@ -135,7 +146,7 @@ def reproduce(
     Args:
         world: Arguments of `World`, such as `{"size": 1000}`.
         threads: The default is all cores. The numbers do not depend on it.
-        **settings: The other keys of the `reproduce` command.
+        {options}
     """
     paper, world, threads = from_keys(Paper, settings), world or {}, thread_count(threads)
     outcomes = dict(run_cells(paper_cells(paper, world, threads), paper.delta, threads))

@@ -15,7 +15,7 @@ from mbr_regret._core.statistics import Interval, Tally, mean_interval
 from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.simulate import Problem, World
-from mbr_regret.simulate._internal import Engine, Instance, Setting, draw_problem
+from mbr_regret.simulate._internal import DECODERS, Engine, Instance, Setting, draw_problem
 
 REPLICATES = 10
 _LARGE = 10_000  # the size that stays fixed while the other one grows
@@ -104,7 +104,7 @@ def rates(*, trials: int = 2000, seed: int = 0, threads: int | None = None) -> R
 def _picks(
     world: Problem | World, replicate: int, threads: int, **keys: Any
 ) -> tuple[Instance, Any]:
-    setting = Setting(world, **keys)
+    setting = Setting.of(world, **keys)
     instance = Instance(setting, draw_problem(world, setting.d, replicate), replicate)
     return instance, Engine(instance).run(setting.trials, threads).counts
 
@@ -159,7 +159,8 @@ def _decoders(common: Values, threads: int, delta: float = 0.1) -> pd.DataFrame:
             row: Values = {"p_human": name, **inputs, "decoder": decoder}
             for unit, scorer in (("utility", "mbr"), ("probability", "map")):
                 views = (
-                    (Instance(replace(i.setting, decoder=scorer), i.problem), c) for i, c in runs
+                    (Instance(replace(i.setting, decoder=DECODERS[scorer]()), i.problem), c)
+                    for i, c in runs
                 )
                 mean, (low, high) = _interval([Tally.of(v.regrets, c).mean for v, c in views])
                 row |= {f"{unit}_regret": mean, f"{unit}_low": max(low, 0), f"{unit}_high": high}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.options import check_keys, from_keys, key
+from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, Claim, two_point_threshold
@@ -21,11 +21,13 @@ from mbr_regret.bounds._internal import (
     independent_rivals,
     numeric_assumptions,
     spike_and_cloud,
+    standard_assumptions,
     three_point,
     uneven_two_point,
 )
 from mbr_regret.experiments._verification._case import Proposition, confirm
 from mbr_regret.experiments._verification._search import search
+from mbr_regret.simulate._internal import Setting
 
 _CLASSES = {
     "kernel": {A.KERNEL},
@@ -38,31 +40,32 @@ _NEVER_SAMPLED = {"kernel": 0.25, "inner_product": 0.25, "bounded": 1.0}
 
 
 @dataclass(frozen=True)
-class ProblemClass:
+class ProblemClass(Options):
     """A class of problems with P_model = P_human or a fresh D, and where to measure it."""
 
-    n: tuple[int, ...] = key(
+    _topic = "Class of problems"
+    n: tuple[int, ...] = option(
         (10, 30, 100, 500, 2000, 5000, 50_000),
         partial(distinct, check=whole(1, MOST_SUMMED)),
         "numbers of references",
     )
-    delta: tuple[float, ...] = key(
+    delta: tuple[float, ...] = option(
         (0.001, 0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities"
     )
-    candidates: str = key("all", one_of(("sampled", "all")), "sampled (Eq. 6) or all")
-    utility_class: str = key(
+    candidates: str = like(Setting, "candidates", default="all", topic="")
+    utility_class: str = option(
         "kernel", one_of(_CLASSES), "kernel, inner_product (in d dimensions) or bounded"
     )
-    d: int = key(4, whole(1), "dimension of inner_product, and d in the paper's bounds")
-    size: int = key(100, whole(2), "number of candidates, for utility_class=bounded")
-    dataset_size: int | None = key(
+    d: int = option(4, whole(1), "dimension of inner_product, and d in the paper's bounds")
+    size: int = option(100, whole(2), "number of candidates, for utility_class=bounded")
+    dataset_size: int | None = option(
         None, whole(1, MOST_SUMMED), "|D| of a fresh dataset (none: P_model = P_human)"
     )
-    effort: int = key(1, whole(0, 100), "depth of the search for worse problems; 0 is none")
-    seed: int = key(0, whole(0), "seed of the search")
+    effort: int = option(1, whole(0, 100), "depth of the search for worse problems; 0 is none")
+    seed: int = option(0, whole(0), "seed of the search")
 
     def __post_init__(self) -> None:
-        check_keys(self)
+        super().__post_init__()
         two_point_threshold(1, min(self.delta), self.dataset_size and 1)  # checks delta
         if self.utility_class == "inner_product" and self.d < 2:
             raise InputError("d=1 is not allowed: the two-point problem needs d of at least 2.")
@@ -75,17 +78,17 @@ class ProblemClass:
     @property
     def assumptions(self) -> set[A]:
         """What holds for every problem of the class."""
-        stages = {A.EMPIRICAL, A.FRESH_DATASET} if self.dataset_size else {A.IDENTICAL, A.ONE_STAGE}
-        reading = A.ALL_CANDIDATES if self.candidates == "all" else A.SAMPLED_CANDIDATES
         numeric = {name for name, met in numeric_assumptions(d=self.d).items() if met}
-        always = {A.UNIT_RANGE, A.UNTEMPERED, A.TRUE_UTILITY, A.SMOOTH, A.UNBIASED, A.KNOWN_LAW}
-        return always | stages | numeric | {reading} | _CLASSES[self.utility_class]
+        standard = standard_assumptions(self.candidates, fresh=bool(self.dataset_size))
+        return standard | numeric | _CLASSES[self.utility_class]
 
 
+@takes(options_of(ProblemClass))
 def tightness(**problem_class: Any) -> pd.DataFrame:
     """Each bound that takes no constant from the instance, over the best lower bound known.
 
-    Takes the keys of the `tightness` command. docs/tightness.md describes the columns.
+    Args:
+        {options}
     """
     return ratio_table(from_keys(ProblemClass, problem_class))
 

@@ -10,8 +10,28 @@ import numpy as np
 
 from mbr_regret._core.statistics import Tally
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._storage._folder import read_record, write_record
-from mbr_regret.simulate._internal import Cell, Evidence, Outcome, run_cells
+from mbr_regret.experiments._storage._files import read_record, write_record
+from mbr_regret.simulate._internal import (
+    FORMAT_1_KEYS,
+    FORMAT_1_WORLD_KEYS,
+    SETTING_OPTIONS,
+    WORLD_OPTIONS,
+    Cell,
+    Evidence,
+    Outcome,
+    run_cells,
+)
+
+WORLD_KEYS = {
+    f"world.{key}": entry._replace(topic="World")
+    for key, entry in WORLD_OPTIONS.items()
+    if key != "family"
+}
+_ADDED_KEYS = {
+    key: entry
+    for key, entry in (WORLD_KEYS | SETTING_OPTIONS).items()
+    if key not in (*FORMAT_1_KEYS, *(f"world.{name}" for name in FORMAT_1_WORLD_KEYS))
+}
 
 
 def digest(value: object) -> str:
@@ -20,8 +40,16 @@ def digest(value: object) -> str:
 
 
 def setting_key(columns: Values) -> Values:
-    """What names a setting. Keys that are off stay out, so a new key changes no old name."""
-    return {key: value for key, value in columns.items() if value is not None}
+    """Return the columns that name a setting's cells.
+
+    A key that is off stays out, and so does one added since format version 1 while it has its
+    default. Adding a key therefore renames no stored cell.
+    """
+    return {
+        key: value
+        for key, value in columns.items()
+        if value is not None and (key not in _ADDED_KEYS or value != _ADDED_KEYS[key].default)
+    }
 
 
 @dataclass(frozen=True)
@@ -42,7 +70,9 @@ class CellStore:
             return None
         regret = Tally(np.array(record["regrets"], float), np.array(record["counts"], np.int64))
         evidence = [Evidence(**item) for item in record["evidence"]]
-        return Outcome(regret, record["max_regret"], record["distances"], evidence)
+        return Outcome(
+            regret, record["max_regret"], record["distances"], evidence, record.get("utility_calls")
+        )
 
     def _save(self, cell: Cell, outcome: Outcome) -> None:
         record = {
@@ -50,6 +80,7 @@ class CellStore:
             "counts": outcome.regret.counts.tolist(),
             "max_regret": outcome.max_regret,
             "distances": outcome.distances,
+            "utility_calls": outcome.utility_calls,
             "evidence": [asdict(item) for item in outcome.evidence],
         }
         path = self.path(cell.setting.columns(), cell.replicate)

@@ -6,12 +6,8 @@ import pandas as pd
 
 from mbr_regret._core.errors import RunError, first_line
 from mbr_regret.experiments._cli._console import show_files
-from mbr_regret.experiments._storage._folder import (
-    summarise,
-    telling_keys,
-    write_figures,
-    write_table,
-)
+from mbr_regret.experiments._storage._files import write_figures, write_table
+from mbr_regret.experiments._storage._summaries import summarise, telling_keys
 from mbr_regret.experiments._sweep._jobs import Plan
 from mbr_regret.experiments._sweep._summary import show_summary
 from mbr_regret.simulate._internal import tabulate
@@ -24,7 +20,7 @@ def gather(plan: Plan, out: Path) -> None:
     varied = (key for key, value in summarise(plan.jobs).items() if isinstance(value, list))
     swept, done, unfinished = telling_keys(plan.jobs, varied), [], []
     for job, columns in enumerate(plan.jobs):
-        outcomes = [plan.store.load(columns, r) for r in range(columns["replicates"])]
+        outcomes = [plan.outcome(job, r) for r in range(columns["replicates"])]
         if None in outcomes:
             unfinished.append(job)
         else:

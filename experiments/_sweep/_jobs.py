@@ -2,7 +2,8 @@
 
 import hashlib
 import operator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,16 +11,25 @@ from mbr_regret._core.checks import PROBABILITY, distinct, one_of
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret._core.types import Values
-from mbr_regret.experiments._storage._folder import read_record, write_record
+from mbr_regret.experiments._storage._files import read_record, write_record
 from mbr_regret.experiments._sweep._cells import CellStore
 from mbr_regret.simulate import Problem, World, load_problem
-from mbr_regret.simulate._internal import FAMILIES, KEYS, Setting, combinations, grid
+from mbr_regret.simulate._internal import (
+    FAMILIES,
+    SETTING_OPTIONS,
+    Cell,
+    Outcome,
+    Setting,
+    combinations,
+    grid,
+    run_cells,
+)
 
 
 def settings_of(values: Values) -> list[Setting]:
     """The settings that the keys of `simulate`, or a setting's own columns, describe."""
     own = {key: value for key, value in values.items() if key.startswith("world")}
-    rest = {key: value for key, value in values.items() if key in KEYS}
+    rest = {key: value for key, value in values.items() if key in SETTING_OPTIONS}
     worlds = dict.fromkeys(_world(point) for point in combinations(own))
     return [setting for world in worlds for setting in grid(world, **rest)]
 
@@ -65,7 +75,7 @@ def _is_plan(record: Values) -> bool:
     try:
         distinct("delta", record["deltas"], PROBABILITY)
         for job in record["jobs"]:
-            KEYS["replicates"].metadata["check"]("replicates", operator.index(job["replicates"]))
+            SETTING_OPTIONS["replicates"].checked("replicates", operator.index(job["replicates"]))
             hash(tuple(job.values()))  # no lists among them
     except (InputError, TypeError, KeyError):
         return False
@@ -95,6 +105,28 @@ class Plan:
     @property
     def store(self) -> CellStore:
         return CellStore(self.folder, self.deltas)
+
+    def setting(self, job: int) -> Setting:
+        """Return a job's setting, unless its problem file has changed."""
+        for path, found in file_digests([self.jobs[job]]).items():
+            if found != self.files[path]:
+                raise InputError(f"{path} has changed since the run began.")
+        return settings_of(self.jobs[job])[0]
+
+    def outcome(self, job: int, replicate: int) -> Outcome | None:
+        """Return a stored cell. Version 0.1.0 stored no utility calls, so those are counted now."""
+        found, trials = (
+            self.store.load(self.jobs[job], replicate),
+            self.jobs[job].get("term_trials"),
+        )
+        if found and trials and found.utility_calls is None:
+            with suppress(InputError, OSError):  # as when the problem file is gone
+                first = replace(
+                    self.setting(job), trials=min(trials, found.regret.size), precision=None
+                )
+                ((_, again),) = run_cells([Cell(first, replicate)], [], 1)
+                return replace(found, utility_calls=again.utility_calls)
+        return found
 
     def failure(self, job: int) -> Path:
         """Where a job that fails leaves its message."""

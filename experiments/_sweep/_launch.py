@@ -7,17 +7,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
+from typing import Any
 
 import hydra
-from omegaconf import DictConfig
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 
-from mbr_regret._core.errors import InputError, first_line
+from mbr_regret._core.errors import first_line
 from mbr_regret._core.parallel import core_count, exit_with_parent
 from mbr_regret.experiments._cli._command import Launcher
-from mbr_regret.experiments._storage._folder import write
-from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
-from mbr_regret.simulate._internal import plan as plan_cells
+from mbr_regret.experiments._storage._files import write
+from mbr_regret.experiments._sweep._jobs import Plan
+from mbr_regret.simulate._internal import plan_cells
 
 Advance = Callable[[float], None]
 
@@ -26,10 +27,7 @@ def run_job(plan: Plan, job: int, threads: int, advance: Advance | None = None) 
     """Run what a job still lacks. A failure is recorded, so that the other jobs go on."""
     plan.failure(job).unlink(missing_ok=True)
     try:
-        for path, found in file_digests([plan.jobs[job]]).items():
-            if found != plan.files[path]:
-                raise InputError(f"{path} has changed since the run began.")
-        cells = plan_cells(settings_of(plan.jobs[job]), threads)
+        cells = plan_cells([plan.setting(job)], threads)
         plan.store.fill(plan.store.missing(cells), threads, advance)
     except OSError:
         raise  # a full disk would fail every other job too
@@ -73,23 +71,17 @@ def launch(
 
 def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: int | None) -> None:
     """Hydra sweeps over job numbers alone; a worker finds the rest in the folder's plan."""
-    arguments = [
-        *("mbr-regret", "--multirun", f"+job={','.join(map(str, jobs))}", *overrides),
-        "hydra.sweep.dir=${oc.env:MBR_REGRET_HYDRA_DIR}",
+    logs = QuotedString(str(folder / "hydra").replace("${", r"\${"), Quote.single).with_quotes()
+    arguments = [f"+job={','.join(map(str, jobs))}", *overrides, f"hydra.sweep.dir={logs}"]
+    arguments += [
         "hydra.sweep.subdir=job${job}",
-        "hydra.job.name=mbr-regret",
         "hydra/hydra_logging=none",
         "hydra/job_logging=none",
     ]
-    environment = {"HYDRA_FULL_ERROR": "1", "MBR_REGRET_HYDRA_DIR": str(folder / "hydra")}
     work = partial(_work, folder, threads, os.getpid())
-
-    @hydra.main(config_path=None, version_base="1.3")
-    def task(config: DictConfig) -> None:
-        work(config.job)
-
-    with patch.object(sys, "argv", arguments), patch.dict(os.environ, environment):
-        task()
+    with hydra.initialize(config_path=None, job_name="mbr-regret", version_base="1.3"):
+        runner: Any = GlobalHydra.instance().hydra
+        runner.multirun(None, lambda config: work(config.job), arguments)
 
 
 def _work(folder: Path, threads: int | None, launcher_pid: int, job: int) -> None:

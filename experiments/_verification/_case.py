@@ -100,7 +100,7 @@ def takes_proxy(claim: Claim) -> bool:
 def instance_for(proposition: Proposition, case: Case) -> Instance | None:
     """The case made concrete, if code finds that it meets all the claim's assumptions."""
     keys = {"decoder": proposition.claim.decoder, "candidates": proposition.candidates, **case.keys}
-    instance = Instance(Setting(case.problem, **keys), case.problem)
+    instance = Instance(Setting.of(case.problem, **keys), case.problem)
     return None if instance.unmet(proposition.claim, proposition.delta) else instance
 
 

@@ -9,28 +9,27 @@ from numpy.random import Generator
 
 from mbr_regret._core.checks import POSITIVE, whole
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.options import Options, option
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.tolerances import BOUND_TOLERANCE
 from mbr_regret.bounds import Assumption as A
+from mbr_regret.bounds._internal import standard_assumptions
 from mbr_regret.experiments._verification._case import Finding, Proposition, judge
-
-_PLAIN = {A.UNIT_RANGE, A.UNTEMPERED, A.TRUE_UTILITY, A.UNBIASED, A.KNOWN_LAW, A.SMOOTH}
-_FRESH, _ONE_STAGE = {A.EMPIRICAL, A.FRESH_DATASET}, {A.IDENTICAL, A.ONE_STAGE}
-_READINGS = {"all": A.ALL_CANDIDATES, "sampled": A.SAMPLED_CANDIDATES}
 
 
 def _bound(proposition: Proposition, met: set[A], **inputs: float) -> float | None:
     """The claim's bound, if it is about MBR and needs no more than these."""
     claim, inputs = proposition.claim, inputs | {"delta": proposition.delta}
-    unmet = claim.unmet(_PLAIN | met | {_READINGS[proposition.candidates]})
+    unmet = claim.unmet(
+        met | standard_assumptions(proposition.candidates, fresh="dataset_size" in inputs)
+    )
     if claim.decoder != "mbr" or unmet or set(claim.required) - set(inputs):
         return None
     return float(claim(**inputs))
 
 
 @dataclass(frozen=True)
-class Subsets:
+class Subsets(Options):
     """Candidates that overfit D.
 
     P_human is uniform on `atoms` hypotheses. Each set of |D| atoms is a further hypothesis, with
@@ -40,12 +39,12 @@ class Subsets:
     """
 
     name: ClassVar[str] = "subsets"
-    atoms: int = key(500, whole(2), "hypotheses that P_human can give")
-    dataset_size: int = key(25, whole(1), "|D|, and the size of a set")
-    n: int = key(1000, whole(1), "number of references")
+    atoms: int = option(500, whole(2), "hypotheses that P_human can give")
+    dataset_size: int = option(25, whole(1), "|D|, and the size of a set")
+    n: int = option(1000, whole(1), "number of references")
 
     def __post_init__(self) -> None:
-        check_keys(self)
+        super().__post_init__()
         if self.dataset_size >= self.atoms:
             raise InputError(f"atoms={self.atoms} is not allowed: it must exceed dataset_size.")
 
@@ -59,7 +58,7 @@ class Subsets:
         chance = 1 - m * (1 - 1 / m) ** self.n  # at least, that every slot is read
         if (proposition.candidates, proposition.claim.bounded) != ("all", "model_term"):
             return None
-        bound, term = _bound(proposition, _FRESH, n=self.n, dataset_size=m), 1 - m / self.atoms
+        bound, term = _bound(proposition, set(), n=self.n, dataset_size=m), 1 - m / self.atoms
         if bound is None or chance <= proposition.allowed:
             return None
         broken = term > bound + BOUND_TOLERANCE
@@ -70,7 +69,7 @@ class Subsets:
 
 
 @dataclass(frozen=True)
-class Centroid:
+class Centroid(Options):
     """Regret of order 1/sqrt(n) almost surely, against bounds that vanish as delta nears 1.
 
     P_human is uniform on the d unit vectors. Each set of `members` of them is a hypothesis, as its
@@ -79,14 +78,14 @@ class Centroid:
     """
 
     name: ClassVar[str] = "centroid"
-    d: int = key(200, whole(4, 10_000), "dimension")
-    members: int = key(54, whole(1), "vectors in a set")
-    margin: float = key(0.54, POSITIVE, "sqrt(n) times the gap")
-    n: int = key(10**10, whole(1, 1e12), "number of references")
-    dataset_size: int | None = key(None, whole(1), "|D| of a fresh dataset")
+    d: int = option(200, whole(4, 10_000), "dimension")
+    members: int = option(54, whole(1), "vectors in a set")
+    margin: float = option(0.54, POSITIVE, "sqrt(n) times the gap")
+    n: int = option(10**10, whole(1, 1e12), "number of references")
+    dataset_size: int | None = option(None, whole(1), "|D| of a fresh dataset")
 
     def __post_init__(self) -> None:
-        check_keys(self)
+        super().__post_init__()
         if self.d * self._best * self._best > 1:
             raise InputError("members or margin is too large: y* would be longer than 1.")
 
@@ -103,7 +102,7 @@ class Centroid:
         self, proposition: Proposition, trials: int, rng: Generator, alpha: float
     ) -> Finding | None:
         """Fresh trials for a claim on regret or `sampling_term`; None if it is about neither."""
-        met = {A.KERNEL, A.INNER_PRODUCT, A.HIGH_D} | (_FRESH if self.dataset_size else _ONE_STAGE)
+        met = {A.KERNEL, A.INNER_PRODUCT, A.HIGH_D}
         model = {"dataset_size": self.dataset_size} if self.dataset_size else {"wd": 0}
         bound = _bound(proposition, met, n=self.n, d=self.d, **model)
         term, is_sampled = proposition.claim.bounded, proposition.candidates == "sampled"

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mbr_regret._core.checks import PROBABILITY, as_list, distinct, flag, one_of, whole
-from mbr_regret._core.options import check_keys, from_keys, key
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import exit_with_parent, serial_blas
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.types import Values
-from mbr_regret.bounds import CLAIMS, Assumption, Claim
+from mbr_regret.bounds import CLAIMS, Claim
+from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.experiments._verification._case import Case, Finding, Proposition, confirm
 from mbr_regret.experiments._verification._closed_forms import ClosedForm, closed_form_problems
 from mbr_regret.experiments._verification._known_problems import friendly_cases, hostile_cases
@@ -28,7 +30,6 @@ NAMES += [OBSERVATION2, *(name for name in CLAIMS if name not in NAMES)]
 FALSE_REFUTATION = 1e-3  # the chance, over a whole run, that sampling error refutes a true claim
 _TESTS = 6  # for each proposition: the worst friendly, known and searched case, and three named
 _CLEARLY_PAST = 1.05
-_READING_NEEDS = {"sampled": Assumption.ALL_CANDIDATES, "all": Assumption.SAMPLED_CANDIDATES}
 
 SETTING_COLUMNS = (
     *("model", "n", "dataset_size", "d", "cost"),
@@ -43,22 +44,24 @@ COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Procedure:
+class Procedure(Options):
     """How claims are tried."""
 
-    delta: tuple[float, ...] = key(
+    _topic = "Procedure"
+    delta: tuple[float, ...] = option(
         (0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities"
     )
-    candidates: tuple[str, ...] = key(
-        ("sampled", "all"), partial(distinct, check=one_of(_READING_NEEDS)), "the readings to try"
+    candidates: tuple[str, ...] = option(
+        ("sampled", "all"),
+        partial(distinct, check=one_of(CANDIDATE_SETS)),
+        "sampled (Eq. 6), all of Y, or both",
     )
-    effort: int = key(1, whole(0, 100), "depth of the search; time grows as its square, 0 is none")
-    known: bool = key(True, flag, "also try the known hostile problems")
-    trials: int = key(40_000, whole(100, 1e6), "fresh trials where there is no exact law")
-    seed: int = key(0, whole(0), "seed of the search and the trials")
-
-    def __post_init__(self) -> None:
-        check_keys(self)
+    effort: int = option(
+        1, whole(0, 100), "depth of the search; time grows as its square, 0 is none"
+    )
+    known: bool = option(True, flag, "also try the known hostile problems")
+    trials: int = option(40_000, whole(100, 1e6), "fresh trials where there is no exact law")
+    seed: int = option(0, whole(0), "seed of the search and the trials")
 
 
 class ConfirmedCase(NamedTuple):
@@ -68,6 +71,7 @@ class ConfirmedCase(NamedTuple):
     finding: Finding
 
 
+@takes(options_of(Procedure))
 def verify(
     claims: Claim | str | Iterable[Claim | str] | None = None, **procedure: Any
 ) -> pd.DataFrame:
@@ -75,8 +79,7 @@ def verify(
 
     Args:
         claims: Your own `Claim`s, or names from `bounds.CLAIMS`. The default is all of those.
-        **procedure: The keys of the `verify` command: delta, candidates, effort, known, trials
-            and seed.
+        {options}
 
     Returns:
         The columns in docs/verification.md. For a refutation, `problem` holds the `Problem`.
@@ -93,6 +96,10 @@ def verdicts(
 ) -> pd.DataFrame:
     """`verify`, for claims given by name also in several processes. `advance` counts claims."""
     chosen = [c if isinstance(c, Claim) else one_of(NAMES)("claim", c) for c in claims]
+    if any(isinstance(c, Claim) and not isinstance(c.decoder, str) for c in chosen):
+        raise InputError(
+            "verify tries claims about mbr and map. For another decoder, use simulate."
+        )
     propositions = len(chosen) * len(procedure.candidates) * len(procedure.delta)
     judge = partial(
         _claim_rows, procedure=procedure, alpha=FALSE_REFUTATION / (_TESTS * propositions)
@@ -122,7 +129,10 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> 
 
 def covers(claim: Claim, candidates: str) -> bool:
     """Whether the claim speaks of this reading of the candidates."""
-    return _READING_NEEDS[candidates] not in claim.assumptions
+    return all(
+        CANDIDATE_SETS[other] not in claim.assumptions
+        for other in CANDIDATE_SETS.keys() - {candidates}
+    )
 
 
 def _claim_rows(claim: Claim | str, procedure: Procedure, alpha: float) -> list[Values]:

@@ -16,6 +16,11 @@ _BASELINES = {
 }
 
 
+def decoder_label(name: str) -> str:
+    """Return a decoder's name as it stands in a sentence or a legend."""
+    return name.upper() if name in ("mbr", "map") else f"decoder={name}"
+
+
 def _frame(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
     """A log axis of n, shaded where resampling understates regret."""
     n = table["n"]
@@ -61,8 +66,11 @@ def plot_audit(
 
 def plot_human_regret(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Mean regret against the human references, for MBR and MAP, from `Audit.table`."""
-    ax = style.axes(ax)
-    _curve(table, ax, "human_regret_mean", "MBR", style.BLUE)
+    ax, label = (
+        style.axes(ax),
+        decoder_label(table["decoder"].iloc[0] if "decoder" in table else "mbr"),
+    )
+    _curve(table, ax, "human_regret_mean", style.value_text(label), style.BLUE)
     for column, look in _BASELINES.items():
         if column in table:
             _curve(table, ax, column, *look)

@@ -1,16 +1,20 @@
 """An audit in words, and as a page."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
 import pandas as pd
 
-from mbr_regret.figures._plots._audit import audit_figures
+from mbr_regret._core.options import values_of
+from mbr_regret.figures._plots._audit import audit_figures, decoder_label
 from mbr_regret.figures._reports._page import Section, report_html, settings_section
 from mbr_regret.figures._style import render
 from mbr_regret.pools import Audit
 
 _MOST_SOURCES = 500  # in the page's table
+
+
+def _decoder(audit: Audit) -> str:
+    return decoder_label(audit.settings.decoder.name)
 
 
 def _sizes(audit: Audit) -> str:
@@ -139,7 +143,7 @@ def _human(audit: Audit, png: bytes) -> Section:
     kernels = pools["mmd"].dropna()
     paragraphs = [
         f"Here the references of {len(pools)} sources are the truth, and regret is against the "
-        f"sample that they favour most. At n = {n} MBR's mean regret is "
+        f"sample that they favour most. At n = {n} {_decoder(audit)}'s mean regret is "
         f"{row['human_regret_mean']:.3g}. Decoding with the whole pool leaves "
         f"{pools['human_floor'].mean():.3g}: the model is not the references, and with few "
         "references the best of many samples is partly best by luck.",
@@ -157,7 +161,7 @@ def _human(audit: Audit, png: bytes) -> Section:
             if f"{gain}_low" in row:
                 band = f" (95% interval {row[f'{gain}_low']:.2g} to {row[f'{gain}_high']:.2g})"
             paragraphs.append(
-                f"At that n, MBR's mean utility minus that of the {rival} sample is "
+                f"At that n, {_decoder(audit)}'s mean utility minus that of the {rival} sample is "
                 f"{row[gain]:.2g}{band}."
             )
     starts = ("human_regret_mean", "human_regret_map", "human_regret_logprob", "gain_")
@@ -186,7 +190,7 @@ def audit_report(
         sections.append(_human(audit, pngs["human"]))
     cut = [f"The first {_MOST_SOURCES}."] if len(audit.pools) > _MOST_SOURCES else []
     sections.append(Section("Each source", cut, table=audit.pools[:_MOST_SOURCES], folded=True))
-    settings = asdict(audit.settings) | {"range": list(audit.settings.range)}
+    settings = values_of(audit.settings) | {"range": list(audit.settings.range)}
     sections.append(settings_section(settings))
     count = len(audit.pools)
     lead = [
@@ -196,4 +200,4 @@ def audit_report(
         "are independent draws from the model.",
         *(f"Warning: {note}" for note in audit.notes),
     ]
-    return report_html("How many samples does MBR need?", lead, sections)
+    return report_html(f"How many samples does {_decoder(audit)} need?", lead, sections)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mbr_regret._core.memory import memory_limit
-from mbr_regret._core.options import from_keys
+from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
 from mbr_regret._core.statistics import Interval, Tally, mean_interval, pooled_mean
 from mbr_regret._core.tolerances import BOUND_TOLERANCE
@@ -25,8 +25,9 @@ from mbr_regret.pools._audit._source import (
 )
 from mbr_regret.pools._input_warnings import InputWarnings
 from mbr_regret.pools._pool import Pool
-from mbr_regret.pools._scored import Scored, scored_sources
+from mbr_regret.pools._scored import Scored, completed, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
+from mbr_regret.simulate._internal import MBR
 
 _FEWEST_IN_TAIL = 10  # trials expected above a quantile
 _THREAD_BYTES = 200  # for each entry of a matrix: a thread's copies, and the sources queued for it
@@ -57,6 +58,7 @@ class Audit:
         return _n_needed(self.table["n"], self.table[column], self.settings)
 
 
+@takes(options_of(AuditSettings))
 def audit(
     sources: Iterable[Pool | Scored],
     utility: UtilityLike = "chrf",
@@ -70,19 +72,19 @@ def audit(
         sources: Pools, or matrices from `Scored.from_matrix`. They are read one at a time.
         utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
         threads: The default is all cores. The numbers do not depend on it.
-        **settings: The keys of the `audit` command: `n`, `delta`, `target`, `candidates`, `d`,
-            `range`, `trials` and `seed`. By default n goes up to the first pool's size.
+        {options}
     """
     resolved, threads, warnings = (
         from_keys(AuditSettings, settings),
         thread_count(threads),
         InputWarnings(),
     )
-    stream = scored_sources(sources, utility)
+    stream = map(completed, numbered_sources(sources, utility))
     first = next(stream)
     counts = resolved.n or default_counts(len(first.columns))
     resolved = replace(resolved, n=counts)
     threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * max(first.matrix.shape) ** 2)))
+    threads = threads if isinstance(resolved.decoder, MBR) else 1  # others may call the user's code
 
     def prepared() -> Iterator[tuple[Scored, HumanView | None, int]]:
         """Utilities run here, on the caller's thread alone."""
@@ -95,7 +97,8 @@ def audit(
     notes = warnings.notes(resolved.range)
     if first.pool and first.pool.references and not first.utility:
         notes.append("The human references were not used: a precomputed matrix cannot score them.")
-    evidence = pd.concat([table for source in found for table in source.evidence])
+    tables = [table for source in found for table in source.evidence]
+    evidence = pd.concat([table for table in tables if len(table)] or tables)
     extremes = min(s.extremes[0] for s in found), max(s.extremes[1] for s in found)
     if not resolved.range.holds(*extremes):
         notes.append(f"No bounds are shown, because {resolved.range.request(*extremes)}.")
@@ -112,6 +115,7 @@ def audit(
     table = table.join(_by_claim(everywhere, ["n"]), on="n")
     result = Audit(table, each, pools, bounds, resolved, notes)
     table["delta"], table["target"] = resolved.delta, resolved.target
+    table["decoder"] = resolved.decoder.name
     for name in ("mean", "quantile"):
         table[f"n_needed_{name}"] = pd.array(
             [result.n_needed(f"regret_{name}")] * len(table), "Int64"
@@ -172,6 +176,7 @@ def _per_source(
 def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) -> Values:
     """The columns of one n, over these sources."""
     row = _summary("regret", [source.regrets["model"][place] for source in found], settings.delta)
+    row["utility_calls"] = float(np.mean([source.calls[place] for source in found]))
     if not (judged := [source for source in found if "human" in source.regrets]):
         return row
     tallies = [source.regrets["human"][place] for source in judged]
@@ -233,7 +238,6 @@ def _bound_summary(evidence: pd.DataFrame) -> pd.DataFrame:
     rows = evidence.assign(
         ratio=evidence["bound"] / measured.where(measured > BOUND_TOLERANCE, 0.0),
         met=evidence["unmet"] == "",
-        violation_rate=evidence["violation_rate"].astype(float),
     )
     summary = rows.groupby(["against", "n", "claim", "family", "bounded"], sort=False).agg(
         bound=("bound", "max"),

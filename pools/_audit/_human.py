@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mbr_regret._core.tolerances import first_best
 from mbr_regret._core.types import Array
 from mbr_regret.pools._audit._geometry import mmd
 from mbr_regret.pools._audit._resampling import as_problem, pick_shares
 from mbr_regret.pools._pool import Distinct, Pool
-from mbr_regret.pools._scored import Range, Scored, distinct_logprobs, model_references
+from mbr_regret.pools._range import Range
+from mbr_regret.pools._scored import Scored, distinct_logprobs, model_references
 from mbr_regret.pools._utilities._utility import Utility
 from mbr_regret.simulate import Problem, wasserstein
 
@@ -37,7 +37,6 @@ class HumanView:
         values = matrix @ p_human
         self.gaps: Array = values.max() - values
         self.problem = as_problem(matrix, p_human, seed, p_model)
-        self.floor = float(self.gaps[first_best(matrix @ p_model)])
         assert self.problem.p_model is not None
         laws = self.problem.p_human, self.problem.p_model
         self.wd = wasserstein(self.problem, *laws, cost="utility")

@@ -1,6 +1,7 @@
 """A pool as P_model: the engine's problem for it, and how far resampling it can be trusted."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from mbr_regret._core.checks import distinct, whole
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Array
+from mbr_regret._core.types import Array, Positions
+from mbr_regret.pools._range import Range
+from mbr_regret.pools._samples import as_samples
 from mbr_regret.pools._scored import Relation, Scored
-from mbr_regret.simulate import Problem
-from mbr_regret.simulate._internal import Engine, Instance, Setting
+from mbr_regret.simulate import Decoder, Problem, Samples
+from mbr_regret.simulate._internal import DECODERS, MBR, Engine, Instance, Scores, Setting
 
 TRUSTED_SHARE = 8  # n is trusted up to the pool's size over this; docs/audit.md has the measurement
 
@@ -33,9 +36,47 @@ def as_problem(matrix: Array, p_true: Array, seed: int, p_model: Array | None = 
     return Problem(padded(p_true), utility=matrix[np.ix_(rows, columns)], p_model=model, seed=seed)
 
 
+@dataclass(frozen=True, eq=False)
+class _OnPool(Decoder):
+    """Shows a decoder the engine's draws from `as_problem` as `decode` would show them.
+
+    That is with the pool's own numbers and units, and without the rows that were added.
+    """
+
+    decoder: Decoder
+    whole: Samples
+    all_candidates: Positions | None
+    implements: str | None
+
+    def scores(self, samples: Samples) -> Array:
+        return self._scored(samples).values
+
+    def _scored(self, samples: Samples) -> Scores:
+        drawn = self.whole.distinct_references[samples.references]
+        candidates = drawn if self.all_candidates is None else self.all_candidates
+        return self.decoder._scored(
+            Samples(candidates, drawn, self.whole.utility, lambda: samples.rng)
+        )
+
+
+def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Range) -> Decoder:
+    """Return the decoder for the engine to run on `as_problem` of the source's rescaled matrix.
+
+    Repeated rows and a shift of the utility do not change MBR's picks, so it stays compiled. So
+    does any built-in decoder where neither can occur.
+    """
+    if isinstance(decoder, MBR) or (
+        decoder.name in DECODERS and not all_candidates and not span.low
+    ):
+        return decoder
+    return _OnPool(
+        decoder, as_samples(source), source.rows if all_candidates else None, decoder.implements
+    )
+
+
 def pick_shares(problem: Problem, **settings: Any) -> Array:
     """How often each hypothesis is picked, when the references are drawn from `p_human`."""
-    setting = Setting(problem, model="human", **settings)
+    setting = Setting.of(problem, model="human", **settings)
     return Engine(Instance(setting, problem)).run(setting.trials, 1).counts / setting.trials
 
 

@@ -1,21 +1,37 @@
 """The audit of one source: the engine run on its pool."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
-from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.options import option
 from mbr_regret._core.statistics import Tally
+from mbr_regret._core.tolerances import first_best
 from mbr_regret.bounds import CLAIMS
+from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.pools._audit._geometry import geometry
 from mbr_regret.pools._audit._human import HumanView
-from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem
-from mbr_regret.pools._scored import Range, Relation, Scored
+from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem, for_engine
+from mbr_regret.pools._range import RANGE, Range
+from mbr_regret.pools._samples import DecoderChoice, as_samples
+from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.simulate import Problem
-from mbr_regret.simulate._internal import grid, plan, run_cells
+from mbr_regret.simulate._internal import grid, plan_cells, run_cells
 
+_EVIDENCE = (
+    "n",
+    "claim",
+    "family",
+    "bounded",
+    "bound",
+    "measured",
+    "unmet",
+    "vacuous",
+    "violation_rate",
+)
 _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 
 
@@ -24,28 +40,29 @@ def _sample_counts(name: str, values: object) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class AuditSettings:
+class AuditSettings(DecoderChoice):
     """What to measure. Regret, targets and bounds are in the utility's own units."""
 
-    n: tuple[int, ...] | None = key(
+    _topic = "Audit"
+    n: tuple[int, ...] | None = option(
         None, _sample_counts, "numbers of samples (1, 2, 3, 4, 6, 8, 12, ... up to the pool's size)"
     )
-    delta: float = key(0.1, PROBABILITY, "allowed failure probability")
-    target: float | None = key(None, POSITIVE, "the regret to reach (a hundredth of the range)")
-    candidates: str = key(
-        "sampled", one_of(("sampled", "all")), "sampled (the n samples) or all (the whole pool)"
+    delta: float = option(0.1, PROBABILITY, "allowed failure probability")
+    target: float | None = option(None, POSITIVE, "the regret to reach (a hundredth of the range)")
+    candidates: str = option(
+        "sampled", one_of(CANDIDATE_SETS), "sampled (the n samples) or all (the whole pool)"
     )
-    d: int | None = key(
+    d: int | None = option(
         None, whole(1), "d in the published bounds (each matrix's rank, at least 4)"
     )
-    range: Range = key((0, 1), Range.checked, "the least and the greatest possible utility")  # noqa: RUF009
-    trials: int = key(1000, whole(2), "trials for each source and n")
-    seed: int = key(0, whole(0), "seed of the trials")
+    range: Range = RANGE.field()
+    trials: int = option(1000, whole(2), "trials for each source and n")
+    seed: int = option(0, whole(0), "seed of the trials")
 
     def __post_init__(self) -> None:
-        check_keys(self)
+        super().__post_init__()
         if self.target is None:
-            object.__setattr__(self, "target", self.range.width / 100)
+            self._set("target", self.range.width / 100)
 
 
 def default_counts(size: int) -> tuple[int, ...]:
@@ -59,6 +76,7 @@ class SourceAudit(NamedTuple):
 
     facts: dict[str, Any]
     regrets: dict[str, list[Tally]]
+    calls: list[float]
     baselines: dict[str, list[float]]
     evidence: list[pd.DataFrame]
     extremes: tuple[float, float]
@@ -93,46 +111,49 @@ def audit_source(
     facts["d"] = settings.d or max(facts["rank"], _LEAST_D)
     common = {"n": counts, "trials": settings.trials, "seed": settings.seed}
     common |= {"d": facts["d"], "candidates": facts["candidates"], "cost": "utility"}
+    common["decoder"] = for_engine(settings.decoder, scored, facts["candidates"] == "all", span)
     problems = {"model": as_problem(matrix, scored.counts, position)}
     baselines = {}
     if view is not None:
         problems["human"], extremes = view.problem, view.extremes
+        whole_pool = settings.decoder._scored(as_samples(scored, settings.seed, position))
         facts |= {
             "references": view.references,
-            "human_floor": span.width * view.floor,
+            "human_floor": span.width * float(view.gaps[first_best(whole_pool.values)]),
             "wd": span.width * view.wd,
             "mmd": span.width**0.5 * view.mmd,
         }
         modes = [view.map_regret(n, settings.trials, settings.seed) for n in counts]
         baselines["map"] = [span.width * regret for regret in modes]
         baselines["logprob"] = [span.width * view.logprob_regret(n) for n in counts]
-    regrets, evidence = {}, []
+    regrets, calls, evidence = {}, {}, []
     for against, problem in problems.items():
         keys = common | {"model": "human" if against == "model" else "given"}
-        regrets[against], found = _run(problem, keys, settings)
+        regrets[against], calls[against], found = _run(problem, keys, settings)
         evidence.append(found.assign(position=position, against=against))
-    return SourceAudit(facts, regrets, baselines, evidence, extremes)
+    return SourceAudit(facts, regrets, calls["model"], baselines, evidence, extremes)
 
 
 def _run(
     problem: Problem, keys: dict[str, Any], settings: AuditSettings
-) -> tuple[list[Tally], pd.DataFrame]:
-    """The regrets at each n, and every claim about regret that speaks of them."""
+) -> tuple[list[Tally], list[float], pd.DataFrame]:
+    """Return the regrets and the mean calls at each n, and the claims about regret that apply."""
     claims = [claim for claim in CLAIMS.values() if claim.bounded in ("regret", "mean_regret")]
-    cells, width = plan(grid(problem, **keys), 1), settings.range.width
-    regrets, rows = [], []
+    points = [replace(point, regret_in_utility=True) for point in grid(problem, **keys)]
+    cells, width = plan_cells(points, 1), settings.range.width
+    regrets, calls, rows = [], [], []
     for cell, outcome in run_cells(cells, [settings.delta], 1, claims):
         regrets.append(Tally(width * outcome.regret.values, outcome.regret.counts))
-        rows += [
-            {"n": cell.setting.n, "claim": found.claim, "family": found.family}
-            | {"bounded": found.bounded, "bound": width * found.bound}
-            | {"measured": width * found.measured, "unmet": "; ".join(found.unmet)}
-            | {"vacuous": found.bound >= outcome.max_regret}
-            | {
-                "violation_rate": None
-                if found.violations is None
-                else found.violations / found.trials
-            }
-            for found in outcome.evidence
-        ]
-    return regrets, pd.DataFrame(rows)
+        calls.append(outcome.utility_calls or 0)
+        for e in outcome.evidence:
+            rate = math.nan if e.violations is None else e.violations / e.trials
+            claim = (
+                cell.setting.n,
+                e.claim,
+                e.family,
+                e.bounded,
+                width * e.bound,
+                width * e.measured,
+            )
+            rows.append((*claim, "; ".join(e.unmet), e.bound >= outcome.max_regret, rate))
+    return regrets, calls, pd.DataFrame(rows, columns=_EVIDENCE)

@@ -19,10 +19,16 @@ from mbr_regret._core.compiled import compiled
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.tolerances import TIE_TOLERANCE
+from mbr_regret._core.tolerances import TIE_TOLERANCE, first_best
 from mbr_regret._core.types import Array, Positions
-from mbr_regret.pools._channels._pick import best_and_ties
-from mbr_regret.simulate._internal import SAFE_RANGE, TERMS, WEIGHT, Counted
+from mbr_regret.simulate._internal import (
+    SAFE_RANGE,
+    TERMS,
+    WEIGHT,
+    Counted,
+    log_scores,
+    relative_scores,
+)
 
 POSTER_GRID = tuple(step / 4 for step in range(9))
 _MOST_VALUES = 21
@@ -76,7 +82,9 @@ class Formulas:
         bases = (source.backward, forward, columns, rows)
         factors = [_Powers(base, powers) for base, powers in zip(bases, self.powers, strict=True)]
         if sum(factor.range for factor in factors) > SAFE_RANGE:
-            return np.array([best_and_ties(source, powers)[0] for powers in self.exponents])
+            return np.array(
+                [first_best(relative_scores(log_scores(source, e))) for e in self.exponents]
+            )
         (height, width), count = forward.shape, math.prod(self.shape)
         require_memory(16 * count * height, f"This grid on {height:,} candidates")
         by_column = factors[2].of() * source.references

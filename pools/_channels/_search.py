@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret._core.checks import flag, one_of, whole
+from mbr_regret._core.checks import whole
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
-from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.options import Options, like, option
 from mbr_regret._core.parallel import blocks, serial_blas
 from mbr_regret._core.tolerances import first_best
 from mbr_regret._core.types import Array, Positions
+from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, checked_grid, grid_points
-from mbr_regret.pools._channels._pick import NEGATIVES, counted
-from mbr_regret.pools._channels._quality import Metric
 from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._quality import Metric
+from mbr_regret.pools._samples import as_samples
 from mbr_regret.pools._scored import Scored, distinct_logprobs
-from mbr_regret.simulate._internal import PRESETS, READINGS
+from mbr_regret.simulate._internal import MBR, PRESETS, Channel
 
 BASELINES = ("plain", "random", "map", "oracle")
 PLAIN = 0  # its column among the choices
@@ -31,18 +32,16 @@ _ENTRIES = 2**21  # in a block of gathered statistics
 
 
 @dataclass(frozen=True)
-class ChannelSettings:
+class ChannelSettings(Options):
     """The grid, the form of the score, and the resampling."""
 
-    grid: Sequence[float] = key(POSTER_GRID, checked_grid, "the values that each weight takes")
-    reading: str = key("joint", one_of(READINGS), "of P(r|h) and P(h): joint, or reverse")
-    root: bool = key(True, flag, "take the square root of each product, as the poster does")
-    negative: str = key("refuse", one_of(NEGATIVES), "negative utilities: refuse, shift or clip")
-    splits: int = key(200, whole(20, 1e4), "random halvings of pool, for cross-validation")
-    seed: int = key(0, whole(0), "seed of the halvings and of the bootstrap")
-
-    def __post_init__(self) -> None:
-        check_keys(self)
+    _topic = "Search"
+    grid: Sequence[float] = option(POSTER_GRID, checked_grid, "the values that each weight takes")
+    reading: str = like(Channel, "reading", topic="Search")
+    root: bool = like(Channel, "root", topic="Search")
+    negative: str = like(Channel, "negative", topic="Search")
+    splits: int = option(200, whole(20, 1e4), "random halvings of pool, for cross-validation")
+    seed: int = option(0, whole(0), "seed of the halvings and of the bootstrap")
 
     @cached_property
     def points(self) -> Array:
@@ -157,12 +156,12 @@ def search(sources: Iterable[Scored], metric: Metric, settings: ChannelSettings)
     for scored in sources:
         pool = require_references(scored.pool)
         source = counted(scored, settings.reading, settings.negative)
-        rows = metric.statistics(Distinct.of(pool.samples).texts, pool)
+        rows = metric.statistics(Distinct.of(pool.samples).texts, pool.references, pool.source)
         with serial_blas():
             picks = settings.formulas.picks(source)
         has_logprobs = pool.logprobs is not None
         baselines = {
-            "plain": first_best(scored.matrix @ (scored.counts / len(scored.columns))),
+            "plain": first_best(MBR().scores(as_samples(scored))),
             "random": len(rows),  # the row appended below: a uniform pick's expected statistics
             "map": (distinct_logprobs(pool) if has_logprobs else source.hypotheses).argmax(),
             "oracle": metric.sentence(rows).argmax(),

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.options import from_keys
+from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.tolerances import QUALITY_TOLERANCE
 from mbr_regret.pools._channels._effects import correlation, importance, trends
-from mbr_regret.pools._channels._quality import make_metric
 from mbr_regret.pools._channels._search import PLAIN, ChannelSettings, Search, search
 from mbr_regret.pools._channels._tuning import (
     Gain,
@@ -21,7 +20,8 @@ from mbr_regret.pools._channels._tuning import (
     paired_gains,
 )
 from mbr_regret.pools._pool import Pool
-from mbr_regret.pools._scored import Scored, scored_sources
+from mbr_regret.pools._quality import make_metric
+from mbr_regret.pools._scored import Scored, completed, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import PRESETS, TERMS, is_constant
 
@@ -80,6 +80,7 @@ class ChannelStudy:
         return float(self._search.quality[PLAIN])
 
 
+@takes(options_of(ChannelSettings))
 def channels(
     sources: Iterable[Pool | Scored],
     utility: UtilityLike = "chrf",
@@ -98,11 +99,11 @@ def channels(
         quality: `chrf` or `bleu` for the corpus score, or another utility for its mean. The
             default is the utility's own metric.
         tokenize: sacreBLEU's tokenizer, for BLEU.
-        **settings: `grid`, `reading`, `root`, `negative`, `splits` and `seed`, as in the command.
+        {options}
     """
     options = from_keys(ChannelSettings, settings)
     metric = make_metric(utility if quality is None else quality, tokenize)
-    found = search(scored_sources(sources, utility, tokenize), metric, options)
+    found = search(map(completed, numbered_sources(sources, utility, tokenize)), metric, options)
     options.require_memory(len(found))
     point, halves = best_point(found), half_scores(found)
     column = _column(found, point)
@@ -114,7 +115,7 @@ def channels(
     if test is None:
         held_out = cross_validated(found, halves)
     else:
-        tested = search(scored_sources(test, utility, tokenize), metric, options)
+        tested = search(map(completed, numbered_sources(test, utility, tokenize)), metric, options)
         (held_out,) = paired_gains(tested, [column])
         table["test_quality"] = tested.quality[tested.point_columns]
         baselines["test_quality"] = _baselines(tested)["quality"]

@@ -3,12 +3,14 @@
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mbr_regret._core.checks import one_of, whole
 from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool
 from mbr_regret.pools._reading._csv_pool import find_header, read_samples
 from mbr_regret.pools._reading._jsonl import read_jsonl
@@ -26,37 +28,43 @@ FORMATS = ("jsonl", "flat", "csv", "parallel")
 EXAMPLE = Path(__file__).parent.with_name("example.jsonl")
 
 
-def read_pools(
-    pool: Location | Sequence[Location],
-    *,
-    format: str | None = None,
-    num_samples: int | None = None,
-    sources: Location | None = None,
-    references: Location | Sequence[Location] | None = None,
-    logprobs: Location | None = None,
-    pseudo_references: Location | None = None,
-) -> Iterator[Pool]:
+_file = partial(option, None, None, verbatim=True)
+
+
+@dataclass(frozen=True)
+class ReadOptions(Options):
+    """How a pool's files are laid out, and the files that go with them."""
+
+    _topic = "Input files"
+    format: str | None = option(
+        None, one_of(FORMATS), f"{', '.join(FORMATS)} (told from the content)"
+    )
+    num_samples: int | None = option(
+        None, whole(1, MOST_SAMPLES), "lines of one source in flat text"
+    )
+    sources: Location | None = _file("a file with a line for each source")
+    references: Any = _file("files with a human reference for each source; a blank line is none")
+    logprobs: Location | None = _file("a file with a natural log-probability for each sample")
+    pseudo_references: Location | None = _file("flat text to score the samples against")
+
+
+@takes(options_of(ReadOptions))
+def read_pools(pool: Location | Sequence[Location], **options: Any) -> Iterator[Pool]:
     """Stream the pools in a file, a folder, a pattern with *, or a list of those.
 
     Args:
         pool: JSON Lines, flat text, CSV files (one a source) or parallel files (one a system).
-        format: `jsonl`, `flat`, `csv` or `parallel`. The default is to tell from the content.
-        num_samples: The consecutive lines that each source has in flat text.
-        sources: A file with a line for each source.
-        references: Files with a line for each source, in which a blank line is no reference.
-        logprobs: A file with a natural log-probability on a line for each sample.
-        pseudo_references: A file with the same number of consecutive lines for each source.
+        {options}
     """
-    paths = files(pool)
-    if num_samples is not None:
-        num_samples = whole(1, MOST_SAMPLES)("num_samples", num_samples)
-    form = _detect(paths, num_samples) if format is None else one_of(FORMATS)("format", format)
+    layout, paths = from_keys(ReadOptions, options), files(pool)
+    num_samples = layout.num_samples
+    form = layout.format or _detect(paths, num_samples)
 
     def bare() -> Iterator[Pool]:
         return _read(form, paths, num_samples)
 
     found = bare()
-    side_files = (sources, references, logprobs, pseudo_references)
+    side_files = (layout.sources, layout.references, layout.logprobs, layout.pseudo_references)
     if any(location is not None for location in side_files):
         sizes = [len(each.samples) for each in bare()]
         found = with_side_files(found, sizes, *side_files)

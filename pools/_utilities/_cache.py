@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mbr_regret._core.errors import InputError
-from mbr_regret._core.files import user_path
+from mbr_regret._core.files import user_path, whole_file
 from mbr_regret._core.types import Array
 from mbr_regret.pools._reading._lines import Location
 from mbr_regret.pools._reading._matrices import FORMAT_VERSION, matrix_writer, read_matrices
@@ -43,8 +43,6 @@ def remembered(
     except ValueError:
         pass
     matrix = compute()
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        with (partial := Path(scratch, path.name)).open("wb") as file, matrix_writer(file) as add:
-            add(matrix)
-        partial.replace(path)
+    with whole_file(path) as file, matrix_writer(file) as add:
+        add(matrix)
     return matrix

@@ -1,6 +1,7 @@
 """Utilities over texts: the built-in ones by name, and the user's own."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from mbr_regret._core.checks import one_of, whole
 from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.types import Array
 from mbr_regret.pools._reading._lines import Location
 from mbr_regret.pools._utilities._cache import cache_folder
@@ -18,94 +20,91 @@ from mbr_regret.pools._utilities._neural import BertScore, SentenceEmbedding
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
 
 
-class _Options(NamedTuple):
-    tokenize: str
-    model: str | None
-    device: str | None
-    layer: int | None
-    batch_size: int
-    comet_python: str | None
-    cache: Location | None
+def _tokenizer(key: str, name: str) -> str:
+    sacrebleu_bleu(name)
+    return name
+
+
+@dataclass(frozen=True)
+class UtilityOptions(Options):
+    """The options of the built-in utilities."""
+
+    _topic = "Utility"
+    tokenize: str = option(
+        "13a", _tokenizer, "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ..."
+    )
+    model: str | None = option(None, None, "a neural utility's hub name or folder", verbatim=True)
+    device: str | None = option(None, None, "a torch device (a GPU if there is one)")
+    layer: int | None = option(None, whole(0), "the layer that BERTScore compares")
+    batch_size: int = option(64, whole(1), "texts encoded together")
+    comet_python: str | None = option(
+        None, None, "the Python, or the environment, that has unbabel-comet", verbatim=True
+    )
+    cache: Location | None = option(
+        None, None, "folder for neural matrices, or off (~/.cache/mbr-regret)", verbatim=True
+    )
 
 
 class _Kind(NamedTuple):
-    """`takes` names the options, of those that are refused elsewhere, that it uses."""
+    """How to build a utility, and the options that it uses and the others refuse."""
 
-    build: Callable[[_Options], Utility]
-    takes: tuple[str, ...] = ()
-
-
-def _chrf(options: _Options) -> Utility:
-    return Utility("chrf", lambda left, right, _: pairwise_chrf(left, right))
+    build: Callable[[UtilityOptions], Utility]
+    own_keys: tuple[str, ...] = ()
 
 
-def _bleu(options: _Options) -> Utility:
-    sacrebleu_bleu(options.tokenize)
-    bleu = partial(pairwise_bleu, tokenize=options.tokenize)
-    return Utility("bleu", lambda left, right, _: bleu(left, right), options.tokenize)
+def _lexical(tokenize: str | None, left: list[str], right: list[str], source: object) -> Array:
+    """Return BLEU with this tokenizer, or chrF if there is none."""
+    return pairwise_bleu(left, right, tokenize=tokenize) if tokenize else pairwise_chrf(left, right)
 
 
-def _neural(name: str, load: Callable[..., Any], *takes: str, source: bool = False) -> _Kind:
+def lexical_name(utility: Utility | None) -> str | None:
+    """Return `chrf` or `bleu` for those built-in utilities, and None for any other of that name."""
+    return utility.name if utility and getattr(utility.compute, "func", 0) is _lexical else None
+
+
+def _neural(name: str, load: Callable[..., Any], *keys: str, source: bool = False) -> _Kind:
     """`load` takes `batch_size` and these options, and gives a scorer with a `signature`."""
 
-    def build(options: _Options) -> Utility:
+    def build(options: UtilityOptions) -> Utility:
         folder = None if options.cache == "off" else cache_folder(options.cache)
-        scorer = load(**{name: getattr(options, name) for name in ("batch_size", *takes)})
+        scorer = load(**{name: getattr(options, name) for name in ("batch_size", *keys)})
         return Utility(name, partial(_without_empty, scorer), scorer.signature, folder, source)
 
-    return _Kind(build, takes)
+    return _Kind(build, keys)
 
 
 UTILITIES = {
-    "chrf": _Kind(_chrf),
-    "bleu": _Kind(_bleu),
+    "chrf": _Kind(lambda _: Utility("chrf", partial(_lexical, None))),
+    "bleu": _Kind(lambda o: Utility("bleu", partial(_lexical, o.tokenize), o.tokenize)),
     "embedding": _neural("embedding", SentenceEmbedding, "model", "device"),
     "bertscore": _neural("bertscore", BertScore, "model", "device", "layer"),
     "comet": _neural("comet", Comet, "model", "device", "comet_python", source=True),
 }
-OPTIONS = {name: kind.takes for name, kind in UTILITIES.items()}
+OWN_KEYS = {name: kind.own_keys for name, kind in UTILITIES.items()}
 
 
-def make_utility(
-    utility: UtilityLike = "chrf",
-    *,
-    tokenize: str = "13a",
-    model: str | None = None,
-    device: str | None = None,
-    layer: int | None = None,
-    batch_size: int = 64,
-    comet_python: str | None = None,
-    cache: Location | None = None,
-) -> Utility:
-    """A utility, with its model loaded.
+@takes(options_of(UtilityOptions))
+def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
+    """Return a utility, with its model loaded.
 
     Args:
         utility: `chrf`, `bleu`, `embedding`, `bertscore` or `comet`; or a function of a hypothesis
             and a reference, itself or named as `module:function` or `file.py:function`.
-        tokenize: One of sacreBLEU's tokenizers, for BLEU.
-        model: A hub name or a folder, for the neural utilities.
-        device: A torch device. The default is a GPU if there is one.
-        layer: The layer that BERTScore compares.
-        batch_size: Texts encoded together.
-        comet_python: The Python, or the folder, of an environment that has unbabel-comet.
-        cache: Where the neural utilities keep their matrices, or `off`. The default is
-            ~/.cache/mbr-regret.
+        {options}
     """
     if isinstance(utility, Utility):
         return utility
-    batch_size = whole(1)("batch_size", batch_size)
-    is_custom = callable(utility) or ":" in str(utility)
+    settings, is_custom = (
+        from_keys(UtilityOptions, options),
+        callable(utility) or ":" in str(utility),
+    )
     name = getattr(utility, "__name__", str(utility))
-    takes = () if is_custom else OPTIONS[one_of(OPTIONS)("utility", utility)]
-    given = {"model": model, "device": device, "layer": layer, "comet_python": comet_python}
-    for option, value in given.items():
-        if value is not None and option not in takes:
-            users = " or ".join(other for other in OPTIONS if option in OPTIONS[other])
-            raise InputError(f"{option}={value} needs utility={users}, not {name}.")
-    if is_custom:
-        return custom_utility(name, utility)
-    options = _Options(tokenize, model, device, layer, batch_size, comet_python, cache)
-    return UTILITIES[name].build(options)
+    taken = () if is_custom else OWN_KEYS[one_of(OWN_KEYS)("utility", utility)]
+    for key, value in options.items():
+        users = " or ".join(other for other in OWN_KEYS if key in OWN_KEYS[other])
+        if users and value is not None and key not in taken:
+            raise InputError(f"{key}={value} needs utility={users}, not {name}.")
+    return custom_utility(name, utility) if is_custom else UTILITIES[name].build(settings)
 
 
 def _without_empty(

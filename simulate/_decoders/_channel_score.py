@@ -8,19 +8,17 @@ with s = 1/2 under the root, and otherwise 1. Throughout, 0^0 = 1 and 0/0 = 0.
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from mbr_regret._core.checks import Domain, as_list, flag, one_of, real_numbers
+from mbr_regret._core.checks import Domain, as_list, real_numbers
 from mbr_regret._core.errors import InputError
 from mbr_regret._core.types import Array
 
 TERMS = {"alpha": "P(r|h)", "beta": "P(h)", "gamma": "P(h|r)", "delta": "P(r)"}
-READINGS = ("joint", "reverse")
 # The exponents of the four terms, so that a preset is one formula with or without the root.
 PRESETS = {
     "original": (0, 0, 1, 1),
@@ -60,47 +58,6 @@ def weight_settings(value: object) -> list[object]:
 def weights_text(weights: Sequence[float]) -> str:
     """Weights as they are typed on a command line, with no digit lost."""
     return f"[{','.join(repr(float(weight)).removesuffix('.0') for weight in weights)}]"
-
-
-@dataclass(frozen=True)
-class Channel:
-    """One way to weight the four terms. Build it with `Channel.of`."""
-
-    weights: tuple[float, ...]
-    reading: str
-    root: bool
-
-    @classmethod
-    def of(
-        cls,
-        weights: Sequence[float] | str | None = None,
-        preset: str | None = None,
-        reading: str = "joint",
-        root: bool = True,
-    ) -> "Channel":
-        """Checked. With neither weights nor a preset, the weights are [1,1,1,1]."""
-        reading, root = one_of(READINGS)("reading", reading), flag("root", root)
-        if preset is None:
-            given = (1, 1, 1, 1) if weights is None else weights
-            return cls(checked_weights("weights", given), reading, root)
-        if weights is not None:
-            raise InputError(f"preset={preset} sets the weights: give preset or weights, not both.")
-        exponents = PRESETS[one_of(PRESETS)("preset", preset)]
-        return cls(tuple(power * (1.0 + root) for power in exponents), reading, root)
-
-    @property
-    def exponents(self) -> Array:
-        """The power of each term."""
-        return np.array(self.weights, np.float64) * (0.5 if self.root else 1.0)
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether the score is a positive power of mean utility, whatever the matrix."""
-        alpha, beta, gamma, delta = self.exponents
-        if self.reading == "reverse":
-            return (alpha, beta, gamma, delta) == (0, 0, 1, 1)
-        is_linear = alpha + gamma == 1 and delta == gamma
-        return bool((is_linear or alpha + gamma == 0) and beta + gamma > 0)
 
 
 def is_constant(exponents: Array) -> Any:
@@ -159,7 +116,7 @@ def decompose(matrix: ArrayLike, reverse: ArrayLike | None = None) -> Terms:
 
 
 class Counted(NamedTuple):
-    """What a score is computed from, with equal texts merged.
+    """A utility matrix in both directions, with the counts of its distinct rows and columns.
 
     Attributes:
         forward: u(h, r), which gives P(h|r) and P(r).

@@ -1,43 +1,50 @@
-"""Decoders: from a block of trials' references to each trial's pick."""
+"""Plain MBR, and its compiled forms for embeddings and for matrices."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, final
 
 import numpy as np
 
 from mbr_regret._core.parallel import blocks
+from mbr_regret._core.statistics import normalised
 from mbr_regret._core.tolerances import TIE_TOLERANCE
 from mbr_regret._core.types import Array, Indices
 from mbr_regret.simulate._decoders import _scoring as scoring
+from mbr_regret.simulate._decoders._decoder import Compiled, Decoder
+from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._engine._random import Words
 from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility
 
-_REFERENCES = 2**18  # in a block: enough to hide Python's overhead, and they stay in cache
 _SCORES = 2**20  # in a block
 _PRODUCT_SPEED = 40  # entries that BLAS multiplies in the time of one scattered read
 
 
-class Decoder(NamedTuple):
-    """A function of (references, trial keys), and how many trials it likes at a time."""
+@final
+@dataclass(frozen=True)
+class MBR(Decoder):
+    """The candidate with the highest mean utility over the references (Eq. 6)."""
 
-    pick: Callable[[Indices, Words], Indices]
-    block: int
+    name, implements, ignores_order = "mbr", "mbr", True
 
+    def scores(self, samples: Samples) -> Array:
+        return samples.mean_utility()
 
-def make_decoder(
-    kind: str, candidates: str, utility: FiniteUtility, n: int, typical: Array
-) -> Decoder:
-    """A setting's decoder. `typical` is roughly the references' law, and affects only speed."""
-    block = min(_REFERENCES // n, 2**15)
-    if kind == "map":  # an unsampled hypothesis never wins, so the candidate set is immaterial
-        return Decoder(lambda refs, keys: scoring.pick_mode(refs, keys, len(utility)), block)
-    if not isinstance(utility, EmbeddingUtility):
-        return _matrix_decoder(utility.matrix, candidates == "all", n, typical, block)
-    embeddings = scoring.padded(utility.embeddings)
-    block = min(block, _SCORES // embeddings.shape[1], max(1, 2**24 // (n * embeddings.shape[1])))
-    if candidates == "all":
-        return Decoder(_NearestCandidates(embeddings, typical), block)
-    return Decoder(lambda refs, keys: scoring.pick_sampled(embeddings, refs, keys), block)
+    def _count_scores(self, utility: FiniteUtility, all_candidates: bool, counts: Array) -> Array:
+        scores = utility.expected(normalised(counts))
+        return scores if all_candidates else np.where(counts, scores, -np.inf)
+
+    def _compiled(
+        self, utility: FiniteUtility, all_candidates: bool, n: int, typical: Array
+    ) -> Compiled:
+        block = scoring.block_of_trials(n)
+        if not isinstance(utility, EmbeddingUtility):
+            return _matrix_decoder(utility.matrix, all_candidates, n, typical, block)
+        embeddings = scoring.padded(utility.embeddings)
+        width = embeddings.shape[1]
+        block = min(block, _SCORES // width, max(1, 2**24 // (n * width)))
+        if all_candidates:
+            return Compiled(_NearestCandidates(embeddings, typical), block)
+        return Compiled(lambda refs, keys: scoring.pick_sampled(embeddings, refs, keys), block)
 
 
 class _NearestCandidates:
@@ -75,7 +82,9 @@ class _NearestCandidates:
         )
 
 
-def _matrix_decoder(matrix: Array, everything: bool, n: int, typical: Array, block: int) -> Decoder:
+def _matrix_decoder(
+    matrix: Array, all_candidates: bool, n: int, typical: Array, block: int
+) -> Compiled:
     """Score by a matrix product if a trial needs much of the matrix, else entry by entry."""
     size = len(matrix)
     distinct = float((1 - (1 - typical) ** n).sum())
@@ -84,13 +93,13 @@ def _matrix_decoder(matrix: Array, everything: bool, n: int, typical: Array, blo
     def by_product(references: Indices, keys: Words) -> Indices:
         counts = scoring.count_references(references, size)
         scores: Any = counts @ matrix.T
-        if not everything:
+        if not all_candidates:
             scores[counts == 0] = -np.inf
         return scoring.pick_best(scores, names, keys)
 
     def by_entries(references: Indices, keys: Words) -> Indices:
-        return scoring.pick_from_matrix(matrix, references, keys, everything)
+        return scoring.pick_from_matrix(matrix, references, keys, all_candidates)
 
-    if size**2 < _PRODUCT_SPEED * distinct * (size if everything else distinct):
-        return Decoder(by_product, min(block, max(_SCORES // 4 // size, 256)))
-    return Decoder(by_entries, min(block, _SCORES // size) if everything else block)
+    if size**2 < _PRODUCT_SPEED * distinct * (size if all_candidates else distinct):
+        return Compiled(by_product, min(block, max(_SCORES // 4 // size, 256)))
+    return Compiled(by_entries, min(block, _SCORES // size) if all_candidates else block)

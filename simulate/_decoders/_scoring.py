@@ -1,4 +1,4 @@
-"""Kernels that score candidates against references and pick the winner."""
+"""Compiled loops that score candidates against references and pick the winner."""
 
 from typing import Any
 
@@ -12,8 +12,13 @@ from mbr_regret.simulate._engine._random import TIES, Words, word
 _NARROW = 4  # embeddings of this width have unrolled loops
 
 
+def block_of_trials(n: int) -> int:
+    """Return enough trials to hide Python's overhead, while their references stay in cache."""
+    return min(2**18 // n, 2**15)
+
+
 def padded(embeddings: Array) -> Array:
-    """Embeddings with at least the width that the kernels expect."""
+    """Embeddings with at least the width that the compiled loops expect."""
     missing = _NARROW - embeddings.shape[1]
     return np.pad(embeddings, ((0, 0), (0, missing))) if missing > 0 else embeddings
 
@@ -61,6 +66,19 @@ def _distinct(references: Indices, seen: Indices, names: Indices, counts: Array)
     for i in range(found):
         counts[i] = seen[names[i]]
         seen[names[i]] = 0
+    return found
+
+
+@compiled
+def count_distinct(references: Indices, size: int) -> Array:
+    """Return the number of distinct references in each trial."""
+    found, latest = np.zeros(len(references)), np.full(size, -1, np.int32)
+    for t in range(len(references)):
+        count = 0
+        for y in references[t]:
+            count += latest[y] != t
+            latest[y] = t
+        found[t] = count
     return found
 
 
@@ -145,7 +163,9 @@ def _weighted_sum(row: Array, names: Indices, counts: Array, found: int) -> floa
 
 
 @compiled
-def pick_from_matrix(matrix: Array, references: Indices, keys: Words, everything: bool) -> Indices:
+def pick_from_matrix(
+    matrix: Array, references: Indices, keys: Words, all_candidates: bool
+) -> Indices:
     """MBR decoding for a large matrix, on distinct references with counts.
 
     The work goes row by row, not trial by trial, so that a row is fetched from memory once for
@@ -157,7 +177,7 @@ def pick_from_matrix(matrix: Array, references: Indices, keys: Words, everything
     for t in range(trials):
         found[t] = _distinct(references[t], seen, names[t], counts[t])
     picks = np.empty(trials, np.uint32)
-    if everything:
+    if all_candidates:
         scores = np.empty((trials, size))
         for y in range(size):
             for t in range(trials):

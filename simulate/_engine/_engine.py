@@ -1,28 +1,29 @@
 """The trials of one instance. Any block of them can be run, or run again, on any thread."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mbr_regret._core.parallel import blocks, ordered_map
 from mbr_regret._core.seeds import derive_key
-from mbr_regret._core.types import Array, Indices
-from mbr_regret.simulate._decoders._channel import channel_decoder
-from mbr_regret.simulate._decoders._mbr import make_decoder
+from mbr_regret._core.types import Array, Indices, Integers
+from mbr_regret.simulate._decoders._scoring import block_of_trials, count_distinct, pick_best
 from mbr_regret.simulate._engine import _sampling as sampling
-from mbr_regret.simulate._engine._random import Words, words
+from mbr_regret.simulate._engine._random import DECODER, Words, word, words
 from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._models._model import FittedModel
 
 _MODEL_ENTRIES = 2**16  # in a block of whole models, so that it stays in cache
 
 
 class Picks(NamedTuple):
-    """How often each hypothesis was picked, and the picks of the first trials in order."""
+    """How often each hypothesis was picked; the picks and utility calls of the first trials."""
 
-    counts: NDArray[np.int64]
+    counts: Integers
     first: Indices
+    calls: Array
 
 
 class Engine:
@@ -36,17 +37,19 @@ class Engine:
         setting = self.setting = instance.setting
         self.instance = instance
         seeds = (stream, setting.seed, setting.world.seed, instance.replicate)
-        law = (setting.model, setting.n, setting.dataset_size, setting.d, setting.temperature)
+        temperature = setting.tempered.temperature
+        law = (setting.model.name, setting.n, setting.dataset_size, setting.d, temperature)
         self.key = np.uint64(derive_key(*seeds, *law))
-        typical = instance.tempered(instance.p_model)
+        typical = setting.tempered(instance.p_model)
         self.table = sampling.alias_table(instance.p_model if setting.is_fresh else typical)
-        decoding = setting.candidates, instance.decoding_utility, setting.n
-        if setting.channel:
-            self.decoder = channel_decoder(setting.channel, *decoding)
-        else:
-            self.decoder = make_decoder(setting.decoder, *decoding, typical)
+        utility = instance.decoding_utility
+        self.compiled = setting.decoder._compiled(
+            utility, setting.all_candidates, setting.n, typical
+        )
         self.model_block = max(1, _MODEL_ENTRIES // instance.problem.size)
-        self.tempers_each_trial = setting.is_fresh and setting.temperature is not None
+        self.reads_dataset = isinstance(setting.model, FittedModel) and setting.model._reads_dataset
+        # Whether a trial must build its whole law before it can draw its references.
+        self.builds_law = setting.is_fresh and (bool(setting.tempered) or not self.reads_dataset)
 
     def keys(self, trials: slice) -> Words:
         """The trials' keys."""
@@ -57,34 +60,47 @@ class Engine:
         p, size = self.instance.p_model, self.setting.dataset_size
         if size is None or not self.setting.is_fresh:
             return np.broadcast_to(p, (len(keys), len(p)))
-        return self._datasets(keys, size) / size
+        return self.instance.fitted(self._datasets(keys, size))
 
     def _datasets(self, keys: Words, size: int) -> Array:
-        slots_read = 0 if self.tempers_each_trial else self.setting.n
+        slots_read = 0 if self.builds_law else self.setting.n
         return sampling.dataset_counts(self.instance.p_model, self.table, keys, slots_read, size)
 
-    def _tempered_references(self, keys: Words, size: int) -> Indices:
+    def _references_from_laws(self, keys: Words, size: int) -> Indices:
         weights = self._datasets(keys, size)
         tops = weights.max(axis=1, keepdims=True)
-        if 4 * tops.max() < weights.shape[1]:  # few counts occur, so temper each of them once
+        if self.reads_dataset and 4 * tops.max() < weights.shape[1]:
+            # Few counts occur, so temper each of them once.
             levels = np.minimum(np.arange(tops.max() + 1), tops)
-            sampling.weigh_counts(weights, self.instance.tempered(levels / size))
+            sampling.weigh_counts(weights, self.setting.tempered(levels / size))
         else:
-            weights = self.instance.tempered(weights / size)
+            weights = self.setting.tempered(self.instance.fitted(weights))
         return sampling.draw_from_rows(weights, keys, self.setting.n)
 
     def references(self, keys: Words) -> Indices:
         """Each trial's references."""
         size = (self.setting.dataset_size if self.setting.is_fresh else None) or 0
-        if not self.tempers_each_trial:
+        if not self.builds_law:
             return sampling.draw(self.table, keys, self.setting.n, size)
         parts = blocks(len(keys), self.model_block)
-        return np.concatenate([self._tempered_references(keys[part], size) for part in parts])
+        return np.concatenate([self._references_from_laws(keys[part], size) for part in parts])
 
-    def picks(self, trials: slice) -> Indices:
-        """Each trial's pick."""
-        keys = self.keys(trials)
-        return self.decoder.pick(self.references(keys), keys)
+    def decode(self, trials: slice, counted: int = 0) -> tuple[Indices, Array]:
+        """Return each trial's pick, and the utility calls of those numbered below `counted`."""
+        keys, size = self.keys(trials), self.instance.problem.size
+        references, head = self.references(keys), slice(max(counted - trials.start, 0))
+        if self.compiled is None:
+            picks, calls = np.array(list(map(self._decode_one, references, keys))).T
+            return picks.astype(np.uint32), calls[head]
+        distinct = count_distinct(references[head], size) if head.stop else np.zeros(0)
+        calls = self.compiled.calls(size if self.setting.all_candidates else distinct, distinct)
+        return self.compiled.pick(references, keys), calls
+
+    def _decode_one(self, references: Indices, key: np.uint64) -> tuple[int, int]:
+        """Run the plain definition. Ties are drawn as the compiled forms draw them."""
+        scores = self.instance.decode(references, lambda: np.random.default_rng(word(key, DECODER)))
+        names = scores.candidates.astype(np.uint32)
+        return pick_best(scores.values[None], names, np.array([key]))[0], scores.calls
 
     def run(
         self,
@@ -93,20 +109,23 @@ class Engine:
         keep: int = 0,
         advance: Callable[[float], None] | None = None,
     ) -> Picks:
-        """Run the first `trials` trials in flat memory, keeping the first `keep` picks.
+        """Run the first `trials` trials in flat memory, keeping the first `keep` picks and calls.
 
         `advance` is told each further share of the trials that is done.
         """
-        block = self.decoder.block
-        if self.tempers_each_trial:
+        block = self.compiled.block if self.compiled else min(block_of_trials(self.setting.n), 256)
+        if self.builds_law:
             block = min(block, 64 * self.model_block)
         counts, first = np.zeros(self.instance.problem.size, np.int64), np.empty(keep, np.uint32)
-        done = 0
-        for picks in ordered_map(self.picks, blocks(trials, block), threads):
+        done, calls = 0, np.empty(keep)
+        for picks, asked in ordered_map(
+            partial(self.decode, counted=keep), blocks(trials, block), threads
+        ):
             np.add.at(counts, picks, 1)
             if done < keep:
                 first[done : done + len(picks)] = picks[: keep - done]
+                calls[done : done + len(picks)] = asked
             done += len(picks)
             if advance is not None:
                 advance(len(picks) / trials)
-        return Picks(counts, first)
+        return Picks(counts, first, calls)

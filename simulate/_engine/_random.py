@@ -13,7 +13,7 @@ from mbr_regret._core.compiled import compiled
 Words = NDArray[np.uint64]
 
 # The uses of randomness within a trial. Each has its own stream, keyed by word(trial key, use).
-REFERENCES, DATASET, DATASET_REST, TIES, SIGNS = range(5)
+REFERENCES, DATASET, DATASET_REST, TIES, SIGNS, DECODER = range(6)
 SECOND_DECODER = np.uint64(0x5555555555555555)  # changes a key, so that ties break independently
 
 

@@ -1,4 +1,4 @@
-"""Kernels that draw references: a row of hypothesis numbers for each trial key."""
+"""Compiled loops that draw references: a row of hypothesis numbers for each trial key."""
 
 from typing import Any
 

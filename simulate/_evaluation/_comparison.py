@@ -3,8 +3,10 @@
 import numpy as np
 
 from mbr_regret._core.types import Array
-from mbr_regret.bounds import Claim
+from mbr_regret.bounds import Assumption, Claim
+from mbr_regret.simulate._evaluation._constants import INPUTS_OF_THE_LAW
 from mbr_regret.simulate._evaluation._quantities import Quantities, Quantity
+from mbr_regret.simulate._instance import Instance
 
 
 def subject(claim: Claim) -> str:
@@ -17,18 +19,28 @@ def _input(name: str, delta: float, quantities: Quantities) -> Quantity:
     return value(delta) if callable(value) else value
 
 
-def bound_of(claim: Claim, delta: float, quantities: Quantities) -> Array | None:
-    """The claim's bound, as a number or for each trial; None if it does not speak of the setting.
+def _applies(claim: Claim, instance: Instance) -> bool:
+    """Return whether a claim is about this decoder and this kind of model.
 
-    A published claim speaks even where its assumptions fail. A sound one does not.
+    A sound claim needs all its assumptions. Any other is shown even where the problem fails one,
+    but not for a fitted model that does not declare what the claim needs of it.
     """
-    setting, met = quantities.setting, quantities.instance.assumptions
-    needed = claim.assumptions if claim.family == "sound" else claim.scope
-    if claim.decoder != setting.decoder or not met.issuperset(needed):
+    setting = instance.setting
+    needed = set(claim.assumptions if claim.family == "sound" else claim.scope)
+    if setting.dataset_size is not None and not setting.model.is_empirical:
+        needed |= {Assumption.EMPIRICAL, Assumption.FRESH_DATASET} & set(claim.assumptions)
+        if setting.is_fresh and not INPUTS_OF_THE_LAW.isdisjoint(claim.inputs):
+            return False
+    return claim.decoder in (setting.rule, setting.decoder) and instance.assumptions >= needed
+
+
+def bound_of(claim: Claim, delta: float, quantities: Quantities) -> Array | None:
+    """Return the claim's bound, as a number or for each trial, or None if it does not apply."""
+    if not _applies(claim, quantities.instance):
         return None
-    arrays = {}
+    arrays, is_fresh = {}, quantities.setting.is_fresh
     for name in claim.inputs:
-        if name == "dataset_size" and name not in claim.required and not setting.is_fresh:
+        if name == "dataset_size" and name not in claim.required and not is_fresh:
             continue  # a fixed D is one stage
         if (value := _input(name, delta, quantities)) is not None:
             arrays[name] = np.asarray(value, dtype=np.float64)

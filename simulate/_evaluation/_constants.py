@@ -12,6 +12,12 @@ from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._transport import total_variation
 from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility
 
+# These need the mean law of the references, which with a fresh D only an empirical model gives.
+INPUTS_OF_THE_LAW = {
+    *("model_gap", "mmd", "tv", "p_max", "spread", "variance"),
+    *("tail_gap", "coverage_gap", "mean_coverage_gap"),
+}
+
 
 class Constants:
     """Each attribute is named as in `bounds._inputs`; a method takes delta; None means undefined.
@@ -22,18 +28,14 @@ class Constants:
 
     def __init__(self, instance: Instance) -> None:
         self.instance, self.setting, self.utility = instance, instance.setting, instance.utility
-        self.n, self.dataset_size, self.d = (
-            self.setting.n,
-            self.setting.dataset_size,
-            self.setting.d,
-        )
-        self.size = instance.problem.size
+        self.n, self.dataset_size = self.setting.n, self.setting.dataset_size
+        self.size, self.d = instance.problem.size, self.setting.d
         self._second_stage = (self.dataset_size if self.setting.is_fresh else None) or np.inf
         self._noise = math.sqrt(1 / self.n + 1 / self._second_stage)
 
     @cached_property
     def _law(self) -> Array:
-        return self.instance.tempered(self.instance.p_model)
+        return self.setting.tempered(self.instance.p_model)
 
     @cached_property
     def _values(self) -> Array:
@@ -90,14 +92,19 @@ class Constants:
     def mean_coverage_gap(self) -> float:
         return mean_coverage_gap(self._gaps, self._law, self._noise)
 
+    @property
+    def _true_and_proxy(self) -> tuple[Array, Array] | None:
+        """The true embeddings and those that the decoder sees, if there is such a proxy."""
+        true, proxy = self.utility, self.instance.decoding_utility
+        if isinstance(true, EmbeddingUtility) and isinstance(proxy, EmbeddingUtility):
+            return None if proxy is true else (true.embeddings, proxy.embeddings)
+        return None
+
     @cached_property
     def embedding_error(self) -> float | None:
-        true, proxy = self.utility, self.instance.decoding_utility
-        if proxy is true or not (
-            isinstance(true, EmbeddingUtility) and isinstance(proxy, EmbeddingUtility)
-        ):
+        if (pair := self._true_and_proxy) is None:
             return None
-        moves = (true.embeddings[b] - proxy.embeddings[b] for b in blocks(self.size, 4096))
+        moves = (pair[0][b] - pair[1][b] for b in blocks(self.size, 4096))
         return max(float(np.linalg.norm(move, axis=1).max()) for move in moves)
 
     @cached_property

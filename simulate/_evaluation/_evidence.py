@@ -43,12 +43,13 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One replicate of one setting."""
+    """One replicate of one setting. `utility_calls` is the mean over the first `term_trials`."""
 
     regret: Tally
     max_regret: float
     distances: dict[str, float]
     evidence: list[Evidence]
+    utility_calls: float | None
 
 
 def measure(
@@ -74,7 +75,8 @@ def measure(
         for name in ("wd", "wd_temperature")
         if name in used
     }
-    return Outcome(regret, float(instance.regrets.max()), distances, evidence)
+    calls = float(picks.calls[: setting.term_trials].mean()) if setting.term_trials else None
+    return Outcome(regret, float(instance.regrets.max()), distances, evidence, calls)
 
 
 def _try(

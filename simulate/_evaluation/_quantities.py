@@ -1,5 +1,6 @@
 """What claims bound, and the inputs of theirs that change from trial to trial."""
 
+import hashlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
@@ -12,7 +13,6 @@ from mbr_regret._core.types import Array
 from mbr_regret.simulate._evaluation._constants import Constants
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._transport import distance, total_variation
-from mbr_regret.simulate._utility import EmbeddingUtility
 
 # A number; an array with an entry for each of the first trials; or None if it is not defined here.
 Quantity = float | Array | None
@@ -46,14 +46,14 @@ class Quantities(Constants):
         parts = blocks(count, block or 2**19 // self.size)
         return np.concatenate(list(ordered_map(measure, parts, self.threads))) if count else None
 
-    def _distance(self, label: object, pair: Callable[[Array], tuple[Array, Array]]) -> Quantity:
+    def _distance(self, pair: Callable[[Array], tuple[Array, Array]]) -> Quantity:
         """WD between the two distributions that `pair` makes of P_model."""
         setting = self.setting
         if not setting.is_fresh:
-            known = self.instance.distances
-            name = (label, setting.model, setting.dataset_size, setting.model_error, setting.cost)
+            known, (p, q) = self.instance.distances, pair(self.instance.p_model)
+            # Keyed by the distributions themselves, so that no model can get another's distance.
+            name = setting.cost, hashlib.sha256(p.tobytes() + q.tobytes()).digest()
             if name not in known:
-                p, q = pair(self.instance.p_model)
                 known[name] = distance(self.utility, p, q, setting.cost, self.threads)
             return known[name]
         if setting.cost == "discrete":
@@ -71,15 +71,13 @@ class Quantities(Constants):
     @cached_property
     def wd(self) -> Quantity:
         """WD(P_human, P_model)."""
-        return self._distance("human", lambda p: (self.instance.problem.p_human, p))
+        return self._distance(lambda p: (self.instance.problem.p_human, p))
 
     @cached_property
     def wd_temperature(self) -> Quantity:
         """WD(P_model, P_model^t)."""
-        if self.setting.temperature is None:
-            return None
-        label = (self.setting.temperature, self.setting.temperature_kind)
-        return self._distance(label, lambda p: (p, self.instance.tempered(p)))
+        tempered = self.setting.tempered
+        return self._distance(lambda p: (p, tempered(p))) if tempered else None
 
     @cached_property
     def temperature_gap(self) -> Quantity:
@@ -87,26 +85,23 @@ class Quantities(Constants):
 
         def measure(part: slice) -> Array:
             models = self.trials.models(part)
-            error = self.utility.expected(self.instance.tempered(models) - models)
+            error = self.utility.expected(self.setting.tempered(models) - models)
             gaps: Array = error.max(axis=1) - error[:, self.instance.best]
             return gaps
 
-        return None if self.setting.temperature is None else self._per_trial(measure)
+        return self._per_trial(measure) if self.setting.tempered else None
 
     @cached_property
     def alpha_err(self) -> Quantity:
         """As printed: the largest |a(y) - a'(y')| over all pairs y, y' of a trial's references."""
-        true, proxy = self.utility, self.instance.decoding_utility
-        if proxy is true or not (
-            isinstance(true, EmbeddingUtility) and isinstance(proxy, EmbeddingUtility)
-        ):
+        if (pair := self._true_and_proxy) is None:
             return None
 
         def measure(part: slice) -> Array:
             drawn = self.trials.frequencies(part) > 0
             names = np.packbits(drawn, axis=1)  # trials that drew the same hypotheses share a value
             _, first, places = np.unique(names.view(f"V{names.shape[1]}").ravel(), True, True)
-            values = [_farthest(true.embeddings[y], proxy.embeddings[y]) for y in drawn[first]]
+            values = [_farthest(pair[0][y], pair[1][y]) for y in drawn[first]]
             errors: Array = np.array(values)[places]
             return errors
 

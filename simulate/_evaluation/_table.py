@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import median, stdev
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mbr_regret._core.statistics import (
@@ -25,7 +26,7 @@ REGRET_COLUMNS = (
     *("regret_mean", "regret_mean_se", "regret_mean_sd", "regret_mean_min", "regret_mean_max"),
     *("regret_quantile", "regret_quantile_low", "regret_quantile_high"),
     *("regret_quantile_min", "regret_quantile_max", "max_regret", "wd", "wd_temperature"),
-    "precision_met",
+    *("precision_met", "utility_calls"),
 )
 CLAIM_COLUMNS = (
     *("claim", "family", "bounded", "bound", "bound_min", "bound_max", "measured", "tightness"),
@@ -58,7 +59,7 @@ def tabulate(
     table = pd.DataFrame(rows)
     results = [*REGRET_COLUMNS, *CLAIM_COLUMNS]
     settings = [column for column in table.columns if column not in results]
-    settings.sort(key=lambda column: not column.startswith("world"))
+    settings.sort(key=lambda column: (not column.startswith("world"), column == "delta"))
     table = table.reindex(columns=[*settings, *results])
     return table.astype(dict.fromkeys(_WHOLE, "Int64"))
 
@@ -105,6 +106,7 @@ def _regret_columns(outcomes: Sequence[Outcome], delta: float) -> Values:
         "regret_quantile_min": min(quantiles),
         "regret_quantile_max": max(quantiles),
         "max_regret": worst,
+        "utility_calls": float(np.array([o.utility_calls for o in outcomes], float).mean()),
         **{name: median(o.distances[name] for o in outcomes) for name in outcomes[0].distances},
     }
 
@@ -131,7 +133,7 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> V
         "vacuous_replicates": vacuous,
         **_judge(evidence),
     }
-    if first.over_dataset and regret["model"] == "empirical_fixed":
+    if first.over_dataset and regret["wd_trials"] is None:  # only a fresh D has that key
         row |= {"verdict": None, "violated_replicates": None}
         row |= {"note": "no verdict: its probability is over D, which is fixed"}
     return row

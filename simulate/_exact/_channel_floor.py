@@ -2,17 +2,22 @@
 
 from typing import Any
 
-from mbr_regret._core.checks import known_keys
 from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import takes
 from mbr_regret._core.tolerances import tied
-from mbr_regret.simulate._decoders._channel import channel_scores
+from mbr_regret.simulate._decoders._channel import Channel
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._run import draw_problem
-from mbr_regret.simulate._setting import KEYS, Setting
+from mbr_regret.simulate._setting import SETTING_OPTIONS, Setting
 from mbr_regret.simulate._worlds._world import World
 
+_DEFAULTS = {"model": "human", "decoder": "channel"}
 
+
+@takes(
+    {key: o._replace(default=_DEFAULTS.get(key, o.default)) for key, o in SETTING_OPTIONS.items()}
+)
 def channel_floor(world: World | Problem, **setting: Any) -> float:
     """The regret of `decoder=channel` as n grows without limit, computed with no sampling.
 
@@ -21,12 +26,12 @@ def channel_floor(world: World | Problem, **setting: Any) -> float:
     `simulate`; `model` defaults to `human`, and cannot be `empirical`, which is redrawn.
     A `World` stands for its first replicate.
     """
-    known_keys(setting, KEYS)
-    setting = {"model": "human", "decoder": "channel", **setting}
-    chosen = Setting(world, **setting)
-    if chosen.channel is None or chosen.is_fresh:
-        raise InputError("channel_floor needs decoder=channel and any model but empirical.")
+    chosen = Setting.of(world, **_DEFAULTS | setting)
+    if not isinstance(chosen.decoder, Channel) or chosen.is_fresh:
+        raise InputError("channel_floor needs decoder=channel and a model that is not redrawn.")
     instance = Instance(chosen, draw_problem(world, chosen.d, 0))
-    law = instance.tempered(instance.p_model)[None]
-    (scores,) = channel_scores(chosen.channel, instance.decoding_utility, law, chosen.candidates)
-    return float(instance.regrets[tied(scores)].min())
+    law = chosen.tempered(instance.p_model)[None]
+    scores = chosen.decoder._count_scores(instance.decoding_utility, chosen.all_candidates, law)
+    if scores is None:
+        raise InputError("channel_floor needs negative=refuse.")
+    return float(instance.regrets[tied(scores[0])].min())

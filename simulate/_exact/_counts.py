@@ -3,6 +3,8 @@
 For problems with few hypotheses. The cost of a trial does not depend on n.
 """
 
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +12,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.statistics import normalised
 from mbr_regret._core.tolerances import tied
 from mbr_regret._core.types import Array, Integers, Mask
 from mbr_regret.bounds._internal import binomial_window
-from mbr_regret.simulate._decoders._channel import channel_scores
 from mbr_regret.simulate._instance import Instance
+
+_MOST_SEQUENCES = 10**5  # that a decoder's plain definition is run on
 
 
 class TooLargeError(Exception):
@@ -55,17 +60,42 @@ def _modes(counts: Integers) -> Mask:
     return tied(counts.astype(np.float64))
 
 
-def _winners(instance: Instance, counts: Integers) -> Mask:
-    """For each row of counts, the hypotheses that tie for the decoder's pick."""
-    if instance.setting.decoder == "map":
-        return _modes(counts)
-    if channel := instance.setting.channel:
-        utility, candidates = instance.decoding_utility, instance.setting.candidates
-        return tied(channel_scores(channel, utility, counts.astype(np.float64), candidates))
-    scores = instance.decoding_utility.expected(counts / instance.setting.n)
-    return tied(
-        scores if instance.setting.candidates == "all" else np.where(counts, scores, -np.inf)
+def _pick_chances(instance: Instance, counts: Integers) -> Array:
+    """Return, for each row of reference counts, the chance that each hypothesis is picked."""
+    setting, utility = instance.setting, instance.decoding_utility
+    scores = setting.decoder._count_scores(utility, setting.all_candidates, counts.astype(float))
+    return (
+        _plain_chances(instance, counts)
+        if scores is None
+        else normalised(tied(scores).astype(float))
     )
+
+
+def _plain_chances(instance: Instance, counts: Integers) -> Array:
+    """Run the decoder's plain definition on each way to draw the references.
+
+    Given the counts, every order is equally likely, so the orders are averaged.
+    """
+    decoder, n = instance.setting.decoder, instance.setting.n
+    rows, places = np.unique(counts, axis=0, return_inverse=True)
+    support, row_of = np.flatnonzero(rows.any(axis=0)), {r.tobytes(): i for i, r in enumerate(rows)}
+    draws: Iterable[Any] = (np.repeat(support, row[support]) for row in rows)
+    if not decoder.ignores_order:
+        if max(n, len(support) ** min(n, 64)) > _MOST_SEQUENCES:
+            raise TooLargeError(" If the decoder ignores the references' order, set ignores_order.")
+        draws = map(np.array, itertools.product(support, repeat=n))
+
+    def refuse() -> Generator:
+        raise InputError(f"decoder={decoder.name} is random, so its picks cannot be enumerated.")
+
+    chances = np.zeros(rows.shape)
+    for references in draws:
+        if (
+            row := row_of.get(np.bincount(references, minlength=rows.shape[1]).tobytes())
+        ) is not None:
+            scores = instance.decode(references, refuse)
+            chances[row, scores.candidates] += normalised(tied(scores.values).astype(float))
+    return normalised(chances)[places.ravel()]
 
 
 def sample_counts(instance: Instance, trials: int, rng: Generator) -> Counts:
@@ -73,11 +103,11 @@ def sample_counts(instance: Instance, trials: int, rng: Generator) -> Counts:
     setting, p = instance.setting, instance.p_model
     models = np.broadcast_to(p, (trials, len(p)))
     if setting.is_fresh and setting.dataset_size:
-        models = _multinomial(rng, setting.dataset_size, models) / setting.dataset_size
-    counts = _multinomial(rng, setting.n, instance.tempered(models))
+        models = instance.fitted(_multinomial(rng, setting.dataset_size, models))
+    counts = _multinomial(rng, setting.n, setting.tempered(models))
     picks, modes = (
         (ties + ties * rng.random(counts.shape)).argmax(axis=1)
-        for ties in (_winners(instance, counts), _modes(counts))
+        for ties in (_pick_chances(instance, counts) > 0, _modes(counts))
     )
     return Counts(instance, np.full(trials, 1 / trials), picks, modes, counts, models, rng)
 
@@ -97,17 +127,17 @@ def enumerate_counts(instance: Instance, limit: int) -> Counts:
     models, weights, most = instance.p_model[None], np.ones(1), limit // instance.problem.size
     if setting.is_fresh and setting.dataset_size:
         _, datasets, weights = _multinomial_law(setting.dataset_size, models, most)
-        models = datasets / setting.dataset_size
-    model, counts, chances = _multinomial_law(setting.n, instance.tempered(models), most)
+        models = instance.fitted(datasets)
+    model, counts, chances = _multinomial_law(setting.n, setting.tempered(models), most)
     weights = weights[model] * chances
-    winners = _winners(instance, counts)
-    if winners.sum() > 4 * most:
+    winners = _pick_chances(instance, counts)
+    if np.count_nonzero(winners) > 4 * most:
         raise TooLargeError
     rows, picks = np.nonzero(winners)
     tied_modes = _modes(counts)
     split, modes = np.nonzero(tied_modes[rows])
     rows, picks = rows[split], picks[split]
-    weights = (weights / winners.sum(axis=1) / tied_modes.sum(axis=1))[rows]
+    weights = (weights / tied_modes.sum(axis=1))[rows] * winners[rows, picks]
     return Counts(instance, weights, picks, modes, counts[rows], models[model[rows]])
 
 

@@ -1,110 +1,92 @@
-"""Families of synthetic problems."""
+"""A family of problems with its size and seed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, make_dataclass
+from functools import cached_property
+from typing import Any
 
-import numpy as np
-from numpy.random import Generator
-
-from mbr_regret._core.checks import FRACTION, NON_NEGATIVE, POSITIVE, Domain, one_of, whole
+from mbr_regret._core.checks import whole
+from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
-from mbr_regret._core.options import check_keys, key
+from mbr_regret._core.options import (
+    Options,
+    choice,
+    component_values,
+    first_in_order,
+    option,
+    options_of,
+    select,
+    with_options,
+)
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Array
+from mbr_regret._core.types import Values
 from mbr_regret.simulate._problem import Problem
-from mbr_regret.simulate._utility import MatrixUtility
-from mbr_regret.simulate._worlds import _generators as make
-
-_CONCENTRATION = Domain("a number above 0, up to 1e100", lambda x: (x > 0) & (x <= 1e100))
-
-
-class _Distribution(NamedTuple):
-    keys: tuple[str, ...]
-    draw: Callable[["World", Generator, Array], Array]  # (world, rng, points)
-
-
-class _Family(NamedTuple):
-    keys: tuple[str, ...]
-    draw: Callable[["World", Generator, Array, Array], Array] | None  # (..., points, P_human)
-    is_kernel: bool = False
-
-
-DISTRIBUTIONS = {
-    "dirichlet": _Distribution(
-        ("concentration",), lambda w, rng, x: rng.dirichlet(np.full(w.size, w.concentration))
-    ),
-    "zipf": _Distribution(("exponent",), lambda w, rng, x: make.zipf(w.size, w.exponent)),
-    "uniform": _Distribution((), lambda w, rng, x: np.full(w.size, 1 / w.size)),
-    "multimodal": _Distribution(
-        ("modes", "mode_width"), lambda w, rng, x: make.multimodal(rng, x, w.modes, w.mode_width)
-    ),
-}
-
-# A family draws a utility matrix, or has None and uses the points as embeddings.
-FAMILIES = {
-    "embedding": _Family(("min_norm",), None),
-    "kernel": _Family(
-        ("min_norm", "bandwidth"), lambda w, rng, x, p: make.gaussian_kernel(x, w.bandwidth), True
-    ),
-    "symmetric": _Family(("bonus",), lambda w, rng, x, p: make.symmetric_matrix(rng, p, w.bonus)),
-    "asymmetric": _Family(("bonus",), lambda w, rng, x, p: make.asymmetric_matrix(rng, p, w.bonus)),
-}
+from mbr_regret.simulate._worlds._families import FAMILIES, Family
 
 
 @dataclass(frozen=True)
-class World:
-    """A recipe for random problems. The default is the paper's embedding world.
+class _Recipe(Options):
+    family: Family = choice("embedding", FAMILIES, Family, "the family of problems")
+    size: int = option(10_000, whole(1), "number of hypotheses")
+    seed: int = option(0, whole(0), "seed of the world, its model and a fixed D")
 
-    `family` is the key `world` on the command line, and the other fields are `world.size` and so
-    on; docs/simulation.md defines them.
+
+# `World` has a field for every key of every family. Those of format version 1 come first, in order.
+FORMAT_1_WORLD_KEYS = (
+    *("family", "size", "human", "concentration", "exponent", "modes", "mode_width"),
+    *("min_norm", "bandwidth", "bonus", "seed"),
+)
+WORLD_OPTIONS = first_in_order(options_of(_Recipe), FORMAT_1_WORLD_KEYS)
+_FIELDS = [(key, Any, declared.field()) for key, declared in WORLD_OPTIONS.items()]
+_Fields: Any = make_dataclass("_Fields", _FIELDS, bases=(Options,), frozen=True)
+
+
+@dataclass(frozen=True)
+class World(_Fields):  # type: ignore[misc]
+    """A recipe for random problems. The default is the paper's world.
+
+    On the command line `family` is the key `world`, and the others are `world.size` and so on.
+    A key that the family does not use has no effect. `family` may also be a `Family` of your own.
+
+    Args:
+        {options}
+
+    Example:
+        >>> World("kernel", size=50, human="zipf").draw()
+        <Problem: 50 hypotheses, a utility matrix, p_model>
     """
 
-    family: str = key("embedding", one_of(FAMILIES), "the kind of utility")
-    size: int = key(10_000, whole(1), "number of hypotheses")
-    human: str = key("dirichlet", one_of(DISTRIBUTIONS), "P_human: " + ", ".join(DISTRIBUTIONS))
-    concentration: float = key(1.0, _CONCENTRATION, "of the Dirichlet; smaller is more uneven")
-    exponent: float = key(1.0, NON_NEGATIVE, "of the Zipf law")
-    modes: int = key(3, whole(1, 1000), "number of bumps in multimodal")
-    mode_width: float = key(0.02, POSITIVE, "share of the hypotheses in a bump")
-    min_norm: float | None = key(None, FRACTION, "shortest embedding (1, or 0 when d=1)")
-    bandwidth: float = key(0.5, POSITIVE, "of the Gaussian kernel")
-    bonus: float = key(0.1, FRACTION, "weight of P_human in a matrix utility")
-    seed: int = key(0, whole(0), "seed of the world, its model and a fixed D")
+    __doc__ = with_options(__doc__, WORLD_OPTIONS)
+    _prefix = "world."
 
-    def __post_init__(self) -> None:
-        check_keys(self, "world.")
+    @cached_property
+    def _family(self) -> Family:
+        return select(_Recipe, dict(vars(self))).family
 
     def draw(self, d: int = 4, replicate: int = 0) -> Problem:
-        """One problem. Its own `p_model` is a second draw from the family of P_human."""
+        """Return one problem, the same each time for the same arguments.
+
+        Args:
+            d: The dimension of the points.
+            replicate: Which of the world's independent draws to return.
+        """
         d, replicate = whole(1)("d", d), whole(0)("replicate", replicate)
         require_memory(self._bytes(d), f"world.size={self.size} with d={d}")
-
-        def rng(use: str) -> Generator:
-            return generator(use, self.seed, replicate)
-
-        family, distribution = FAMILIES[self.family], DISTRIBUTIONS[self.human]
-        min_norm = float(d > 1) if self.min_norm is None else self.min_norm
+        family = self._family
         with serial_blas():
-            points = make.orthant_points(rng("points"), self.size, d, min_norm)
-            p_human = distribution.draw(self, rng("p_human"), points)
-            p_model = distribution.draw(self, rng("p_model"), points)
-            if family.draw is None:
-                return Problem(p_human, embeddings=points, p_model=p_model)
-            matrix = family.draw(self, rng("utility"), points, p_human)
-        problem = Problem(p_human, utility=matrix, p_model=p_model)
-        problem._utility = MatrixUtility(matrix, known_kernel=family.is_kernel)
+            problem = family.draw(self.size, d, lambda use: generator(use, self.seed, replicate))
+        if (problem.size, problem.embeddings is not None) != (self.size, family.has_embeddings):
+            raise InputError(
+                f"world={family.name} drew {problem}, but world.size is {self.size} and its "
+                f"has_embeddings is {family.has_embeddings}."
+            )
         return problem
 
-    @property
-    def _has_embeddings(self) -> bool:
-        return FAMILIES[self.family].draw is None
-
     def _bytes(self, d: int) -> int:
-        return 8 * self.size * (d + 20 + (0 if self._has_embeddings else self.size))
+        return int(8 * self.size * (d + 20 + (0 if self._family.has_embeddings else self.size)))
 
-    def _columns(self) -> dict[str, Any]:
-        """The keys that have an effect in this world."""
-        used = ("size", "human", *DISTRIBUTIONS[self.human].keys, *FAMILIES[self.family].keys)
-        return {"world": self.family} | {f"world.{k}": getattr(self, k) for k in (*used, "seed")}
+    def _columns(self) -> Values:
+        """Return the keys that have an effect in this world, as columns of a table."""
+        own = component_values("world", self._family, FAMILIES)
+        keys = {"world": own.pop("world"), "size": self.size, **own, "seed": self.seed}
+        return {key if key.startswith("world") else f"world.{key}": keys[key] for key in keys}

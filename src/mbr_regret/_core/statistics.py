@@ -1,5 +1,6 @@
 """Estimates with 95% intervals."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,12 +43,10 @@ def pooled_mean(means: Sequence[float], errors: Sequence[float]) -> tuple[float,
 
 
 def _binomial_quantile(level: float, trials: int, p: float) -> int:
-    """The least k with P(Binomial(trials, p) <= k) >= level."""
-    low, high = -1, trials
-    while high - low > 1:
-        k = (low + high) // 2
-        low, high = (low, k) if special.betaincc(k + 1, trials - k, p) >= level else (k, high)
-    return high
+    """Return `scipy.stats.binom.ppf`, without the time that importing scipy.stats takes."""
+    return bisect.bisect_left(
+        range(trials), level, key=lambda k: float(special.betaincc(k + 1, trials - k, p))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,3 +105,9 @@ class Tally:
         many = _binomial_quantile(1 - ALPHA / 2, self.size, tail)
         low = self._below_top(many) if many < self.size else support.low
         return Interval(low, self._below_top(few - 1) if few > 0 else support.high)
+
+
+def normalised(weights: Array) -> Array:
+    """Return a vector of weights, or each row of them, divided by its sum."""
+    p: Array = weights / weights.sum(axis=-1, keepdims=True)
+    return p

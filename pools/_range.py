@@ -1,0 +1,52 @@
+"""The range of a utility, which bounds and certificates are scaled by."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbr_regret._core.checks import as_list
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Option
+from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
+from mbr_regret._core.types import Array
+
+
+class Range(NamedTuple):
+    """The least and the greatest value that a utility can take."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def checked(cls, key: str, value: Any) -> "Range":
+        ends = as_list(key, value)
+        numeric = len(ends) == 2 and all(isinstance(end, int | float | np.number) for end in ends)
+        if not (numeric and -1e50 < ends[0] < ends[1] < 1e50):
+            raise InputError(
+                f"{key}={value} is not allowed: {key} must be [low,high] "
+                "within 1e50, such as [0,100]."
+            )
+        return cls(float(ends[0]), float(ends[1]))
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def holds(self, least: float, greatest: float) -> bool:
+        """Whether values from `least` to `greatest` are inside, but for rounding."""
+        return bool(max(self.low - least, greatest - self.high) <= FLOAT32_TOLERANCE * self.width)
+
+    def rescaled(self, matrix: Array) -> Array:
+        """With the range as 0 to 1, and without the rounding that left it."""
+        unit = (matrix - self.low) / self.width
+        return np.clip(unit, 0, 1) if self.holds(matrix.min(), matrix.max()) else unit
+
+    def request(self, least: float, greatest: float) -> str:
+        """The sentence that asks for the true range."""
+        return (
+            f"the utility runs from {least:.6g} to {greatest:.6g}, outside [{self.low:g}, "
+            f"{self.high:g}]: give its range, as in range=[0,100]"
+        )
+
+
+RANGE = Option((0, 1), Range.checked, "the least and the greatest possible utility", "Utility")

@@ -1,0 +1,71 @@
+"""A source of a corpus as the input of a decoder, and the keys that choose the decoder."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from mbr_regret._core.errors import InputError
+from mbr_regret._core.options import Options, choice, options_of
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.types import Array, Positions, Values
+from mbr_regret.pools._pool import Distinct
+from mbr_regret.pools._scored import Relation, Scored, firsts
+from mbr_regret.simulate import Decoder, Samples
+from mbr_regret.simulate._internal import DECODERS
+
+
+@dataclass(frozen=True)
+class DecoderChoice(Options):
+    """The decoder of `decode` and `audit`. Giving one of a decoder's own keys chooses it."""
+
+    decoder: Decoder = choice(None, DECODERS, Decoder, "the decoder (mbr)", topic="Decoder")
+
+    @classmethod
+    def _complete(cls, values: Values) -> Values:
+        chosen = values.get("decoder")
+        for name, kind in DECODERS.items():
+            for key, declared in options_of(kind).items():
+                value = values.get(key)
+                if value is not None and (declared.default is None or value != declared.default):
+                    chosen = name if chosen is None else chosen
+                    if chosen != name:
+                        raise InputError(f"{key}={value} needs decoder={name}.")
+        return values | {"decoder": "mbr" if chosen is None else chosen}
+
+
+def reference_numbers(source: Scored) -> Positions:
+    """Return a number for each distinct reference: an equal candidate's row, or one past them."""
+    height, width = source.rows.max() + 1, source.columns.max() + 1
+    if source.relation is Relation.SAME:
+        return np.arange(width)
+    if source.pool is None or not source.pool.pseudo_references:
+        return np.arange(height, height + width)
+    places = Distinct.of([*source.pool.samples, *source.pool.pseudo_references]).places
+    return places[len(source.rows) :][firsts(source.columns)]
+
+
+def as_samples(source: Scored, seed: int = 0, position: int = 0) -> Samples:
+    """Return what a decoder sees of the source at this position in a corpus.
+
+    Entries come from its matrix if that has them, and otherwise from its utility, when asked for.
+    """
+    numbers, pool = reference_numbers(source), source.pool
+    column_of = np.full(len(source.rows) + len(numbers), -1)
+    column_of[numbers] = np.arange(len(numbers))
+    texts = Distinct.of([*pool.samples, *pool.pseudo_references]).texts if pool else []
+
+    def entries(rows: Positions, references: Positions) -> Array:
+        if rows.max() < len(source.matrix) and column_of[references].min() >= 0:
+            return cast(Array, source.matrix[np.ix_(rows, column_of[references])])
+        if source.utility is None or pool is None:
+            raise InputError(
+                f"The decoder needs u(reference, hypothesis), and the matrix of source {source.id} "
+                "is not of candidates against themselves. Use reading=joint, or a pool with a "
+                "utility."
+            )
+        return source.utility([texts[y] for y in rows], [texts[y] for y in references], pool.source)
+
+    make_rng = partial(generator, "decode", seed, position)
+    return Samples(source.rows, numbers[source.columns], entries, make_rng)

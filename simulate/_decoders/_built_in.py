@@ -1,0 +1,8 @@
+"""The decoders that the key `decoder` names."""
+
+from mbr_regret._core.options import by_name
+from mbr_regret.simulate._decoders._channel import Channel
+from mbr_regret.simulate._decoders._map import MAP
+from mbr_regret.simulate._decoders._mbr import MBR
+
+DECODERS = by_name(MBR, MAP, Channel)

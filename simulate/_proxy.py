@@ -1,0 +1,27 @@
+"""Proxy utilities, for `utility_error`."""
+
+import numpy as np
+from numpy.random import Generator
+
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility
+from mbr_regret.simulate._worlds._families import orthant_points
+
+
+def proxy_utility(rng: Generator, utility: FiniteUtility, error: float) -> FiniteUtility:
+    """A utility with a controlled error.
+
+    Each embedding moves a distance `error` towards a random point of `orthant_points`, stopping
+    there if it is nearer, so Assumption 1 carries over from that family. Each entry of a matrix
+    moves by a uniform amount of at most `error`, and stays in [0, 1] if the matrix was.
+    """
+    if isinstance(utility, EmbeddingUtility):
+        size, d = utility.embeddings.shape
+        step = orthant_points(rng, size, d, min_norm=0 if d == 1 else 1)
+        step -= utility.embeddings
+        distance = np.sqrt(np.einsum("yd,yd->y", step, step))
+        step *= np.divide(error, distance, out=np.ones(size), where=distance > error)[:, None]
+        step += utility.embeddings
+        return EmbeddingUtility(step)
+    matrix = rng.uniform(-error, error, utility.matrix.shape)
+    matrix += utility.matrix
+    return MatrixUtility(np.clip(matrix, 0, 1, out=matrix) if utility.in_unit_range else matrix)

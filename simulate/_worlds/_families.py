@@ -1,0 +1,155 @@
+"""Families of problems, chosen by the key `world`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from mbr_regret._core.checks import FRACTION, POSITIVE
+from mbr_regret._core.options import Component, by_name, choice, like, option
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.types import Array, Values
+from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._utility import MatrixUtility
+from mbr_regret.simulate._worlds._human import HUMAN_LAWS, HumanLaw
+
+Streams = Callable[[str], Generator]
+
+_ROWS = 256  # matrices are filled in place, this many rows at a time
+
+
+class Family(Component, ABC):
+    """A way to draw random problems. Subclass it, and pass an instance to `World`.
+
+    Attributes:
+        has_embeddings: Set this to True if the problems have embeddings and not a matrix.
+
+    Example:
+        >>> class Votes(Family):
+        ...     def draw(self, size, d, streams):
+        ...         p_human = streams("p_human").dirichlet(np.ones(size))
+        ...         return Problem(p_human, utility=np.eye(size))
+        >>> World(Votes(), size=5).draw()
+        <Problem: 5 hypotheses, a utility matrix>
+    """
+
+    has_embeddings = False
+
+    @abstractmethod
+    def draw(self, size: int, d: int, streams: Streams) -> Problem:
+        """Return one problem.
+
+        Args:
+            size: The number of hypotheses that it must have.
+            d: The value of the key `d`, which the family may ignore.
+            streams: Gives a NumPy generator for any label, such as "p_human". It starts from the
+                same state for the same label, `world.seed` and replicate.
+        """
+
+
+def orthant_points(rng: Generator, size: int, d: int, min_norm: float = 1.0) -> Array:
+    """Uniform directions with no negative coordinate, and lengths uniform on [min_norm, 1].
+
+    The longest has length 1 and inner products lie in [0, 1], so Assumption 1 holds in any d.
+    """
+    points = rng.standard_normal((size, d))
+    np.abs(points, out=points)
+    lengths = rng.uniform(min_norm, 1, size)
+    points *= (lengths / lengths.max() / np.sqrt(np.einsum("yd,yd->y", points, points)))[:, None]
+    return points
+
+
+@dataclass(frozen=True)
+class _PointFamily(Family):
+    """Hypotheses are random points. The problem's `p_model` is a second draw like P_human."""
+
+    human: HumanLaw = choice("dirichlet", HUMAN_LAWS, HumanLaw, "the law of P_human")
+
+    def draw(self, size: int, d: int, streams: Streams) -> Problem:
+        min_norm = getattr(self, "min_norm", None)  # a key only where the utility depends on it
+        points = orthant_points(streams("points"), size, d, d > 1 if min_norm is None else min_norm)
+        p_human, p_model = (self.human.draw(points, streams(p)) for p in ("p_human", "p_model"))
+        utility = self.utility(points, p_human, streams("utility"))
+        form: Values = {"embeddings" if self.has_embeddings else "utility": utility}
+        return Problem(p_human, p_model=p_model, **form)
+
+    @abstractmethod
+    def utility(self, points: Array, p_human: Array, rng: Generator) -> Array:
+        """Return the utility matrix, or the embeddings if the family has those."""
+
+
+@dataclass(frozen=True)
+class Embedding(_PointFamily):
+    """The inner product of the points, which meets Assumption 1."""
+
+    name, has_embeddings = "embedding", True
+    min_norm: float | None = option(None, FRACTION, "shortest embedding (1, or 0 when d=1)")
+
+    def utility(self, points: Array, p_human: Array, rng: Generator) -> Array:
+        return points
+
+
+@dataclass(frozen=True)
+class GaussianKernel(_PointFamily):
+    """exp(-|x - x'|^2 / (2 bandwidth^2)), which is positive definite (Assumption 2)."""
+
+    name = "kernel"
+    min_norm: float | None = like(Embedding, "min_norm")
+    bandwidth: float = option(0.5, POSITIVE, "of the Gaussian kernel")
+
+    def draw(self, size: int, d: int, streams: Streams) -> Problem:
+        problem = super().draw(size, d, streams)
+        problem._utility = MatrixUtility(problem._utility.rows(slice(None)), known_kernel=True)
+        return problem
+
+    def utility(self, points: Array, p_human: Array, rng: Generator) -> Array:
+        from scipy.spatial.distance import cdist
+
+        matrix = np.empty((len(points), len(points)))
+        for rows in blocks(len(points), _ROWS):
+            with np.errstate(over="ignore"):
+                np.exp(-0.5 * (cdist(points[rows], points) / self.bandwidth) ** 2, out=matrix[rows])
+        return matrix
+
+
+@dataclass(frozen=True)
+class Symmetric(_PointFamily):
+    """Appendix M's matrix: (1 - bonus) U + bonus (w_i + w_j) / 2, with a unit diagonal.
+
+    U is symmetric with uniform entries, and w is P_human over its maximum.
+    """
+
+    name = "symmetric"
+    bonus: float = option(0.1, FRACTION, "weight of P_human in a matrix utility")
+
+    def utility(self, points: Array, p_human: Array, rng: Generator) -> Array:
+        size, lift = len(p_human), self.bonus / 2 * p_human / p_human.max()
+        matrix = np.empty((size, size))
+        for rows in blocks(size, _ROWS):
+            strip = rng.uniform(0, 1 - self.bonus, (rows.stop - rows.start, size - rows.start))
+            strip += lift[rows, None] + lift[rows.start :]
+            square = strip[:, : len(strip)]
+            square[:] = np.triu(square) + np.triu(square, 1).T
+            matrix[rows, rows.start :] = strip
+            matrix[rows.start :, rows] = strip.T
+        np.fill_diagonal(matrix, 1)
+        return matrix
+
+
+@dataclass(frozen=True)
+class Asymmetric(_PointFamily):
+    """(1 - bonus) U + bonus w_i for candidate i, with independent entries and a unit diagonal."""
+
+    name = "asymmetric"
+    bonus: float = like(Symmetric, "bonus")
+
+    def utility(self, points: Array, p_human: Array, rng: Generator) -> Array:
+        matrix = rng.uniform(0, 1 - self.bonus, (len(p_human), len(p_human)))
+        matrix += (self.bonus * p_human / p_human.max())[:, None]
+        np.fill_diagonal(matrix, 1)
+        return matrix
+
+
+FAMILIES = by_name(Embedding, GaussianKernel, Symmetric, Asymmetric)
