@@ -8,7 +8,7 @@ Every claim, published or sound, is an attribute of this package, and `CLAIMS` h
 
 from typing import TYPE_CHECKING
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._certificate import certificate

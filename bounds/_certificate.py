@@ -9,9 +9,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import FRACTION, PROBABILITY, whole
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
 
 _BETS = 0.95 * 0.5 ** np.arange(8)
 _BISECTIONS = 40

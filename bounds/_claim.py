@@ -8,8 +8,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array
 from mbr_regret._core.checks import NON_NEGATIVE, known_keys, one_of
-from mbr_regret._core.types import Array
 from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._inputs import INPUTS, checked_inputs
 

@@ -6,7 +6,7 @@ It compares two formulas, and says nothing about the two regrets.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.bounds._inputs import checked_inputs
 from mbr_regret.bounds._published import theorem2, theorem4
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mbr_regret._core.tolerances import TIE_TOLERANCE
-from mbr_regret._core.types import Array
+from mbr_regret._core import TIE_TOLERANCE, Array
 
 _TIE = 2 * TIE_TOLERANCE  # a candidate this far behind may still win a tie
 _RATES = np.geomspace(1 / 32, 4, 15)  # multiples of the Gaussian choice; any rate is valid

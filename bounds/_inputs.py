@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import (
     COUNT,
     FRACTION,
@@ -16,8 +17,6 @@ from mbr_regret._core.checks import (
     known_keys,
     whole,
 )
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import FRACTION, PROBABILITY, whole
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
 
 MOST_SUMMED = 1e8  # the largest count whose binomial law is summed term by term
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.bounds._assumptions import Assumption as A
 from mbr_regret.bounds._claim import claim
 

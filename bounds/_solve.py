@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import POSITIVE, one_of
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._claim import Claim
 

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import POSITIVE, distinct, known_keys
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Option, takes
-from mbr_regret._core.types import Values
 from mbr_regret.bounds._assumptions import Assumption, numeric_assumptions
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._claim import Claim

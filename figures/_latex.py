@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from mbr_regret._core import InputError
 from mbr_regret._core.checks import whole
-from mbr_regret._core.errors import InputError
 from mbr_regret.figures._reports._page import cell_text
 
 _SYMBOLS = {

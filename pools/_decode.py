@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mbr_regret._core import InputError, Values, first_best, tied
 from mbr_regret._core.checks import PROBABILITY, one_of, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import from_keys, like, option, options_of, takes
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.tolerances import first_best, tied
-from mbr_regret._core.types import Values
 from mbr_regret.pools._certifying import certify, obstacle
 from mbr_regret.pools._channels._explaining import constant_notes, explain
 from mbr_regret.pools._input_warnings import InputWarnings, is_unspaced

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mbr_regret._core.errors import InputError, first_line, missing_extra
+from mbr_regret._core import InputError, first_line, missing_extra
 from mbr_regret._core.files import user_path
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, model_references
 from mbr_regret.pools._utilities._catalogue import lexical_name

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError, shown
-from mbr_regret._core.types import Positions
+from mbr_regret._core import InputError, Positions, shown
 
 MOST_SAMPLES = 100_000  # for one source
 MOST_CHARACTERS = 1_000_000  # in one text

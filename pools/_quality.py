@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array, InputError
 from mbr_regret.pools._pool import texts
 from mbr_regret.pools._utilities import _ngrams
 from mbr_regret.pools._utilities._catalogue import lexical_name, make_utility

@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbr_regret._core import FLOAT32_TOLERANCE, Array, InputError
 from mbr_regret._core.checks import as_list
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Option
-from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
-from mbr_regret._core.types import Array
 
 
 class Range(NamedTuple):

@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbr_regret._core import Array, InputError, shown
 from mbr_regret._core.checks import FRACTION, POSITIVE, whole
-from mbr_regret._core.errors import InputError, shown
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Array
 from mbr_regret.pools._hub import choose_device, load_weights, loading, located, require_neural
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool, texts
 

@@ -6,10 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import Array, InputError, Positions, Values
 from mbr_regret._core.options import Options, choice, options_of
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Array, Positions, Values
 from mbr_regret.pools._pool import Distinct
 from mbr_regret.pools._scored import Relation, Scored, firsts
 from mbr_regret.simulate import Decoder, Samples

@@ -8,8 +8,7 @@ from enum import Enum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array, Positions
+from mbr_regret._core import Array, InputError, Positions
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._reading._matrices import checked_matrix
 from mbr_regret.pools._utilities._catalogue import make_utility

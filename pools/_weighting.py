@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array, InputError
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from mbr_regret._core import Array
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Array
 from mbr_regret.bounds import Assumption, Claim
 from mbr_regret.bounds._internal import numeric_assumptions, sampling_assumptions
 from mbr_regret.simulate._decoders._decoder import Scores

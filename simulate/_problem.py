@@ -4,9 +4,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import probabilities, real_numbers, whole
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
 from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility
 
 

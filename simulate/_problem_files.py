@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret._core.npy import DAMAGE, array_names, read_member
 from mbr_regret.simulate._problem import Problem

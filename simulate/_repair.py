@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import real_numbers
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
-from mbr_regret._core.types import Array
 
 REPAIR_COPIES = 5  # of the matrix, at the peak
 

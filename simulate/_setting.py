@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import NON_NEGATIVE, PROBABILITY, as_list, known_keys, one_of, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import (
     Options,
@@ -19,7 +19,6 @@ from mbr_regret._core.options import (
     options_of,
     values_of,
 )
-from mbr_regret._core.types import Values
 from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.simulate._decoders._built_in import DECODERS
 from mbr_regret.simulate._decoders._channel_score import weight_settings

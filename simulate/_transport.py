@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import one_of, probabilities
 from mbr_regret._core.compiled import compiled
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks, core_count, ordered_map, serial_blas
-from mbr_regret._core.types import Array
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mbr_regret._core import FLOAT32_TOLERANCE, Array, Positions
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
-from mbr_regret._core.types import Array, Positions
 
 Selection = slice | NDArray[np.integer[Any]]
 

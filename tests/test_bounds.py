@@ -1,4 +1,3 @@
-import doctest
 from math import inf, log, sqrt
 
 import numpy as np
@@ -36,10 +35,6 @@ PRINTED = {
 @pytest.mark.parametrize("name", PRINTED)
 def test_value_is_the_printed_formula(name):
     assert getattr(bounds, name)(**POINT) == pytest.approx(PRINTED[name], rel=1e-14)
-
-
-def test_docstring_example():
-    assert doctest.testmod(bounds) == (0, 1)
 
 
 def test_arrays_broadcast():

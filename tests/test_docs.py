@@ -1,14 +1,14 @@
 """The README and the manual, run as they are written."""
 
-import importlib
+import importlib.metadata
 import re
 import shlex
-import tomllib
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import mbr_regret
 from mbr_regret.bounds import CLAIMS
 
 ROOT = Path(__file__).parent.parent
@@ -92,5 +92,6 @@ def test_every_public_name_is_documented(package):
 
 
 def test_the_citation_names_this_version():
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    version = importlib.metadata.version("mbr-regret")
+    assert mbr_regret.__version__ == version
     assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

@@ -11,8 +11,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Transformer
 from hydra.errors import HydraException
 
+from mbr_regret._core import InputError, suggestion
 from mbr_regret._core.checks import known_keys, one_of
-from mbr_regret._core.errors import InputError, suggestion
 from mbr_regret._core.files import user_path
 from mbr_regret.experiments._cli._command import Command
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import as_list
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Option
-from mbr_regret._core.types import Values
 
 OUT = Option(None, None, "folder for the results (a new one under outputs/)", "Run", verbatim=True)
 THREADS = Option(None, None, "threads (all cores); the numbers do not depend on it", "Run")

@@ -11,10 +11,9 @@ from hydra.core.config_store import ConfigStore
 from hydra.errors import MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 
+from mbr_regret._core import InputError, Values, missing_extra, one_line
 from mbr_regret._core.checks import known_keys, one_of
-from mbr_regret._core.errors import InputError, missing_extra, one_line
 from mbr_regret._core.files import user_path
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._arguments import MOST_JOBS, NODES, Line, read_line
 from mbr_regret.experiments._cli._command import Command, Invocation, Launcher, typed
 from mbr_regret.experiments._cli._user_config import search_path

@@ -7,9 +7,9 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from importlib.metadata import version
 
-from mbr_regret._core.errors import InputError, suggestion
+from mbr_regret import __version__
+from mbr_regret._core import InputError, suggestion
 from mbr_regret.experiments._cli._command import Command
 from mbr_regret.experiments._cli._help import command_help, program_help
 
@@ -51,7 +51,7 @@ def run(arguments: Sequence[str]) -> int:
         arguments = ["--help", *arguments[1:]] if list(arguments[:1]) == ["help"] else arguments
         words = [word for word in arguments if not word.startswith("-")]
         if "--version" in arguments:
-            print(version("mbr-regret"))
+            print(__version__)
         elif not arguments or {"-h", "--help"} & set(arguments):
             print(_help(words[0] if words else None))
         elif not words:

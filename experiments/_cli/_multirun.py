@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Values
+from mbr_regret._core import InputError, Values
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._cli._console import show_files
 from mbr_regret.experiments._storage._files import write_table

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
+from mbr_regret._core import InputError, one_line
 from mbr_regret._core.checks import one_of
-from mbr_regret._core.errors import InputError, one_line
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from mbr_regret._core import Values
 from mbr_regret._core.options import Option
-from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, Assumption, bound_table
 from mbr_regret.bounds._internal import INPUT_OPTIONS
 from mbr_regret.experiments._cli._command import OUT, Command

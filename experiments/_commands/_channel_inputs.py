@@ -5,10 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import one_of
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Option, options_of
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import typed_list
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, Corpus
 from mbr_regret.pools import Pool, Utility, make_utility

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core import Values
 from mbr_regret._core.options import select
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import OUT, Command, typed
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job

@@ -9,11 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import flag
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import whole_file
 from mbr_regret._core.options import Options, group, option, options_of, select, values_of
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import typed_list
 from mbr_regret.experiments._cli._console import progress, say
 from mbr_regret.pools import EXAMPLE, Pool, Scored, make_utility, read_matrices, read_pools

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job

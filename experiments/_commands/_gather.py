@@ -1,6 +1,6 @@
 """The `gather` command."""
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
 from mbr_regret.experiments._cli._command import OUT, Command, Invocation

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core import InputError, suggestion
 from mbr_regret._core.checks import distinct, one_of
-from mbr_regret._core.errors import InputError, suggestion
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
 from mbr_regret.experiments._cli._command import OUT, Command, Invocation, typed, typed_list

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.errors import RunError
+from mbr_regret._core import RunError, Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import job_by_job

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option, options_of, select
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import OUT, Command, typed_list
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import job_by_job

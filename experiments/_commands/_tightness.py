@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core import Values
 from mbr_regret._core.checks import flag
 from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.parallel import thread_count
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job

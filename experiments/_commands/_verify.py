@@ -9,13 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import distinct, one_of
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option, from_keys, options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.files import whole_file
-from mbr_regret._core.types import Values
 
 FORMAT_VERSION = 1
 

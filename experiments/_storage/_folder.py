@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.files import PARTIAL
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._storage._files import read_record, write_record
 

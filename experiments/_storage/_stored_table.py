@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret.experiments._storage._spreadsheets import TEXT_COLUMNS, unguarded
 from mbr_regret.pools._internal import DELIMITERS, HEADER_WITHIN, lines, number, rows
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from mbr_regret._core.types import Values
+from mbr_regret._core import Values
 
 
 def summarise(jobs: Sequence[Values]) -> Values:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mbr_regret._core import Values
 from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
 from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
 from mbr_regret._core.parallel import thread_count
-from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, bound_table, crossover_n
 from mbr_regret.simulate import World
 from mbr_regret.simulate._internal import (

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mbr_regret._core import Values
 from mbr_regret._core.checks import whole
 from mbr_regret._core.parallel import serial_blas, thread_count
 from mbr_regret._core.statistics import Interval, Tally, mean_interval
-from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.simulate import Problem, World
 from mbr_regret.simulate._internal import DECODERS, Engine, Instance, Setting, draw_problem

@@ -9,11 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, Claim, two_point_threshold
 from mbr_regret.bounds import Assumption as A
 from mbr_regret.bounds._internal import (

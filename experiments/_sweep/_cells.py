@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from mbr_regret._core import Values
 from mbr_regret._core.statistics import Tally
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._storage._files import read_record, write_record
 from mbr_regret.simulate._internal import (
     FORMAT_1_KEYS,

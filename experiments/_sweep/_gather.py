@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core.errors import RunError, first_line
+from mbr_regret._core import RunError, first_line
 from mbr_regret.experiments._cli._console import show_files
 from mbr_regret.experiments._storage._files import write_figures, write_table
 from mbr_regret.experiments._storage._summaries import summarise, telling_keys

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import PROBABILITY, distinct, one_of
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
-from mbr_regret._core.types import Values
 from mbr_regret.experiments._storage._files import read_record, write_record
 from mbr_regret.experiments._sweep._cells import CellStore
 from mbr_regret.simulate import Problem, World, load_problem

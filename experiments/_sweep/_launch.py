@@ -13,7 +13,7 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from mbr_regret._core.errors import first_line
+from mbr_regret._core import first_line
 from mbr_regret._core.parallel import core_count, exit_with_parent
 from mbr_regret.experiments._cli._command import Launcher
 from mbr_regret.experiments._storage._files import write

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from mbr_regret._core import BOUND_TOLERANCE, Array
 from mbr_regret._core.statistics import Tally, binomial_interval, mean_interval
-from mbr_regret._core.tolerances import BOUND_TOLERANCE
-from mbr_regret._core.types import Array
 from mbr_regret.bounds import Assumption, Claim
 from mbr_regret.simulate import Problem
 from mbr_regret.simulate._internal import (

@@ -7,11 +7,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from mbr_regret._core import BOUND_TOLERANCE, InputError
 from mbr_regret._core.checks import POSITIVE, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Options, option
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.tolerances import BOUND_TOLERANCE
 from mbr_regret.bounds import Assumption as A
 from mbr_regret.bounds._internal import standard_assumptions
 from mbr_regret.experiments._verification._case import Finding, Proposition, judge

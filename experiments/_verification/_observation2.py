@@ -5,8 +5,7 @@ import math
 
 import numpy as np
 
-from mbr_regret._core.tolerances import BOUND_TOLERANCE
-from mbr_regret._core.types import Values
+from mbr_regret._core import BOUND_TOLERANCE, Values
 from mbr_regret.bounds import crossover_n
 from mbr_regret.bounds._internal import theorem2, theorem4
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import optimize
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.experiments._verification._case import (
     Case,
     Proposition,

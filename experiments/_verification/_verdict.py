@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import PROBABILITY, as_list, distinct, flag, one_of, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import exit_with_parent, serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Values
 from mbr_regret.bounds import CLAIMS, Claim
 from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.experiments._verification._case import Case, Finding, Proposition, confirm

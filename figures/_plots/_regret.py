@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
+from mbr_regret._core import InputError
 from mbr_regret._core.checks import known_keys
-from mbr_regret._core.errors import InputError
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures import _style as style
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._plots._regret import claim_style
 

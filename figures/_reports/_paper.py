@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mbr_regret._core.types import Values
+from mbr_regret._core import Values
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures._plots._paper import bound_figure, comparison_figure, crossover_figure
 from mbr_regret.figures._reports._page import Section, report_html, settings_section, span

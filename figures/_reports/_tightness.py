@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from mbr_regret._core.types import Values
+from mbr_regret._core import Values
 from mbr_regret.figures._reports._page import Section, report_html, span
 
 

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mbr_regret._core import BOUND_TOLERANCE, Values
 from mbr_regret._core.memory import memory_limit
 from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
 from mbr_regret._core.statistics import Interval, Tally, mean_interval, pooled_mean
-from mbr_regret._core.tolerances import BOUND_TOLERANCE
-from mbr_regret._core.types import Values
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._source import (
     AuditSettings,

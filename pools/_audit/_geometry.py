@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret._core.tolerances import FLOAT32_TOLERANCE
-from mbr_regret._core.types import Array
+from mbr_regret._core import FLOAT32_TOLERANCE, Array
 
 
 def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:

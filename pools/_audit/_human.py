@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.pools._audit._geometry import mmd
 from mbr_regret.pools._audit._resampling import as_problem, pick_shares
 from mbr_regret.pools._pool import Distinct, Pool

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mbr_regret._core import Array, InputError, Positions
 from mbr_regret._core.checks import distinct, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._samples import as_samples
 from mbr_regret.pools._scored import Relation, Scored

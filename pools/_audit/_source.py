@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mbr_regret._core import first_best
 from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
 from mbr_regret._core.options import option
 from mbr_regret._core.statistics import Tally
-from mbr_regret._core.tolerances import first_best
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.pools._audit._geometry import geometry

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mbr_regret._core.tolerances import QUALITY_TOLERANCE
-from mbr_regret._core.types import Array
+from mbr_regret._core import QUALITY_TOLERANCE, Array
 from mbr_regret.pools._channels._search import PLAIN, Search
 from mbr_regret.pools._channels._tuning import Gain
 from mbr_regret.simulate._internal import TERMS

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from mbr_regret._core.tolerances import TIE_TOLERANCE, first_best
-from mbr_regret._core.types import Values
+from mbr_regret._core import TIE_TOLERANCE, Values, first_best
 from mbr_regret.pools._samples import as_samples
 from mbr_regret.pools._scored import Scored, firsts
 from mbr_regret.simulate import Decoder, Samples

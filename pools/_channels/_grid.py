@@ -14,13 +14,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from mbr_regret._core import TIE_TOLERANCE, Array, InputError, Positions, first_best
 from mbr_regret._core.checks import distinct
 from mbr_regret._core.compiled import compiled
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.tolerances import TIE_TOLERANCE, first_best
-from mbr_regret._core.types import Array, Positions
 from mbr_regret.simulate._internal import (
     SAFE_RANGE,
     TERMS,

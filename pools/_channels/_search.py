@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mbr_regret._core import Array, InputError, Positions, first_best
 from mbr_regret._core.checks import whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import Options, like, option
 from mbr_regret._core.parallel import blocks, serial_blas
-from mbr_regret._core.tolerances import first_best
-from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, checked_grid, grid_points
 from mbr_regret.pools._pool import Distinct, Pool

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import QUALITY_TOLERANCE, InputError
 from mbr_regret._core.options import from_keys, options_of, takes
-from mbr_regret._core.tolerances import QUALITY_TOLERANCE
 from mbr_regret.pools._channels._effects import correlation, importance, trends
 from mbr_regret.pools._channels._search import PLAIN, ChannelSettings, Search, search
 from mbr_regret.pools._channels._tuning import (

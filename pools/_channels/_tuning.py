@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mbr_regret._core import QUALITY_TOLERANCE, Array, Positions
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import mean_interval
-from mbr_regret._core.tolerances import QUALITY_TOLERANCE
-from mbr_regret._core.types import Array, Positions
 from mbr_regret.pools._channels._search import PLAIN, Search
 from mbr_regret.simulate._internal import is_constant
 

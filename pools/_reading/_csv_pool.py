@@ -5,7 +5,7 @@ import math
 import re
 from pathlib import Path
 
-from mbr_regret._core.errors import InputError, shown, suggestion
+from mbr_regret._core import InputError, shown, suggestion
 from mbr_regret.pools._pool import MOST_SAMPLES, logprob
 from mbr_regret.pools._reading._lines import lines
 from mbr_regret.pools._reading._tables import DELIMITERS, HEADER_WITHIN, number, rows

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError, shown
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array, InputError, shown
 from mbr_regret.pools._pool import MOST_SAMPLES
 from mbr_regret.pools._reading._lines import lines
 from mbr_regret.pools._reading._tables import number, rows

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mbr_regret._core.errors import InputError, shown, suggestion
+from mbr_regret._core import InputError, shown, suggestion
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._reading._lines import lines
 

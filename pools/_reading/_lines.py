@@ -12,8 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from mbr_regret._core import InputError
 from mbr_regret._core.checks import as_list
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.files import user_path
 
 Location = str | PathLike[str]

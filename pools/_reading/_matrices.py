@@ -14,11 +14,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import real_numbers
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.npy import DAMAGE, VERSION_ARRAY, array_names, read_header
-from mbr_regret._core.types import Array
 from mbr_regret.pools._pool import MOST_SAMPLES
 from mbr_regret.pools._reading._delimited import delimited_rows, is_numbering
 from mbr_regret.pools._reading._lines import Location, files, natural_order, opened

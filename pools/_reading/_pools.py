@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mbr_regret._core import InputError
 from mbr_regret._core.checks import one_of, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool
 from mbr_regret.pools._reading._csv_pool import find_header, read_samples

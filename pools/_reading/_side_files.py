@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret.pools._pool import Pool, logprob
 from mbr_regret.pools._reading._lines import Location, files, lines

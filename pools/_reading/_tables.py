@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret.pools._pool import MOST_CHARACTERS
 
 DELIMITERS = ",;\t|"

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.files import user_path, whole_file
-from mbr_regret._core.types import Array
 from mbr_regret.pools._reading._lines import Location
 from mbr_regret.pools._reading._matrices import FORMAT_VERSION, matrix_writer, read_matrices
 

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import one_of, whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
-from mbr_regret._core.types import Array
 from mbr_regret.pools._reading._lines import Location
 from mbr_regret.pools._utilities._cache import cache_folder
 from mbr_regret.pools._utilities._comet import Comet

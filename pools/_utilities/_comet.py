@@ -12,9 +12,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError, first_line
+from mbr_regret._core import Array, InputError, first_line
 from mbr_regret._core.files import user_path
-from mbr_regret._core.types import Array
 from mbr_regret.pools._hub import located
 
 COMET_MODEL = "Unbabel/wmt22-comet-da"

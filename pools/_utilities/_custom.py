@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mbr_regret._core.errors import InputError, shown
+from mbr_regret._core import Array, InputError, shown
 from mbr_regret._core.files import user_path
-from mbr_regret._core.types import Array
 from mbr_regret.pools._utilities._utility import Utility
 
 

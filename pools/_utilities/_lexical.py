@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from mbr_regret._core import Array, InputError, Integers, one_line
 from mbr_regret._core.checks import one_of
-from mbr_regret._core.errors import InputError, one_line
 from mbr_regret._core.memory import require_memory
-from mbr_regret._core.types import Array, Integers
 from mbr_regret.pools._pool import Distinct, texts
 from mbr_regret.pools._utilities import _ngrams
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.types import Array
 from mbr_regret.pools._hub import (
     choose_device,
     fingerprint,

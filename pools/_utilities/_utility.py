@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.memory import require_memory
-from mbr_regret._core.types import Array
 from mbr_regret.pools._pool import Distinct, texts
 from mbr_regret.pools._reading._matrices import checked_matrix
 from mbr_regret.pools._utilities._cache import cache_folder, remembered

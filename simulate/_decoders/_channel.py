@@ -6,12 +6,11 @@ from typing import final
 
 import numpy as np
 
+from mbr_regret._core import Array, Indices, InputError
 from mbr_regret._core.checks import flag, one_of
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import option
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.types import Array, Indices
 from mbr_regret.simulate._decoders import _scoring as scoring
 from mbr_regret.simulate._decoders._channel_score import (
     PRESETS,

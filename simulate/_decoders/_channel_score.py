@@ -14,9 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import Domain, as_list, real_numbers
-from mbr_regret._core.errors import InputError
-from mbr_regret._core.types import Array
 
 TERMS = {"alpha": "P(r|h)", "beta": "P(h)", "gamma": "P(h|r)", "delta": "P(r)"}
 # The exponents of the four terms, so that a preset is one formula with or without the root.

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import Array, Indices, InputError, Positions
 from mbr_regret._core.options import Component
-from mbr_regret._core.types import Array, Indices, Positions
 from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._engine._random import Words
 from mbr_regret.simulate._problem import Problem

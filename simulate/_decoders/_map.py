@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import final
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.simulate._decoders import _scoring as scoring
 from mbr_regret.simulate._decoders._decoder import Compiled, Decoder
 from mbr_regret.simulate._decoders._samples import Samples

@@ -5,10 +5,9 @@ from typing import Any, final
 
 import numpy as np
 
+from mbr_regret._core import TIE_TOLERANCE, Array, Indices
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.tolerances import TIE_TOLERANCE
-from mbr_regret._core.types import Array, Indices
 from mbr_regret.simulate._decoders import _scoring as scoring
 from mbr_regret.simulate._decoders._decoder import Compiled, Decoder
 from mbr_regret.simulate._decoders._samples import Samples

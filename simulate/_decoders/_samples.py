@@ -8,9 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import Array, InputError, Positions
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.types import Array, Positions
 
 
 def _distinct(numbers: Positions) -> tuple[Positions, Array]:

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from mbr_regret._core import TIE_TOLERANCE, Array, Indices
 from mbr_regret._core.compiled import compiled
-from mbr_regret._core.tolerances import TIE_TOLERANCE
-from mbr_regret._core.types import Array, Indices
 from mbr_regret.simulate._engine._random import TIES, Words, word
 
 _NARROW = 4  # embeddings of this width have unrolled loops

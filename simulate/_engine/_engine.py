@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mbr_regret._core import Array, Indices, Integers
 from mbr_regret._core.parallel import blocks, ordered_map
 from mbr_regret._core.seeds import derive_key
-from mbr_regret._core.types import Array, Indices, Integers
 from mbr_regret.simulate._decoders._scoring import block_of_trials, count_distinct, pick_best
 from mbr_regret.simulate._engine import _sampling as sampling
 from mbr_regret.simulate._engine._random import DECODER, Words, word, words

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mbr_regret._core import Array, Indices
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.types import Array, Indices
 from mbr_regret.simulate._decoders._scoring import count_references, pick_mode
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._random import SECOND_DECODER, Words, signs

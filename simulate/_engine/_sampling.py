@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mbr_regret._core import Array, Indices
 from mbr_regret._core.compiled import compiled
-from mbr_regret._core.types import Array, Indices
 from mbr_regret.simulate._engine._random import (
     DATASET,
     DATASET_REST,

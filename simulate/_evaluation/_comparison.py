@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mbr_regret._core.types import Array
+from mbr_regret._core import Array
 from mbr_regret.bounds import Assumption, Claim
 from mbr_regret.simulate._evaluation._constants import INPUTS_OF_THE_LAW
 from mbr_regret.simulate._evaluation._quantities import Quantities, Quantity

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mbr_regret._core import Array
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.types import Array
 from mbr_regret.bounds._internal import coverage_gap, mean_coverage_gap, tail_gap, win_chances
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._transport import total_variation

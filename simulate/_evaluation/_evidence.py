@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mbr_regret._core import BOUND_TOLERANCE, Array
 from mbr_regret._core.statistics import Tally
-from mbr_regret._core.tolerances import BOUND_TOLERANCE
-from mbr_regret._core.types import Array
 from mbr_regret.bounds import Claim
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._replay import Replay

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from mbr_regret._core import Array
 from mbr_regret._core.parallel import blocks, ordered_map
-from mbr_regret._core.types import Array
 from mbr_regret.simulate._evaluation._constants import Constants
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._transport import distance, total_variation

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mbr_regret._core import BOUND_TOLERANCE, Values
 from mbr_regret._core.statistics import (
     ALPHA,
     Interval,
@@ -18,8 +19,6 @@ from mbr_regret._core.statistics import (
     mean_interval,
     pooled_mean,
 )
-from mbr_regret._core.tolerances import BOUND_TOLERANCE
-from mbr_regret._core.types import Values
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
 
 REGRET_COLUMNS = (

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError, tied
 from mbr_regret._core.options import takes
-from mbr_regret._core.tolerances import tied
 from mbr_regret.simulate._decoders._channel import Channel
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem import Problem

@@ -12,10 +12,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import Array, InputError, Integers, Mask, tied
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.tolerances import tied
-from mbr_regret._core.types import Array, Integers, Mask
 from mbr_regret.bounds._internal import binomial_window
 from mbr_regret.simulate._instance import Instance
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mbr_regret._core.errors import InputError
+from mbr_regret._core import InputError
 from mbr_regret._core.options import takes
 from mbr_regret.simulate._exact._counts import TooLargeError, enumerate_counts
 from mbr_regret.simulate._instance import Instance

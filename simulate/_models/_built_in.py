@@ -6,11 +6,10 @@ from typing import cast
 import numpy as np
 from numpy.random import Generator
 
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import FRACTION
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.options import by_name, option
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.types import Array
 from mbr_regret.simulate._models._model import FittedModel, Model
 from mbr_regret.simulate._problem import Problem
 

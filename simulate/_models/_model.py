@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from mbr_regret._core import Array
 from mbr_regret._core.checks import probabilities
 from mbr_regret._core.options import Component
-from mbr_regret._core.types import Array
 from mbr_regret.simulate._problem import Problem
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mbr_regret._core import Array
 from mbr_regret._core.checks import POSITIVE, one_of
 from mbr_regret._core.options import Options, option
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.types import Array
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from mbr_regret._core import Array, Values
 from mbr_regret._core.checks import FRACTION, POSITIVE
 from mbr_regret._core.options import Component, by_name, choice, like, option
 from mbr_regret._core.parallel import blocks
-from mbr_regret._core.types import Array, Values
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._utility import MatrixUtility
 from mbr_regret.simulate._worlds._human import HUMAN_LAWS, HumanLaw

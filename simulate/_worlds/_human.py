@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from mbr_regret._core import Array
 from mbr_regret._core.checks import NON_NEGATIVE, POSITIVE, Domain, whole
 from mbr_regret._core.options import Component, by_name, option
 from mbr_regret._core.statistics import normalised
-from mbr_regret._core.types import Array
 
 _CONCENTRATION = Domain("a number above 0, up to 1e100", lambda x: (x > 0) & (x <= 1e100))
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, make_dataclass
 from functools import cached_property
 from typing import Any
 
+from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import whole
-from mbr_regret._core.errors import InputError
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import (
     Options,
@@ -19,7 +19,6 @@ from mbr_regret._core.options import (
 )
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.types import Values
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._worlds._families import FAMILIES, Family
 

@@ -2,3 +2,5 @@
 
 The public API is what `bounds`, `simulate`, `pools`, `figures` and `experiments` list in `__all__`.
 """
+
+__version__ = "0.1.0"

@@ -1,1 +1,8 @@
-"""Plumbing that every folder may use. It knows nothing of MBR, and is not public."""
+"""Plumbing that every folder may use. It is not public.
+
+The types, errors and tolerances, which most modules need, are imported from here.
+"""
+
+from mbr_regret._core.errors import *
+from mbr_regret._core.tolerances import *
+from mbr_regret._core.types import *
