@@ -84,7 +84,7 @@ class Instance:
         return self.setting.decoder._scored(samples)
 
     def values_under(self, p: Array) -> Array:
-        """What the decoder aims at if references follow p: expected utility, or p for MAP."""
+        """Return what the decoder maximises if references follow p: expected utility, or p."""
         return p if self.setting.rule == "map" else self.utility.expected(p)
 
     @cached_property
@@ -140,6 +140,6 @@ class Instance:
         return sampling | {name for name, met in holds.items() if met}
 
     def unmet(self, claim: Claim, delta: float) -> list[Assumption]:
-        """The claim's assumptions that do not hold here."""
+        """Return the claim's assumptions that do not hold here."""
         on_delta = {name for name, met in numeric_assumptions(delta=delta).items() if met}
         return claim.unmet(self.assumptions | on_delta)

@@ -13,12 +13,16 @@ class Problem:
     """A finite set of hypotheses, with `p_human` and either `embeddings` or `utility`.
 
     Args:
-        p_human: Shape (size,).
+        p_human: The true distribution, of shape (size,).
         embeddings: Shape (size, d); the utility is their inner product.
         utility: Shape (size, size), with a row for each candidate.
         p_model: Shape (size,), used by `model="given"`.
         proxy_embeddings: Shaped like `embeddings`. MBR decodes with them; regret stays true.
         seed: Seeds what a simulation draws once for the problem, such as a fixed D.
+
+    Example:
+        >>> Problem([0.5, 0.3, 0.2], embeddings=[[1, 0], [0, 1], [0.6, 0.8]], p_model=[1, 0, 0])
+        <Problem: 3 hypotheses, embeddings with d=2, p_model>
     """
 
     def __init__(

@@ -16,7 +16,21 @@ _FORMAT_VERSION = 1
 
 
 def load_problem(path: str | PathLike[str], *, seed: int = 0) -> Problem:
-    """Read a problem from arrays named like the arguments of `Problem`; others are ignored."""
+    """Read a problem from a .npz file. Nothing is unpickled.
+
+    Args:
+        path: A file from `save_problem` or `numpy.savez`, with arrays named like the arguments of
+            `Problem`. Other arrays are ignored.
+        seed: Seeds what a simulation draws once for the problem, such as a fixed D.
+
+    Returns:
+        The checked problem.
+
+    Example:
+        >>> np.savez("coin.npz", p_human=[0.6, 0.4], embeddings=np.eye(2))
+        >>> load_problem("coin.npz")
+        <Problem: 2 hypotheses, embeddings with d=2>
+    """
     file = user_path(path)
     try:
         with zipfile.ZipFile(file) as archive:
@@ -32,13 +46,23 @@ def load_problem(path: str | PathLike[str], *, seed: int = 0) -> Problem:
 
 
 def save_problem(problem: Problem, path: str | PathLike[str]) -> None:
-    """Write a problem for `load_problem` and `world=file`."""
+    """Write a problem's arrays as a .npz file, for `load_problem` and for `world=file`.
+
+    Args:
+        problem: The problem. Its seed is not stored.
+        path: The file, which is replaced if it exists. No suffix is added.
+
+    Example:
+        >>> save_problem(Problem([0.6, 0.4], utility=np.eye(2)), "coin.npz")
+        >>> load_problem("coin.npz").p_human.tolist()
+        [0.6, 0.4]
+    """
     with user_path(path).open("wb") as file:
         write_problem(problem, file)
 
 
 def write_problem(problem: Problem, file: BinaryIO) -> None:
-    """`save_problem` to an open file."""
+    """Write a problem to an open file, as `save_problem` does."""
     arrays = {name: array for name in _ARRAYS if (array := getattr(problem, name)) is not None}
     np.savez_compressed(file, format_version=_FORMAT_VERSION, **arrays)
 

@@ -8,7 +8,7 @@ from mbr_regret.simulate._worlds._families import orthant_points
 
 
 def proxy_utility(rng: Generator, utility: FiniteUtility, error: float) -> FiniteUtility:
-    """A utility with a controlled error.
+    """Return a utility with a controlled error.
 
     Each embedding moves a distance `error` towards a random point of `orthant_points`, stopping
     there if it is nearer, so Assumption 1 carries over from that family. Each entry of a matrix

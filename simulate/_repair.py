@@ -13,8 +13,18 @@ REPAIR_COPIES = 5  # of the matrix, at the peak
 def repair_utility(utility: ArrayLike) -> Array:
     """Symmetrise a utility matrix, then drop its negative eigenvalues as classical scaling does.
 
-    The result is the positive semidefinite matrix nearest to `utility` in the Frobenius norm. It
-    may leave [0, 1], and its best hypothesis may be another one.
+    This is the repair in Section 3.2 of arXiv:2502.12685, which makes a utility meet Assumption 2.
+
+    Args:
+        utility: A square matrix.
+
+    Returns:
+        The positive semidefinite matrix nearest to `utility` in the Frobenius norm. It may leave
+        [0, 1], and its best hypothesis may be another one.
+
+    Example:
+        >>> repair_utility([[0, 1], [1, 0]]).round(6).tolist()
+        [[0.5, 0.5], [0.5, 0.5]]
     """
     matrix = real_numbers("utility", utility)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:

@@ -37,19 +37,50 @@ def simulate(
     per_replicate: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Monte Carlo regret against every claim that speaks of the setting.
+    """Measure regret by Monte Carlo, and compare it with every claim that applies to the setting.
+
+    A trial draws n references from P_model and decodes. Its regret is u_h(y*) - u_h(pick), where
+    u_h is expected utility under P_human (Eq. 11 of arXiv:2502.12685). For MAP it is the same
+    difference in P_human (Eq. 16). Any key from `model` on may be a list, and lists make a grid.
+    `model` also takes a `Model` or a `FittedModel` of your own, and `decoder` a `Decoder`.
 
     Args:
         world: A recipe for problems, or one problem. The default is the paper's world.
-        delta: One value or several; they share their trials.
+        delta: The allowed failure probability. Several values share their trials.
         claims: The claims to try. The default is all of `bounds.CLAIMS`.
         threads: The default is all cores. The numbers do not depend on it.
         per_replicate: Give each replicate its own rows instead of pooling them.
-        **settings: The keys of the `simulate` command, such as `n`, `model` or `trials`.
-            Lists make a grid.
+        {options}
 
     Returns:
-        A row for each setting, delta and claim, with the columns in docs/simulation.md.
+        A row for each setting, delta and claim. The setting's keys come first, and then:
+
+        - `regret_mean`, `regret_mean_se`: The mean regret and its Monte Carlo standard error.
+        - `regret_mean_sd`, `_min`, `_max`: The spread of that mean across replicates.
+        - `regret_quantile`, `_low`, `_high`: The (1 - delta) quantile and its 95% interval.
+        - `regret_quantile_min`, `_max`: The range of the quantile across replicates.
+        - `max_regret`: The regret of the worst hypothesis.
+        - `wd`, `wd_temperature`: The Wasserstein distances that a claim used.
+        - `precision_met`: Whether `precision` was reached.
+        - `utility_calls`: The distinct pairs that the decoder asks for in a trial, as a mean over
+          the first `term_trials` trials.
+        - `claim`, `family`, `bounded`: The claim, and the quantity that it bounds.
+        - `bound`, `_min`, `_max`: Its median value, and its range across replicates.
+        - `measured`, `tightness`: The quantile or mean that it bounds, and `bound` over that.
+        - `claim_trials`, `allowed_rate`: The trials that it was judged on, and the failure
+          probability that it allows.
+        - `violation_rate`, `_low`, `_high`, `_max`: The share of trials above the bound, its exact
+          95% interval, and the worst replicate's share.
+        - `assumptions_met`, `unmet`: Whether its assumptions hold here, and which do not.
+        - `vacuous`, `vacuous_replicates`: Whether the bound is at least `max_regret` in every
+          replicate, and in how many.
+        - `verdict`, `violated_replicates`, `note`: `holds`, `violated` or `inconclusive`; the
+          replicates that violate it alone; and the reason where there is no verdict.
+
+    Example:
+        >>> table = simulate(World(size=200), n=[10, 100], trials=500)
+        >>> table.query("claim == 'theorem2'")[["n", "bound", "verdict"]].round(2).values.tolist()
+        [[10, 10.48, 'holds'], [100, 1.54, 'holds']]
     """
     deltas, threads = distinct("delta", delta, PROBABILITY), thread_count(threads)
     cells = plan_cells(grid(World() if world is None else world, **settings), threads)
@@ -59,7 +90,7 @@ def simulate(
 
 
 def plan_cells(settings: Sequence[Setting], threads: int) -> list[Cell]:
-    """The cells of these settings, once each is known to fit in memory."""
+    """Return the cells of these settings, once each is known to fit in memory."""
     for setting in settings:
         setting.require_memory(threads)
     return [Cell(s, replicate) for s in settings for replicate in range(s.replicates)]
@@ -94,7 +125,7 @@ def run_cells(
 
 
 def draw_problem(world: World | Problem, d: int, replicate: int) -> Problem:
-    """A replicate's problem: a draw from a world, or the one problem given."""
+    """Return a replicate's problem: a draw from a world, or the one problem given."""
     return world.draw(d, replicate) if isinstance(world, World) else world
 
 

@@ -168,7 +168,7 @@ SETTING_OPTIONS = first_in_order(options_of(Setting), FORMAT_1_KEYS)
 
 
 def combinations(values: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each combination of the values, where any may be a list."""
+    """Return each combination of the values, where any may be a list."""
     axes = {name: as_list(name, value) for name, value in values.items()}
     if (count := math.prod(map(len, axes.values()))) > _MOST_SETTINGS:
         raise InputError(f"The lists make {count:,} settings; the limit is {_MOST_SETTINGS:,}.")

@@ -26,10 +26,25 @@ class TransportError(RuntimeError):
 
 
 def wasserstein(problem: Problem, p: ArrayLike, q: ArrayLike, *, cost: str = "euclidean") -> float:
-    """The exact distance between two distributions over the problem's hypotheses.
+    """Return the exact Wasserstein distance between two distributions over a problem's hypotheses.
 
-    The cost of moving y' to y'' is |a(y') - a(y'')| for `euclidean`, the largest
-    |u(y, y') - u(y, y'')| over y for `utility`, and 1 for `discrete`.
+    It is the least mean cost of a coupling of p and q (Definition 1 of arXiv:2502.12685). If the
+    solver cannot prove its plan optimal, `TransportError` is raised.
+
+    Args:
+        problem: Gives the embeddings a or the utility u.
+        p: A probability for each hypothesis.
+        q: Another such distribution.
+        cost: The cost of moving y' to y'' is |a(y') - a(y'')| for `euclidean`, the largest
+            |u(y, y') - u(y, y'')| over y for `utility`, and 1 for `discrete`.
+
+    Returns:
+        The distance, in the units of the cost.
+
+    Example:
+        >>> line = Problem([0.5, 0.5], embeddings=[[0.2], [1.0]])
+        >>> round(wasserstein(line, [0.5, 0.5], [0, 1]), 6)
+        0.4
     """
     p, q = probabilities("p", p, problem.size), probabilities("q", q, problem.size)
     with serial_blas():
@@ -49,13 +64,13 @@ def require_transport_memory(
 
 
 def total_variation(p: Array, q: Array) -> Array:
-    """Between two distributions, or rows of them."""
+    """Return the total variation between two distributions, or between rows of them."""
     half: Array = np.abs(p - q).sum(axis=-1) / 2
     return half
 
 
 def distance(utility: FiniteUtility, p: Array, q: Array, cost: str, threads: int = 1) -> float:
-    """`wasserstein` on checked inputs.
+    """Return `wasserstein` on checked inputs.
 
     Each cost obeys the triangle inequality, so only p - q has to move. Under the discrete cost
     every plan for that is optimal, and the distance is the total variation.
@@ -80,7 +95,7 @@ def distance(utility: FiniteUtility, p: Array, q: Array, cost: str, threads: int
 
 
 def _solve(supply: Array, demand: Array, costs: Array) -> float:
-    """The cost of moving a unit of mass. Costs are scaled to 1, as POT's tolerances assume."""
+    """Return the cost of moving a unit of mass. POT's tolerances assume costs of about 1."""
     import ot
 
     if (scale := float(costs.max())) == 0:

@@ -32,7 +32,7 @@ class EmbeddingUtility:
         return len(self.embeddings)
 
     def rows(self, candidates: Selection) -> Array:
-        """u(y, .) for these candidates."""
+        """Return u(y, .) for these candidates."""
         return self.embeddings[candidates] @ self.embeddings.T
 
     def entries(self, candidates: Positions, references: Positions) -> Array:
@@ -40,17 +40,17 @@ class EmbeddingUtility:
         return self.embeddings[candidates] @ self.embeddings[references].T
 
     def expected(self, weights: Array) -> Array:
-        """Every candidate's utility summed over references, for a vector or rows of weights."""
+        """Return each candidate's weighted sum of utilities, for a vector or rows of weights."""
         return weights @ self.embeddings @ self.embeddings.T
 
     def lead(self, candidates: Selection, rival: int, weights: Array) -> Array:
-        """For each row of weights, how far its candidate is ahead of the rival."""
+        """Return, for each row of weights, how far its candidate is ahead of the rival."""
         a = self.embeddings
         leads: Array = np.einsum("td,td->t", a[candidates] - a[rival], weights @ a)
         return leads
 
     def differences_from(self, rival: int, p: Array) -> tuple[Array, Array]:
-        """For each y, the variance of u(y, X) - u(rival, X) under p, and a bound on its values."""
+        """Return the variance under p of each u(y, X) - u(rival, X), and a bound on its values."""
         a = self.embeddings
         mean, parts = p @ a, list(blocks(len(a), _BLOCK // a.shape[1]))
         covariance = sum((p[b, None] * (a[b] - mean)).T @ (a[b] - mean) for b in parts)
@@ -82,7 +82,7 @@ class EmbeddingUtility:
         return all(_in_unit_range(self.rows(b)) for b in blocks(len(self), _BLOCK // len(self)))
 
     def embeds_in(self, d: int) -> bool:
-        """Whether u is an inner product in d dimensions."""
+        """Return whether u is an inner product in d dimensions."""
         return bool(self.embeddings.shape[1] <= d)
 
 
@@ -97,7 +97,7 @@ class MatrixUtility:
         return len(self.matrix)
 
     def rows(self, candidates: Selection) -> Array:
-        """u(y, .) for these candidates."""
+        """Return u(y, .) for these candidates."""
         return self.matrix[candidates]
 
     def entries(self, candidates: Positions, references: Positions) -> Array:
@@ -105,16 +105,16 @@ class MatrixUtility:
         return self.matrix[np.ix_(candidates, references)]
 
     def expected(self, weights: Array) -> Array:
-        """Every candidate's utility summed over references, for a vector or rows of weights."""
+        """Return each candidate's weighted sum of utilities, for a vector or rows of weights."""
         return weights @ self.matrix.T
 
     def lead(self, candidates: Selection, rival: int, weights: Array) -> Array:
-        """For each row of weights, how far its candidate is ahead of the rival."""
+        """Return, for each row of weights, how far its candidate is ahead of the rival."""
         leads: Array = np.einsum("ty,ty->t", self.matrix[candidates] - self.matrix[rival], weights)
         return leads
 
     def differences_from(self, rival: int, p: Array) -> tuple[Array, Array]:
-        """For each y, the variance of u(y, X) - u(rival, X) under p, and its largest value."""
+        """Return the variance under p of each u(y, X) - u(rival, X), and its largest value."""
         variances, tops = np.empty((2, len(self)))
         for b in blocks(len(self), _BLOCK // 16 // len(self)):
             difference = self.matrix[b] - self.matrix[rival]
@@ -140,7 +140,7 @@ class MatrixUtility:
         return self.known_kernel or (_is_semidefinite(corner) and _is_semidefinite(self.matrix))
 
     def embeds_in(self, d: int) -> bool:
-        """Whether u is an inner product in d dimensions: a kernel of rank at most d."""
+        """Return whether u is an inner product in d dimensions: a kernel of rank at most d."""
         if not self.is_kernel or d >= len(self):
             return self.is_kernel
         residual, factors = self.diagonal.copy(), np.zeros((d, len(self)))

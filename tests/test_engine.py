@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mbr_regret.simulate import Problem, World, simulate
+from mbr_regret.simulate._decoders._built_in import DECODERS
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._random import words
 from mbr_regret.simulate._engine._replay import Replay
 from mbr_regret.simulate._engine._sampling import alias_table
 from mbr_regret.simulate._evaluation._quantities import Quantities
+from mbr_regret.simulate._exact._counts import _pick_chances, _plain_chances
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._models._built_in import MODELS
 from mbr_regret.simulate._setting import Setting
@@ -34,6 +36,17 @@ def engine(world, **keys):
     return Engine(Instance(setting, world.draw(setting.d) if isinstance(world, World) else world))
 
 
+def expected_models(model, drawn):
+    """Each model's laws by its definition. One that is drawn once must be a possible draw."""
+    datasets = list(oracle.empirical_models(P_HUMAN, 3))
+    if model == "empirical_fixed":
+        assert any(np.allclose(drawn, p) for p, _ in datasets)
+    if model == "perturbed":
+        assert np.abs(drawn - P_HUMAN).sum() / 2 == pytest.approx(0.1)
+    once = {"human": P_HUMAN, "given": P_MODEL, "empirical_fixed": drawn, "perturbed": drawn}
+    return datasets if model == "empirical" else [(once[model], 1)]
+
+
 @pytest.mark.parametrize(
     ("form", "model", "decoder", "candidates", "kind"),
     list(
@@ -49,8 +62,7 @@ def test_picks_follow_the_enumerated_law(form, model, decoder, candidates, kind)
         **{"model": model, "decoder": decoder, "candidates": candidates, "n": 3, "dataset_size": 3},
         **{"temperature": temperature, "temperature_kind": kind},
     )
-    fixed = {"human": P_HUMAN, "given": P_MODEL}.get(model, run.instance.p_model)
-    models = oracle.empirical_models(P_HUMAN, 3) if model == "empirical" else [(fixed, 1)]
+    models = expected_models(model, run.instance.p_model)
     utility = MATRIX if form == "matrix" else EMBEDDINGS @ EMBEDDINGS.T
     utility = np.eye(4) if decoder == "map" else utility
     law = oracle.pick_law(
@@ -205,3 +217,40 @@ def test_tempering_by_counts_draws_from_each_trials_own_model(kind):
     for model, references in zip(run.models(keys), run.references(keys), strict=True):
         law = oracle.tempered(model, 0.3, kind)
         oracle.assert_frequencies(np.bincount(references, minlength=120), law)
+
+
+DECODER_KEYS = [
+    *({"decoder": name} for name in DECODERS),
+    {"decoder": "channel", "weights": [2, 0.5, 1, 0]},
+    {"decoder": "channel", "weights": [2, 0.5, 1, 0], "reading": "reverse"},
+]
+
+
+@pytest.mark.parametrize("keys", DECODER_KEYS, ids=str)
+@pytest.mark.parametrize("candidates", ["sampled", "all"])
+@pytest.mark.parametrize(
+    ("world", "d", "n"),
+    [
+        *((World(size=300), d, 12) for d in (2, 4, 9)),
+        *((World("asymmetric", size=size), 4, n) for size, n in ((9, 30), (300, 3))),
+        (Problem(np.full(5, 0.2), utility=np.eye(5)), 4, 4),  # most trials have ties
+    ],
+)
+def test_a_compiled_decoder_has_the_picks_and_calls_of_its_definition(
+    world, d, n, candidates, keys
+):
+    run = engine(world, d=d, n=n, candidates=candidates, **keys)
+    assert run.compiled is not None
+    fast = run.decode(slice(0, 60), 60)
+    run.compiled = None
+    np.testing.assert_array_equal(fast, run.decode(slice(0, 60), 60))
+
+
+@pytest.mark.parametrize("keys", DECODER_KEYS, ids=str)
+@pytest.mark.parametrize("candidates", ["sampled", "all"])
+def test_enumeration_by_counts_agrees_with_the_definition(candidates, keys):
+    run = engine(Problem(P_MODEL, utility=MATRIX), n=4, candidates=candidates, **keys)
+    counts = np.random.default_rng(0).multinomial(4, P_MODEL, 50)
+    np.testing.assert_allclose(
+        _pick_chances(run.instance, counts), _plain_chances(run.instance, counts)
+    )

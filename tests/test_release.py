@@ -80,3 +80,14 @@ def test_stored_problems_and_matrices_open(stored):
 def test_a_stored_cache_spares_every_call(stored):
     utility = released.cached_utility(lambda *_: pytest.fail("the matrix was computed again"))
     assert_holds(pools.decode(released.corpus(), utility).table, DATA / "tables/decode.csv")
+
+
+def test_a_key_added_since_names_cells_only_where_it_is_not_at_its_default(stored):
+    line, kept = released.RUNS["decoders"], {path.name for path in Path("decoders").glob("cells/*")}
+    assert "negative is None there" in stored(line, "negative=clip", "out=decoders").err
+    names = {}
+    for value in ("refuse", "clip"):
+        assert stored(line, f"negative={value}", f"out={value}").status == 0
+        names[value] = {path.name for path in Path(value).glob("cells/*")}
+    assert kept < names["refuse"]
+    assert len(names["refuse"] - names["clip"]) == 2  # those of decoder=channel

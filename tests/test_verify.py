@@ -141,7 +141,11 @@ def test_no_sound_bound_is_below_a_lower_bound_of_its_class(cli, keys):
         cli(f"tightness n=[1,12] delta=[0.1,0.9] rates=false effort=0 {keys} out=run").status == 0
     )
     table = pd.read_csv("run/results.csv")
-    assert not (table.bound < table.lower_bound)[table.family == "sound"].any()
+    sound = table[table.family == "sound"]
+    assert (sound.bound >= sound.lower_bound).all()
+    # The best hypothesis of a bounded utility may never be sampled, which no bound can cover.
+    assert sound.empty == (keys == "utility_class=bounded candidates=sampled")
+    assert not sound.empty or (table.lower_bound == 1).all()
     assert (table.lower_bound >= table.two_point - 1e-12).all()
     assert Path("run/tightness.png").is_file()
 

@@ -33,7 +33,7 @@ _BELOW_ZERO = 1e-12  # of the largest value: rounding, and not a negative utilit
 
 
 def checked_weights(key: str, value: object) -> tuple[float, ...]:
-    """Four weights, from a list or from the text that `weights_text` gives."""
+    """Check four weights, given as a list or as the text that `weights_text` gives."""
     if isinstance(value, str):
         value = value.strip("[]").split(",")
     listed = as_list(key, value)
@@ -49,24 +49,24 @@ def checked_weights(key: str, value: object) -> tuple[float, ...]:
 
 
 def weight_settings(value: object) -> list[object]:
-    """The values in `weights=`, where four numbers are one value and a list of such is a grid."""
+    """Return the values in `weights=`: four numbers are one value, and a list of such is a grid."""
     listed = as_list("weights", value)
     return listed if all(isinstance(item, Iterable | None) for item in listed) else [listed]
 
 
 def weights_text(weights: Sequence[float]) -> str:
-    """Weights as they are typed on a command line, with no digit lost."""
+    """Return weights as they are typed on a command line, with no digit lost."""
     return f"[{','.join(repr(float(weight)).removesuffix('.0') for weight in weights)}]"
 
 
 def is_constant(exponents: Array) -> Any:
-    """For one row of exponents or many, whether the score cannot tell candidates apart."""
+    """Return whether the score cannot tell candidates apart, for one row of exponents or many."""
     alpha, beta, gamma, delta = exponents.T
     return (beta == 0) & (gamma == 0) & ((alpha == 0) | ((alpha == 1) & (delta == 0)))
 
 
 def non_negative(matrix: Array, what: str, advice: str = "") -> Array:
-    """The matrix without the rounding that took it below 0. Truly negative values are refused."""
+    """Refuse a matrix with negative values, and clip those that are only rounding errors."""
     if (least := matrix.min()) >= 0:
         return matrix
     if least < -_BELOW_ZERO * matrix.max():
@@ -87,13 +87,23 @@ class Terms(NamedTuple):
 
 
 def decompose(matrix: ArrayLike, reverse: ArrayLike | None = None) -> Terms:
-    """P(r|h), P(h), P(h|r) and P(r) of a matrix of utilities u(h, r), duplicates included.
+    """Split a matrix of utilities into the four terms of noisy-channel MBR (arXiv:2607.05198).
 
-    P(h|r) and P(r) read the matrix as a joint distribution. So do P(r|h) and P(h), unless
-    `reverse` holds u(r, h) at [h, r]: for a pool scored against itself, the transpose.
+    The matrix is read as a joint distribution: P(h|r) is an entry over its column's sum, P(r|h) an
+    entry over its row's sum, and P(r) and P(h) are those sums over the total. 0/0 is 0.
 
-    >>> decompose([[3, 1], [2, 2]]).r_given_h.tolist()
-    [[0.75, 0.25], [0.5, 0.5]]
+    Args:
+        matrix: u(h, r), at least 0, with a row for each hypothesis. Duplicates are included.
+        reverse: u(r, h) at [h, r], from which P(r|h) and P(h) are then taken. For a pool scored
+            against itself it is the transpose.
+
+    Returns:
+        A named tuple of `r_given_h` and `h_given_r`, shaped like the matrix, and the vectors `h`
+        and `r`.
+
+    Example:
+        >>> decompose([[3, 1], [2, 2]]).r_given_h.tolist()
+        [[0.75, 0.25], [0.5, 0.5]]
     """
     forward = non_negative(real_numbers("matrix", matrix), "matrix")
     backward = forward
@@ -130,12 +140,12 @@ class Counted(NamedTuple):
     references: Array
 
     def sums(self) -> tuple[Array, Array]:
-        """The row sums of `backward` and the column sums of `forward`."""
+        """Return the row sums of `backward` and the column sums of `forward`."""
         return self.references @ self.backward.T, self.hypotheses @ self.forward
 
 
 def log_scores(counted: Counted, exponents: Array) -> Array:
-    """The logarithm of each hypothesis's score, so that large weights do not underflow."""
+    """Return the logarithm of each hypothesis's score, so that large weights do not underflow."""
     alpha, beta, gamma, delta = exponents
     rows, columns = counted.sums()
     pairs = _log_power(counted.backward, alpha) + _log_power(counted.forward, gamma)
@@ -145,7 +155,7 @@ def log_scores(counted: Counted, exponents: Array) -> Array:
 
 
 def relative_scores(logs: Array) -> Array:
-    """Scores over the best in their row; all 0 if the best is 0."""
+    """Return scores over the best in their row; all 0 if the best is 0."""
     return np.exp(logs - _peak(logs))
 
 
@@ -157,7 +167,7 @@ def _log_power(values: Array, power: float) -> Array:
 
 
 def _log_margin(sums: Array, counts: Array, likelihood: float, prior: float) -> Array:
-    """log of (1 / sums)^likelihood (sums / total)^prior."""
+    """Return log of (1 / sums)^likelihood (sums / total)^prior."""
     total = (sums * counts).sum(axis=-1, keepdims=True)
     known = (sums > 0) & (total > 0)
     logs = (prior - likelihood) * np.log(np.where(known, sums, 1))
@@ -171,7 +181,7 @@ def _peak(logs: Array) -> Array:
 
 
 def _log_product(left: Array, right: Array) -> Array:
-    """log(exp(left) @ exp(right).T), by a matrix product if no part of it can underflow."""
+    """Return log(exp(left) @ exp(right).T), by a matrix product unless that could underflow."""
     peaks = _peak(left), _peak(right)
     scaled = left - peaks[0], right - peaks[1]
     if -sum(logs.min(where=logs > -np.inf, initial=0) for logs in scaled) < SAFE_RANGE:
@@ -182,7 +192,7 @@ def _log_product(left: Array, right: Array) -> Array:
 
 
 def contributions(counted: Counted, exponents: Array, pick: int) -> Array:
-    """Each term's part in log(the pick's score / the candidates' mean score).
+    """Return each term's part in log(the pick's score / the candidates' mean score).
 
     These are Shapley values: what switching a term on adds, averaged over all orders of switching.
     They sum to that logarithm, and a term with weight 0 gets 0. They are NaN if the pick scores 0.

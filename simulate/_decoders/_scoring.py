@@ -17,14 +17,14 @@ def block_of_trials(n: int) -> int:
 
 
 def padded(embeddings: Array) -> Array:
-    """Embeddings with at least the width that the compiled loops expect."""
+    """Return embeddings with at least the width that the compiled loops expect."""
     missing = _NARROW - embeddings.shape[1]
     return np.pad(embeddings, ((0, 0), (0, missing))) if missing > 0 else embeddings
 
 
 @compiled
 def _winner(scores: Array, names: Indices, count: int, key: Any) -> Any:
-    """The best of the first `count` candidates, uniform among the distinct tied hypotheses.
+    """Return the best of the first `count` candidates, uniform among the distinct tied hypotheses.
 
     Each hypothesis holds one lottery ticket for the trial, however often it is listed.
     """
@@ -47,7 +47,7 @@ def _winner(scores: Array, names: Indices, count: int, key: Any) -> Any:
 
 @compiled
 def pick_best(scores: Array, names: Indices, keys: Words) -> Indices:
-    """The winner of each row of scores, whose columns are the hypotheses `names`."""
+    """Return the winner of each row of scores, whose columns are the hypotheses `names`."""
     picks = np.empty(len(keys), np.uint32)
     for t in range(len(keys)):
         picks[t] = _winner(scores[t], names, len(names), keys[t])
@@ -83,7 +83,7 @@ def count_distinct(references: Indices, size: int) -> Array:
 
 @compiled
 def pick_mode(references: Indices, keys: Words, size: int) -> Indices:
-    """MAP decoding (Eq. 10): the most frequent reference."""
+    """Return each trial's most frequent reference, which is MAP decoding (Eq. 10)."""
     picks, seen = np.empty(len(keys), np.uint32), np.zeros(size, np.uint32)
     names, counts = np.empty(references.shape[1], np.uint32), np.empty(references.shape[1])
     for t in range(len(keys)):
@@ -112,7 +112,7 @@ def _mean_embedding(embeddings: Array, references: Indices, mean: Array) -> None
 
 @compiled
 def mean_embeddings(embeddings: Array, references: Indices) -> Array:
-    """Each trial's mean reference embedding, which is all that an inner product needs."""
+    """Return each trial's mean reference embedding, which is all that an inner product needs."""
     means = np.empty((len(references), embeddings.shape[1]))
     for t in range(len(references)):
         _mean_embedding(embeddings, references[t], means[t])
@@ -121,7 +121,7 @@ def mean_embeddings(embeddings: Array, references: Indices) -> Array:
 
 @compiled
 def pick_sampled(embeddings: Array, references: Indices, keys: Words) -> Indices:
-    """MBR decoding among the references (Eq. 6) for an inner product, in O(nd) a trial."""
+    """Return each trial's MBR pick among its references (Eq. 6), in O(nd) for embeddings."""
     n, width = references.shape[1], embeddings.shape[1]
     picks, scores, mean = np.empty(len(keys), np.uint32), np.empty(n), np.empty(width)
     flat = embeddings.ravel()
@@ -145,7 +145,7 @@ def pick_sampled(embeddings: Array, references: Indices, keys: Words) -> Indices
 
 @compiled
 def count_references(references: Indices, size: int) -> Array:
-    """How often each trial drew each hypothesis."""
+    """Return how often each trial drew each hypothesis."""
     counts = np.zeros((len(references), size))
     for t in range(len(references)):
         for y in references[t]:
@@ -165,7 +165,7 @@ def _weighted_sum(row: Array, names: Indices, counts: Array, found: int) -> floa
 def pick_from_matrix(
     matrix: Array, references: Indices, keys: Words, all_candidates: bool
 ) -> Indices:
-    """MBR decoding for a large matrix, on distinct references with counts.
+    """Return each trial's MBR pick for a large matrix, from distinct references with counts.
 
     The work goes row by row, not trial by trial, so that a row is fetched from memory once for
     all the trials in which it is a candidate.

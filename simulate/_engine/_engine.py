@@ -52,11 +52,11 @@ class Engine:
         self.builds_law = setting.is_fresh and (bool(setting.tempered) or not self.reads_dataset)
 
     def keys(self, trials: slice) -> Words:
-        """The trials' keys."""
+        """Return the trials' keys."""
         return words(self.key, trials.start, trials.stop)
 
     def models(self, keys: Words) -> Array:
-        """The whole P_model of each trial, before any temperature."""
+        """Return the whole P_model of each trial, before any temperature."""
         p, size = self.instance.p_model, self.setting.dataset_size
         if size is None or not self.setting.is_fresh:
             return np.broadcast_to(p, (len(keys), len(p)))
@@ -78,7 +78,7 @@ class Engine:
         return sampling.draw_from_rows(weights, keys, self.setting.n)
 
     def references(self, keys: Words) -> Indices:
-        """Each trial's references."""
+        """Return each trial's references."""
         size = (self.setting.dataset_size if self.setting.is_fresh else None) or 0
         if not self.builds_law:
             return sampling.draw(self.table, keys, self.setting.n, size)

@@ -12,7 +12,7 @@ _MARGIN = 1.3  # for the pilot's own error
 
 
 def pilot_trials(instance: Instance, precision: float, most: int, threads: int) -> int:
-    """The trials at which the mean's 95% interval should be within `precision` of the mean.
+    """Return the trials at which the mean's 95% interval should be within `precision` of it.
 
     The pilot has its own random stream and is thrown away. Stopping the real trials on their own
     results would invalidate their intervals.

@@ -19,7 +19,7 @@ SECOND_DECODER = np.uint64(0x5555555555555555)  # changes a key, so that ties br
 
 @compiled
 def word(key: Any, position: Any) -> Any:
-    """Word `position` of the SplitMix64 stream that starts at `key`."""
+    """Return word `position` of the SplitMix64 stream that starts at `key`."""
     z = np.uint64(key) + (np.uint64(position) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -28,13 +28,13 @@ def word(key: Any, position: Any) -> Any:
 
 @compiled
 def uniform(key: Any, position: Any) -> Any:
-    """The same word as a number in [0, 1), with 53 bits."""
+    """Return the same word as a number in [0, 1), with 53 bits."""
     return np.int64(word(key, position) >> np.uint64(11)) * 2.0**-53
 
 
 @compiled
 def words(key: np.uint64, start: int, stop: int) -> Words:
-    """Words `start` to `stop` of a stream."""
+    """Return words `start` to `stop` of a stream."""
     out = np.empty(stop - start, np.uint64)
     for i in range(stop - start):
         out[i] = word(key, start + i)
@@ -43,7 +43,7 @@ def words(key: np.uint64, start: int, stop: int) -> Words:
 
 @compiled
 def signs(keys: Words, n: int) -> NDArray[np.float64]:
-    """n fair signs for each trial."""
+    """Return n fair signs for each trial."""
     out = np.empty((len(keys), n))
     for t in range(len(keys)):
         stream = word(keys[t], SIGNS)

@@ -19,7 +19,7 @@ from mbr_regret.simulate._engine._random import (
 
 @compiled
 def alias_table(p: Array) -> Words:
-    """Vose's alias table, padded to 2^b columns, with a column in one word.
+    """Return Vose's alias table, padded to 2^b columns, with a column in one word.
 
     The high 64 - b bits are the chance of keeping the column and the low b bits its alias.
     One random word then gives a draw whose probabilities have a resolution of 2^-64, and a
@@ -68,13 +68,13 @@ def _look_up(table: Words, random: Any) -> Any:
 
 @compiled
 def _slot(stream: Any, i: int, dataset_size: int) -> Any:
-    """The slot of D that reference i reads."""
+    """Return the slot of D that reference i reads."""
     return np.int64(uniform(stream, i) * dataset_size)
 
 
 @compiled
 def draw(table: Words, keys: Words, n: int, dataset_size: int) -> Indices:
-    """n references a trial from the table, or if `dataset_size` > 0 from a fresh D drawn from it.
+    """Draw n references a trial from the table, or through a fresh D if `dataset_size` > 0.
 
     D is never built. A reference reads a uniform slot of D, whose content is a pure function of
     the trial's key and the slot. That is exactly the two-stage law, at a cost free of |D|.
@@ -108,7 +108,7 @@ def weigh_counts(counts: Array, weights: Array) -> None:
 
 @compiled
 def draw_from_rows(weights: Array, keys: Words, n: int) -> Indices:
-    """n references a trial, each trial from its own row of weights."""
+    """Draw n references a trial, each trial from its own row of weights."""
     size = weights.shape[1]
     out = np.zeros((len(keys), n), np.uint32)
     cumulative, levels = np.empty(size), np.empty(n)
@@ -155,7 +155,7 @@ def _slots_read(key: Any, n: int, dataset_size: int) -> NDArray[np.int64]:
 
 
 def dataset_counts(p: Array, table: Words, keys: Words, n: int, dataset_size: int) -> Array:
-    """Each trial's fresh D as counts, consistent with the n references that `draw` reads from it.
+    """Return each trial's fresh D as counts, consistent with the n references that `draw` reads.
 
     A small D is listed. For a large one the slots that were read are listed and the rest is one
     multinomial draw, so the cost stops growing with |D|.
@@ -175,7 +175,7 @@ def dataset_counts(p: Array, table: Words, keys: Words, n: int, dataset_size: in
 
 @compiled
 def tally(references: Indices, weights: Array, size: int) -> Array:
-    """For each trial, the total weight of its references on each hypothesis."""
+    """Return, for each trial, the total weight of its references on each hypothesis."""
     totals = np.zeros((len(references), size))
     for t in range(len(references)):
         for i in range(references.shape[1]):

@@ -1,4 +1,4 @@
-"""A claim's two sides, trial by trial."""
+"""Which claims apply to a setting, and their bounds beside what they bound, trial by trial."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from mbr_regret.simulate._instance import Instance
 
 
 def subject(claim: Claim) -> str:
-    """The quantity whose quantile or mean the claim bounds."""
+    """Return the quantity whose quantile or mean the claim bounds."""
     return claim.bounded.removeprefix("mean_")
 
 
@@ -53,6 +53,6 @@ def bound_of(claim: Claim, delta: float, quantities: Quantities) -> Array | None
 
 
 def paired(claim: Claim, bound: Array, quantities: Quantities) -> tuple[Array, Array]:
-    """What the claim bounds and its bound, on the trials that have both."""
+    """Return what the claim bounds and its bound, on the trials that have both."""
     values = getattr(quantities, subject(claim))
     return (values[: len(bound)], bound[: len(values)]) if bound.ndim else (values, bound)

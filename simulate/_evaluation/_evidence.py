@@ -1,4 +1,4 @@
-"""Claims set against one replicate's trials."""
+"""Running one replicate's trials, and comparing each claim with them."""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -58,7 +58,7 @@ def measure(
     threads: int,
     advance: Callable[[float], None] | None = None,
 ) -> Outcome:
-    """Run the trials once, and try on them every claim that speaks of the setting."""
+    """Run the trials once, and try on them every claim that applies to the setting."""
     setting, engine = instance.setting, Engine(instance)
     keep = max(setting.term_trials, setting.wd_trials or 0)
     picks = engine.run(setting.trials, threads, keep, advance)

@@ -47,7 +47,7 @@ class Quantities(Constants):
         return np.concatenate(list(ordered_map(measure, parts, self.threads))) if count else None
 
     def _distance(self, pair: Callable[[Array], tuple[Array, Array]]) -> Quantity:
-        """WD between the two distributions that `pair` makes of P_model."""
+        """Return WD between the two distributions that `pair` makes of P_model."""
         setting = self.setting
         if not setting.is_fresh:
             known, (p, q) = self.instance.distances, pair(self.instance.p_model)
@@ -113,12 +113,12 @@ class Quantities(Constants):
         return self.instance.regrets.take(self.picks)
 
     def _lead(self, picks: NDArray[Any], weights: Callable[[slice], Array]) -> Any:
-        """How far each pick is ahead of y*, over references with each trial's weights."""
+        """Return how far each pick is ahead of y*, over references with each trial's weights."""
         best = self.instance.best
         return self._per_trial(lambda part: self.utility.lead(picks[part], best, weights(part)))
 
     def _model_lead(self, picks: NDArray[Any]) -> Any:
-        """u_m(pick) - u_m(y*)."""
+        """Return u_m(pick) - u_m(y*)."""
         if self.setting.is_fresh:
             return self._lead(picks, self.trials.models)
         values = self.instance.values_under(self.instance.p_model)
@@ -189,7 +189,7 @@ class Quantities(Constants):
 
 
 def _farthest(left: Array, right: Array) -> float:
-    """The largest distance from a row of `left` to a row of `right`."""
+    """Return the largest distance from a row of `left` to a row of `right`."""
     squares, largest = (right**2).sum(axis=1), 0.0
     for part in blocks(len(left), 2**16 // len(right)):
         scores = left[part] @ (-2 * right.T)

@@ -42,7 +42,7 @@ def tabulate(
     *,
     per_replicate: bool = False,
 ) -> pd.DataFrame:
-    """The table of (setting's columns, replicate, outcome), in their order.
+    """Return the table of (setting's columns, replicate, outcome), in their order.
 
     The settings come first, then every result column, empty where it does not apply.
     """
@@ -66,7 +66,7 @@ def tabulate(
 def _setting_rows(
     columns: Values, outcomes: Sequence[Outcome], deltas: Sequence[float]
 ) -> Iterator[Values]:
-    """A row for each delta and claim, over these replicates of the setting with these columns."""
+    """Yield a row for each delta and claim, over these replicates of one setting."""
     for delta in deltas:
         regret = {**columns, "delta": delta, **_regret_columns(outcomes, delta)}
         if precision := columns.get("precision"):
@@ -139,13 +139,13 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> V
 
 
 def _measured(evidence: Sequence[Evidence], regret: Values) -> tuple[float, float]:
-    """What the claim bounds, and the bound over it (inf unless it is positive)."""
+    """Return what the claim bounds, and the bound over it (inf unless it is positive)."""
 
     def ratio(bound: float, value: float) -> float:
         return bound / value if value > BOUND_TOLERANCE else math.inf
 
     first, values = evidence[0], [item.measured for item in evidence]
-    if len({item.bound for item in evidence}) > 1:  # each bound speaks of its own world alone
+    if len({item.bound for item in evidence}) > 1:  # each bound is about its own replicate alone
         return median(values), median(ratio(item.bound, item.measured) for item in evidence)
     if first.allowed is None:
         value = math.fsum(values) / len(values)
@@ -159,7 +159,7 @@ def _measured(evidence: Sequence[Evidence], regret: Values) -> tuple[float, floa
 
 
 def _judge(evidence: Sequence[Evidence]) -> Values:
-    """A claim is about every world, so one world that breaks it outweighs a good average."""
+    """Return the verdict's columns. One replicate that violates a claim outweighs the average."""
     alone = (_pooled([item], ALPHA / len(evidence))["verdict"] for item in evidence)
     broken = sum(verdict == "violated" for verdict in alone)
     row = _pooled(evidence, ALPHA) | {"violated_replicates": broken}

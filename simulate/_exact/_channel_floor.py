@@ -18,12 +18,23 @@ _DEFAULTS = {"model": "human", "decoder": "channel"}
     {key: o._replace(default=_DEFAULTS.get(key, o.default)) for key, o in SETTING_OPTIONS.items()}
 )
 def channel_floor(world: World | Problem, **setting: Any) -> float:
-    """The regret of `decoder=channel` as n grows without limit, computed with no sampling.
+    """Return the regret of `decoder=channel` as n grows without limit, computed with no sampling.
 
-    The score is taken with the law of the references in place of their frequencies. If several
-    candidates then tie, this is the least of their regrets. Takes one value for each key of
-    `simulate`; `model` defaults to `human`, and cannot be `empirical`, which is redrawn.
-    A `World` stands for its first replicate.
+    The score is taken with the law of the references in place of their frequencies. The keys are
+    those of `simulate`, with one value each. The model cannot be refitted in each trial.
+
+    Args:
+        world: A problem, or a `World`, which stands for its first replicate.
+        {options}
+
+    Returns:
+        The regret in utility. If several candidates tie in the limit, the least of their regrets.
+
+    Example:
+        >>> utility = [[1, 0.7, 0.1], [0.45, 1, 0.6], [0.3, 0.8, 1]]
+        >>> problem = Problem([0.5, 0.2, 0.3], utility=utility)
+        >>> channel_floor(problem), round(channel_floor(problem, weights=[0, 0, 8, 0]), 3)
+        (0.0, 0.06)
     """
     chosen = Setting.of(world, **_DEFAULTS | setting)
     if not isinstance(chosen.decoder, Channel) or chosen.is_fresh:

@@ -97,7 +97,7 @@ def _plain_chances(instance: Instance, counts: Integers) -> Array:
 
 
 def sample_counts(instance: Instance, trials: int, rng: Generator) -> Counts:
-    """Independent trials from NumPy's multinomial, which shares no sampler with the engine."""
+    """Draw independent trials with NumPy's multinomial, which shares no code with the engine."""
     setting, p = instance.setting, instance.p_model
     models = np.broadcast_to(p, (trials, len(p)))
     if setting.is_fresh and setting.dataset_size:
@@ -111,7 +111,7 @@ def sample_counts(instance: Instance, trials: int, rng: Generator) -> Counts:
 
 
 def _multinomial(rng: Generator, total: int, p: Array) -> Integers:
-    """NumPy gives what rounding leaves over to the last category, which must not be impossible."""
+    """Draw counts for each row of p, and move any that rounding gave to an impossible last one."""
     counts = rng.multinomial(total, p)
     stray = np.flatnonzero((p[:, -1] == 0) & (counts[:, -1] > 0))
     counts[stray, p[stray].argmax(axis=1)] += counts[stray, -1]
@@ -120,7 +120,7 @@ def _multinomial(rng: Generator, total: int, p: Array) -> Integers:
 
 
 def enumerate_counts(instance: Instance, limit: int) -> Counts:
-    """Every outcome, but for binomial tails below 2e-15, unless there are over `limit` entries."""
+    """List every outcome but binomial tails below 2e-15, or raise past `limit` entries."""
     setting = instance.setting
     models, weights, most = instance.p_model[None], np.ones(1), limit // instance.problem.size
     if setting.is_fresh and setting.dataset_size:
@@ -140,7 +140,7 @@ def enumerate_counts(instance: Instance, limit: int) -> Counts:
 
 
 def _multinomial_law(total: int, p: Array, most: int) -> tuple[Integers, Integers, Array]:
-    """For rows of probabilities: each outcome's row, counts and chance, one binomial at a time."""
+    """Return each multinomial outcome's row of p, its counts and its probability."""
     from scipy import stats
 
     source, chances = np.arange(len(p)), np.ones(len(p))

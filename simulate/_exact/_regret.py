@@ -17,10 +17,25 @@ _MOST_ENTRIES = 10**7
 
 @takes(SETTING_OPTIONS)
 def exact_regret(problem: Problem, **setting: Any) -> pd.DataFrame:
-    """Each possible `regret` with its `probability`, by enumeration and with no sampling.
+    """Return the exact law of regret on a small problem, by enumeration and with no sampling.
 
-    Takes one value for each key of `simulate`, with the same defaults. Only counts that are far
-    in a binomial tail are left out, and they hold less than 1e-13 of the probability.
+    Only counts far in a binomial tail are left out, and they hold less than 1e-13 of the
+    probability. A decoder of your own is run on every sequence of references, up to 100,000 of
+    them, unless it sets `ignores_order`. The keys are those of `simulate`, with one value each;
+    those about trials have no effect.
+
+    Args:
+        problem: The problem to decode.
+        {options}
+
+    Returns:
+        A row for each possible `regret`, in increasing order, with its `probability`.
+
+    Example:
+        >>> exact_regret(Problem([0.6, 0.4], utility=np.eye(2)), model="human", n=3)
+           regret  probability
+        0     0.0        0.648
+        1     0.2        0.352
     """
     instance = Instance(Setting.of(problem, **setting), problem)
     try:

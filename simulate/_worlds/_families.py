@@ -50,7 +50,7 @@ class Family(Component, ABC):
 
 
 def orthant_points(rng: Generator, size: int, d: int, min_norm: float = 1.0) -> Array:
-    """Uniform directions with no negative coordinate, and lengths uniform on [min_norm, 1].
+    """Return uniform directions with no negative coordinate, and lengths uniform on [min_norm, 1].
 
     The longest has length 1 and inner products lie in [0, 1], so Assumption 1 holds in any d.
     """

@@ -16,7 +16,7 @@ _SUM_TOLERANCE = 5e-6  # float32, or six typed decimals
 _LARGEST_VALUE = 1e50  # sums of products of such values cannot overflow
 
 
-def _refusal(key: str, value: object, allowed: str) -> InputError:
+def _not_allowed(key: str, value: object, allowed: str) -> InputError:
     return InputError(f"{key}={value} is not allowed: {key} must be {allowed}.")
 
 
@@ -36,18 +36,18 @@ class Domain:
                 raise TypeError
             array = given.astype(np.float64)
         except (TypeError, ValueError, OverflowError):
-            raise _refusal(key, values, self.allowed) from None
+            raise _not_allowed(key, values, self.allowed) from None
         valid = self.contains(array)
         if self.whole:
             valid = valid & (array == np.floor(array))
         if not np.all(valid):
-            raise _refusal(key, given[~valid].flat[0], self.allowed)
+            raise _not_allowed(key, given[~valid].flat[0], self.allowed)
         return array
 
     def __call__(self, key: str, value: object) -> Any:
         """Check one number, and return it as an int in a whole domain, else as a float."""
         if not isinstance(value, numbers.Real):
-            raise _refusal(key, value, self.allowed)
+            raise _not_allowed(key, value, self.allowed)
         number = float(self.array(key, value))
         if self.whole and math.isfinite(number):
             return int(value) if isinstance(value, numbers.Integral) else int(number)
@@ -55,7 +55,7 @@ class Domain:
 
 
 def whole(least: int, most: float = 1e15) -> Domain:
-    """Whole numbers, however typed: 1e4 is 10000. Floats hold all of them up to 1e15."""
+    """Return a check for whole numbers, however typed. Floats hold all of them up to 1e15."""
     allowed = f"a whole number from {least} to {most:g}".replace("e+", "e")
     return Domain(allowed, lambda x: (x >= least) & (x <= most), whole=True)
 
@@ -68,13 +68,13 @@ NON_NEGATIVE = Domain("a finite number, at least 0", lambda x: (x >= 0) & np.isf
 
 
 def one_of(options: Collection[str]) -> Callable[[str, object], str]:
-    """A check that accepts these words."""
+    """Return a check that accepts these words."""
 
     def check(key: str, value: object) -> str:
         if isinstance(value, str) and value in options:
             return value
-        refusal = _refusal(key, value, "one of " + ", ".join(options))
-        raise InputError(f"{refusal}{suggestion(str(value), options)}")
+        error = _not_allowed(key, value, "one of " + ", ".join(options))
+        raise InputError(f"{error}{suggestion(str(value), options)}")
 
     return check
 
@@ -82,7 +82,7 @@ def one_of(options: Collection[str]) -> Callable[[str, object], str]:
 def flag(key: str, value: object) -> bool:
     """Check a yes-or-no value."""
     if not isinstance(value, bool):
-        raise _refusal(key, value, "true or false")
+        raise _not_allowed(key, value, "true or false")
     return value
 
 
@@ -95,18 +95,18 @@ def known_keys(given: Iterable[str], known: Collection[str]) -> None:
 
 
 def as_list(key: str, values: object) -> list[Any]:
-    """One value or several, as a list."""
+    """Return one value or several, as a list."""
     if isinstance(values, np.ndarray):
         values = values.tolist()
     if isinstance(values, str | dict) or not isinstance(values, Iterable):
         return [values]
     if not (listed := list(values)):
-        raise _refusal(key, "[]", "one value or a list with at least one")
+        raise _not_allowed(key, "[]", "one value or a list with at least one")
     return listed
 
 
 def distinct(key: str, values: object, check: Callable[[str, object], Any]) -> tuple[Any, ...]:
-    """One value or several, each checked, without repeats."""
+    """Return one value or several, each checked, without repeats."""
     return tuple(dict.fromkeys(check(key, value) for value in as_list(key, values)))
 
 

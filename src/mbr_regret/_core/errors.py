@@ -13,7 +13,7 @@ class RunError(RuntimeError):
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    """A sentence naming the known word nearest to a mistyped one, or nothing."""
+    """Return a sentence naming the known word nearest to a mistyped one, or nothing."""
     words = {word.lower(): word for word in known}
     close = difflib.get_close_matches(typed[:100].lower(), list(words), n=1)
     ends = [word for word in words if word.endswith(f".{typed.lower()}")]  # size, for world.size
@@ -21,23 +21,23 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 
 
 def first_line(message: object) -> str:
-    """Of another library's message, the part that fits in one of ours."""
+    """Return the first line of another library's message."""
     return str(message).strip().partition("\n")[0]
 
 
 def one_line(message: object) -> str:
-    """All of another library's message, on one line."""
+    """Return all of another library's message, on one line."""
     return " ".join(str(message).split())
 
 
 def missing_extra(what: str, extra: str) -> InputError:
-    """The refusal that gives the install command."""
+    """Return the error that tells the user how to install an extra."""
     return InputError(
         f'{what} is not installed. In a clone of the project, run: pip install ".[{extra}]"'
     )
 
 
 def shown(value: object) -> str:
-    """A value for a message, cut short."""
+    """Return a value for a message, cut short."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."

@@ -14,7 +14,7 @@ PARTIAL = ".{}.partial"
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """A hidden file beside `path`, which takes its place if the block ends well."""
+    """Open a hidden file beside `path`, which replaces it if the block raises no error."""
     partial = path.with_name(PARTIAL.format(uuid.uuid4().hex))
     try:
         with partial.open("wb") as file:
@@ -27,7 +27,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def user_path(given: object) -> Path:
-    """A path as a shell takes it: `~` is the home folder, and an unknown `~name` stays as it is."""
+    """Return a path with `~` expanded, as a shell would. An unknown `~name` stays as it is."""
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"{given!r} is not a path.")
     path = Path(os.path.expanduser(given))  # noqa: PTH111

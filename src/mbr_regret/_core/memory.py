@@ -11,7 +11,7 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 
 
 def memory_limit() -> int:
-    """The bytes this process can have: what is free and its own, within any limit set on it."""
+    """Return the bytes that this process can use: free memory and its own, within any limit."""
     process = psutil.Process()
     limits = [psutil.virtual_memory().available + process.memory_info().rss]
     for path in map(Path, _CGROUP_LIMITS):

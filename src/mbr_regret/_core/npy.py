@@ -22,7 +22,7 @@ _COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def read_header(file: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    """The shape, Fortran order and type of an array of real numbers."""
+    """Return the shape, Fortran order and type of an array of real numbers."""
     short = npy.read_magic(file) == (1, 0)
     shape, fortran, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(
         file
@@ -33,7 +33,7 @@ def read_header(file: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.d
 
 
 def array_names(archive: zipfile.ZipFile, version: int, owner: str) -> list[str]:
-    """The arrays in a .npz file, unless it states a format version other than this one."""
+    """Return the arrays in a .npz file, unless it states a format version other than this one."""
     if any(item.compress_type not in _COMPRESSIONS for item in archive.infolist()):
         raise InputError(f"{owner} is not compressed as numpy.savez_compressed does it.")
     names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
@@ -43,7 +43,7 @@ def array_names(archive: zipfile.ZipFile, version: int, owner: str) -> list[str]
 
 
 def read_member(archive: zipfile.ZipFile, name: str) -> Any:
-    """One array, after its header shows that it holds numbers and fits in memory."""
+    """Return one array, after its header shows that it holds numbers and fits in memory."""
     with archive.open(f"{name}.npy") as member:
         shape, _, dtype = read_header(member, name)
         converted = 0 if dtype == np.float64 else 8

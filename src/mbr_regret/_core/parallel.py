@@ -20,7 +20,7 @@ R = TypeVar("R")
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
+    """Return the cores that this process may use."""
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -37,7 +37,7 @@ def serial_blas() -> AbstractContextManager[Any]:
 
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`map` on threads, with few results in flight so that memory stays flat."""
+    """Map a function on threads, with few results pending so that memory stays flat."""
     if threads == 1:
         yield from map(function, items)
         return
@@ -67,11 +67,11 @@ def exit_with_parent() -> None:
 
 
 def blocks(count: int, size: int) -> Iterator[slice]:
-    """Consecutive slices of at most `size` (at least 1) that cover range(count)."""
+    """Yield consecutive slices of at most `size` (at least 1) that cover range(count)."""
     size = max(1, size)
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def thread_count(threads: object) -> int:
-    """The number of threads asked for, checked; all cores for None."""
+    """Return the number of threads asked for, checked; all cores for None."""
     return core_count() if threads is None else int(whole(1, 1024)("threads", threads))

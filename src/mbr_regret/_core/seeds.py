@@ -6,10 +6,10 @@ import numpy as np
 
 
 def derive_key(*labels: str | float | None) -> int:
-    """A 64-bit key for these labels."""
+    """Return a 64-bit key for these labels."""
     return int.from_bytes(hashlib.sha256(repr(labels).encode()).digest()[:8], "little")
 
 
 def generator(*labels: str | float | None) -> np.random.Generator:
-    """A NumPy generator for these labels."""
+    """Return a NumPy generator for these labels."""
     return np.random.default_rng(derive_key(*labels))

@@ -22,7 +22,7 @@ class Interval(NamedTuple):
 
 
 def binomial_interval(successes: int, trials: int, alpha: float = ALPHA) -> Interval:
-    """The exact (Clopper-Pearson) two-sided interval for a probability."""
+    """Return the exact (Clopper-Pearson) two-sided interval for a probability."""
     failures = trials - successes
     low = special.betaincinv(successes, failures + 1, alpha / 2) if successes else 0.0
     high = special.betainccinv(successes + 1, failures, alpha / 2) if failures else 1.0
@@ -32,13 +32,13 @@ def binomial_interval(successes: int, trials: int, alpha: float = ALPHA) -> Inte
 def mean_interval(
     mean: float, standard_error: float, trials: int, alpha: float = ALPHA
 ) -> Interval:
-    """Student's interval; NaN after a single trial."""
+    """Return Student's interval; NaN after a single trial."""
     margin = float(special.stdtrit(trials - 1, 1 - alpha / 2)) * standard_error
     return Interval(mean - margin, mean + margin)
 
 
 def pooled_mean(means: Sequence[float], errors: Sequence[float]) -> tuple[float, float]:
-    """The mean over replicates, and its Monte Carlo standard error given those replicates."""
+    """Return the mean over replicates, and its Monte Carlo standard error given them."""
     return math.fsum(means) / len(means), math.hypot(*errors) / len(errors)
 
 
@@ -68,7 +68,7 @@ class Tally:
 
     @classmethod
     def merge(cls, tallies: Sequence["Tally"]) -> "Tally":
-        """The samples taken together."""
+        """Return the samples taken together."""
         values = np.concatenate([tally.values for tally in tallies])
         return cls.of(values, np.concatenate([tally.counts for tally in tallies]))
 
@@ -92,15 +92,15 @@ class Tally:
         return int(self.counts[self.values > level].sum())
 
     def _below_top(self, skipped: int) -> float:
-        """The largest value once the `skipped` largest are left out."""
+        """Return the largest value once the `skipped` largest are left out."""
         return float(self.values[np.searchsorted(np.cumsum(self.counts), self.size - skipped)])
 
     def upper_quantile(self, tail: float) -> float:
-        """The least value that at most a share `tail` of the sample exceeds."""
+        """Return the least value that at most a share `tail` of the sample exceeds."""
         return self._below_top(min(math.floor(tail * self.size * (1 + 1e-14)), self.size - 1))
 
     def upper_quantile_interval(self, tail: float, support: Interval) -> Interval:
-        """An interval from order statistics, valid for any law on `support`."""
+        """Return an interval from order statistics, valid for any law on `support`."""
         few = _binomial_quantile(ALPHA / 2, self.size, tail)
         many = _binomial_quantile(1 - ALPHA / 2, self.size, tail)
         low = self._below_top(many) if many < self.size else support.low

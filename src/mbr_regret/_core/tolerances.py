@@ -18,5 +18,5 @@ def tied(scores: Array) -> Mask:
 
 
 def first_best(scores: Array) -> int:
-    """The first of the scores that tie with the best."""
+    """Return the first of the scores that tie with the best."""
     return int(tied(scores).argmax())
