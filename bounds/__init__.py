@@ -1,6 +1,7 @@
 """Bounds on regret as formulas over arrays. No input or output, and no randomness.
 
 Every claim, published or sound, is an attribute of this package, and `CLAIMS` has them by name.
+`help(theorem2)` gives a claim's formula, source, assumptions and inputs.
 
 >>> round(float(theorem2(n=500, dataset_size=5000, d=4, delta=0.1)), 5)
 0.52683
@@ -13,10 +14,9 @@ from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._certificate import certificate
 from mbr_regret.bounds._claim import Claim
-from mbr_regret.bounds._comparison import crossover_n, observation2
 from mbr_regret.bounds._lower import two_point_failure, two_point_threshold
-from mbr_regret.bounds._solve import samples_needed
-from mbr_regret.bounds._table import bound_table
+from mbr_regret.bounds._published import crossover_n, observation2
+from mbr_regret.bounds._table import bound_table, samples_needed
 
 __all__ = [
     "CLAIMS",

@@ -4,7 +4,18 @@ from enum import Enum
 
 
 class Assumption(Enum):
-    """A condition on a problem or on how it is decoded. Each value completes "It needs ..."."""
+    """A condition that a claim needs, on a problem or on how it is decoded.
+
+    Each value completes the sentence "It needs ...", and numbered assumptions are the paper's.
+    Y is the set of all hypotheses, P_human their true distribution and P_model the model's. D is a
+    dataset drawn from P_human, and an empirical P_model is the frequencies in D.
+
+    Example:
+        >>> Assumption.KERNEL.value
+        'a positive semidefinite utility (Assumption 2)'
+        >>> Assumption.KERNEL in lemma2.assumptions
+        True
+    """
 
     UNIT_RANGE = "a utility in [0, 1]"
     INNER_PRODUCT = "an inner product in d dimensions (Assumption 1)"
@@ -34,7 +45,7 @@ CANDIDATE_SETS = {"sampled": Assumption.SAMPLED_CANDIDATES, "all": Assumption.AL
 
 
 def numeric_assumptions(d: int | None = None, delta: float | None = None) -> dict[Assumption, bool]:
-    """The conditions on d and delta that these values settle, and whether each holds."""
+    """Return whether each condition on d or delta holds, for whichever of the two is given."""
     settled = {} if d is None else {Assumption.HIGH_D: d >= 4, Assumption.LOW_D: d < 4}
     return settled | ({} if delta is None else {Assumption.SMALL_DELTA: delta < 0.4})
 

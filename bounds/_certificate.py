@@ -1,7 +1,6 @@
 """A bound on the regret of one pick, from its utility matrix alone.
 
-The proof is in docs/certificate.md. The bets are those of Waudby-Smith and Ramdas, "Estimating
-means of bounded random variables by betting" (2024), held constant and averaged.
+docs/certificate.md proves it.
 """
 
 import math
@@ -18,20 +17,33 @@ _BLOCK = 2**18  # entries in a temporary array
 
 
 def certificate(utility: ArrayLike, pick: int, *, delta: float, independent: bool) -> float:
-    """With probability 1 - delta, no candidate's expected utility exceeds the pick's by more.
+    """Return an upper confidence limit on the regret of a pick, from its utility matrix alone.
 
-    The references must be independent draws from the model. The pick may depend on them.
+    With probability at least 1 - delta, no candidate's expected utility under the model exceeds
+    the pick's by more than this limit. The references must be independent draws from the model.
+    The pick may depend on them.
+
+    The limit is the least lead that a betting test rules out for every rival, with delta shared
+    among the pairs of candidates. The bets are those of Waudby-Smith and Ramdas, "Estimating
+    means of bounded random variables by betting" (2024), held constant and averaged.
 
     Args:
         utility: Values from 0 to 1, with a row for each candidate and a column for each reference.
-        pick: The chosen row.
+        pick: The index of the chosen row.
         delta: The allowed failure probability.
         independent: Whether the candidates were drawn independently of the references. If not,
             they must be the references, in the same order.
 
-    >>> wins = np.array([[0.9] * 100, [0.2] * 100])
-    >>> certificate(wins, 0, delta=0.1, independent=True)
-    0.0
+    Returns:
+        The limit, from 0 to 1, in the units of the utility. 0 certifies that the pick is the best
+        of the candidates.
+
+    Example:
+        >>> utility = np.array([[0.9] * 100, [0.2] * 100])
+        >>> certificate(utility, 0, delta=0.1, independent=True)
+        0.0
+        >>> round(certificate(utility, 1, delta=0.1, independent=True), 2)  # the regret is 0.7
+        0.71
     """
     matrix = FRACTION.array("utility", utility)
     if matrix.ndim != 2 or not matrix.size:
@@ -58,7 +70,7 @@ def regret_limit(
     *,
     unsure: bool = False,
 ) -> float:
-    """`certificate` on checked inputs, with equal rows and equal columns merged.
+    """Return `certificate` for checked inputs, with equal rows and equal columns merged.
 
     Args:
         matrix: Distinct candidates by distinct references.
@@ -66,9 +78,10 @@ def regret_limit(
         counts: How often each reference was drawn.
         pairs: The number of ordered pairs of candidates that share delta.
         delta: The allowed failure probability.
-        own: For each candidate, the column of the same draw, or -1. A pair leaves its own out.
-        unsure: Those columns may instead be other draws of the same text. Each is then left out
-            only where that raises the bound, which is valid in either case.
+        own: For each candidate, the column of the same draw, or -1. The test of a pair of
+            candidates leaves out their own columns.
+        unsure: Whether those columns may instead be other draws of the same text. Each is then left
+            out only where that raises the bound, which is valid in either case.
     """
     rivals = np.delete(np.arange(len(matrix)), pick)
     if not len(rivals):
@@ -77,7 +90,7 @@ def regret_limit(
     needed = math.log(pairs) - math.log(delta)
 
     def evidence(rows: np.ndarray, theta: float) -> Array:
-        """For each rival, the log of the wealth from betting that it leads by less than theta."""
+        """Return each rival's log wealth from betting that it leads by less than theta."""
         payoffs = (1 - matrix[rows] + matrix[pick]) / (1 - theta) - 1
         logs = np.log1p(_BETS[:, None, None] * payoffs)
         wealth = logs @ counts
@@ -87,7 +100,8 @@ def regret_limit(
         mean: Array = np.logaddexp.reduce(wealth, axis=0) - math.log(len(_BETS))
         return mean
 
-    # Wealth grows with theta. Settle the weakest case, then look again at the rivals still open.
+    # Wealth grows with theta, so a rival ruled out at one limit stays ruled out at a larger one.
+    # Bisecting for the weakest rival first therefore spares most of the others.
     limit, step = 0.0, max(1, _BLOCK // (len(_BETS) * len(counts)))
     while len(rivals) and limit < 1:
         found = np.concatenate(

@@ -8,30 +8,33 @@ _TIE = 2 * TIE_TOLERANCE  # a candidate this far behind may still win a tie
 _RATES = np.geomspace(1 / 32, 4, 15)  # multiples of the Gaussian choice; any rate is valid
 
 
-def _ladder(gaps: Array, p: Array) -> tuple[Array, Array]:
-    """The gaps that can be sampled, in order, and the probability of each or a smaller one."""
+def _gap_distribution(gaps: Array, p: Array) -> tuple[Array, Array]:
+    """Return the sorted gaps of the hypotheses with p > 0, and their cumulative probabilities."""
     order = np.flatnonzero(p)[np.argsort(gaps[p > 0])]
     return gaps[order], np.cumsum(p[order])
 
 
 def coverage_gap(gaps: Array, p: Array, s: float, delta: float) -> float:
-    """The least g that some sample's gap reaches with probability 1 - delta/2."""
-    levels, masses = _ladder(gaps, p)
+    """Return a bound on the best sample's gap that holds with probability 1 - delta/2.
+
+    `p` is the law of the samples, and `s` the noise scale sqrt(1/n + 1/|D|).
+    """
+    levels, masses = _gap_distribution(gaps, p)
     needed = (np.log(2) - np.log(delta)) * s**2
     return float(levels[min(np.searchsorted(masses, needed), len(levels) - 1)])
 
 
 def mean_coverage_gap(gaps: Array, p: Array, s: float) -> float:
-    """An upper bound on the mean of the best sample's gap."""
-    levels, masses = _ladder(gaps, p)
+    """Return an upper bound on the mean of the best sample's gap."""
+    levels, masses = _gap_distribution(gaps, p)
     return float(levels[0] + np.diff(levels) @ np.exp(-masses[:-1] / s**2))
 
 
 def win_chances(gaps: Array, variances: Array, tops: Array, n: int, dataset_size: float) -> Array:
-    """For each y, an upper bound on the chance that it scores as high as the best hypothesis.
+    """Return, for each y, a bound on the chance that it scores as high as the best hypothesis.
 
-    u(y, X) - u(best, X) has mean -gap, this variance, and is at most `top`. Chernoff's bound is
-    largest for the law with those three on two points.
+    u(y, X) - u(best, X) has mean -gaps[y] and variance variances[y], and is at most tops[y]. Among
+    such laws, Chernoff's bound is largest for the one on two points.
     """
     mean = np.minimum(_TIE - gaps, 0)
     rise = np.maximum(tops + gaps, _TIE)
@@ -58,7 +61,7 @@ def win_chances(gaps: Array, variances: Array, tops: Array, n: int, dataset_size
 
 
 def tail_gap(gaps: Array, chances: Array, delta: float) -> float:
-    """The least g such that the chances of the hypotheses with larger gaps sum to at most delta."""
+    """Return the least g such that the `chances` of the gaps above g sum to at most delta."""
     order = np.argsort(-gaps)
     first_kept = int(np.searchsorted(np.cumsum(chances[order]), delta, side="right"))
     return float(gaps[order[min(first_kept, len(gaps) - 1)]])

@@ -1,8 +1,7 @@
 """The quantities that formulas take, under the names of their arguments."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +18,15 @@ from mbr_regret._core.checks import (
 )
 
 
-@dataclass(frozen=True)
-class Input:
-    """`is_key` is False for what only a simulation can supply, as it changes with n or a trial."""
+class Input(NamedTuple):
+    """One input of the formulas.
+
+    Attributes:
+        domain: The values that it accepts.
+        meaning: A phrase for the help.
+        is_key: Whether the `bounds` command takes it. It does not take an input that changes with
+            n or with the trial, which only a simulation can supply.
+    """
 
     domain: Domain
     meaning: str
@@ -30,42 +35,45 @@ class Input:
 
 INPUTS = {
     "n": Input(COUNT, "number of references"),
-    "dataset_size": Input(COUNT, "|D|, the draws behind an empirical P_model"),
+    "dataset_size": Input(COUNT, "|D|, number of draws behind an empirical P_model"),
     "d": Input(whole(1), "dimension of the embeddings"),
     "delta": Input(PROBABILITY, "allowed failure probability"),
-    "wd": Input(NON_NEGATIVE, "WD(P_human, P_model)"),
-    "wd_temperature": Input(NON_NEGATIVE, "WD(P_model, P_model with temperature)"),
-    "alpha_err": Input(NON_NEGATIVE, "the embedding error of Corollary 2"),
+    "wd": Input(NON_NEGATIVE, "WD, the Wasserstein distance between P_human and P_model"),
+    "wd_temperature": Input(NON_NEGATIVE, "WD between P_model and P_model with temperature"),
+    "alpha_err": Input(NON_NEGATIVE, "largest |a(y) - a_proxy(y')| over references y, y'"),
     "size": Input(whole(1, 1e300), "number of hypotheses"),
-    "model_gap": Input(NON_NEGATIVE, "the most that the model overrates a hypothesis against y*"),
+    "model_gap": Input(NON_NEGATIVE, "most that the model overrates any y against the best"),
     "mmd": Input(NON_NEGATIVE, "distance of the mean embeddings of P_human and the model"),
     "tv": Input(FRACTION, "total variation between P_human and the model"),
     "temperature_gap": Input(NON_NEGATIVE, "model_gap of the temperature, against P_model"),
-    "embedding_error": Input(NON_NEGATIVE, "largest |a(y) - a'(y)| of a proxy"),
-    "proxy_error": Input(NON_NEGATIVE, "largest |u - u'| of a proxy"),
+    "embedding_error": Input(NON_NEGATIVE, "largest error of a proxy embedding, over all of Y"),
+    "proxy_error": Input(NON_NEGATIVE, "largest difference of a proxy utility from the true one"),
     "p_max": Input(
         Domain("a number above 0, up to 1", lambda p: (p > 0) & (p <= 1)),
         "the model's largest probability",
     ),
-    "variance": Input(FRACTION, "largest variance of u(y, X) - u(best, X)"),
+    "variance": Input(FRACTION, "largest variance of u(y, X) - u(best, X) over references X"),
     "spread": Input(FRACTION, "the embeddings' radius times their standard deviation"),
-    "coverage_gap": Input(NON_NEGATIVE, "the gap that some sample is likely to reach", False),
-    "mean_coverage_gap": Input(NON_NEGATIVE, "bounds the best sample's mean gap", False),
-    "tail_gap": Input(NON_NEGATIVE, "the gap beyond which all are unlikely to win", False),
+    "coverage_gap": Input(NON_NEGATIVE, "1 - delta/2 bound on the best sample's regret", False),
+    "mean_coverage_gap": Input(NON_NEGATIVE, "bound on the best sample's mean regret", False),
+    "tail_gap": Input(NON_NEGATIVE, "1 - delta bound on regret, from every gap", False),
     "map_probability": Input(POSITIVE, "P_human of the MAP pick", False),
-    "pick_utility": Input(POSITIVE, "u_h of the MBR pick", False),
+    "pick_utility": Input(POSITIVE, "u_h, the true expected utility, of the MBR pick", False),
 }
 
 
-def checked_inputs(user: str, names: Iterable[str], given: Mapping[str, Any]) -> dict[str, Array]:
-    """The named inputs as arrays that broadcast. Known inputs that are not needed are ignored."""
+def checked_inputs(what: str, names: Iterable[str], given: Mapping[str, Any]) -> dict[str, Array]:
+    """Return the inputs in `names` as checked arrays that broadcast together.
+
+    Other known inputs in `given` are ignored. `what` names the claim or function in messages.
+    """
     known_keys(given, INPUTS)
     if missing := [name for name in names if name not in given]:
-        raise InputError(f"{user} needs {' and '.join(missing)}.")
+        raise InputError(f"{what} needs {' and '.join(missing)}.")
     arrays = {name: INPUTS[name].domain.array(name, given[name]) for name in names}
     try:
         np.broadcast_shapes(*(array.shape for array in arrays.values()))
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise InputError(f"The inputs of {user} have mismatched shapes: {shapes}.") from None
+        raise InputError(f"The inputs of {what} have mismatched shapes: {shapes}.") from None
     return arrays

@@ -1,7 +1,7 @@
 """Lower bounds: regrets that some problem reaches with probability above delta.
 
 Each is the supremum over a family of problems, from binomial laws with no sampling, and is proved
-in docs/proofs.md. Scalars in, a float out. SciPy is imported late to keep start-up quick.
+in docs/proofs.md. They take scalars. SciPy is imported late to keep start-up quick.
 """
 
 import math
@@ -17,7 +17,10 @@ MOST_SUMMED = 1e8  # the largest count whose binomial law is summed term by term
 
 
 def binomial_window(trials: Any, p: Any) -> tuple[Any, Any]:
-    """The first and last counts outside which, by Bernstein, less than 2e-15 of the law lies."""
+    """Return the first and last counts of a range that holds all but 2e-15 of a binomial law.
+
+    The margin comes from Bernstein's inequality.
+    """
     mean = trials * p
     margin = np.where((p > 0) & (p < 1), 12 + np.sqrt(144 + 70 * mean * (1 - p)), 0)
     first, last = np.maximum(np.floor(mean - margin), 0), np.minimum(np.ceil(mean + margin), trials)
@@ -25,6 +28,7 @@ def binomial_window(trials: Any, p: Any) -> tuple[Any, Any]:
 
 
 def _binomial(trials: int, p: float) -> tuple[Array, Array]:
+    """Return the counts in `binomial_window` and their probabilities."""
     from scipy import stats
 
     first, last = binomial_window(trials, np.float64(p))
@@ -33,7 +37,7 @@ def _binomial(trials: int, p: float) -> tuple[Array, Array]:
 
 
 def _cdf(k: Any, trials: Any, p: Any) -> Any:
-    """P(Binomial(trials, p) <= k), for any whole k."""
+    """Return P(Binomial(trials, p) <= k), for any whole k."""
     from scipy import special
 
     inner = special.betaincc(np.maximum(k + 1, 1), np.maximum(trials - k, 1), p)
@@ -41,7 +45,7 @@ def _cdf(k: Any, trials: Any, p: Any) -> Any:
 
 
 def _at_most(k: int, n: int, p: float, dataset_size: int | None) -> float:
-    """The chance that at most k references hit a hypothesis of probability p."""
+    """Return the chance that a hypothesis of probability p is at most k of the n references."""
     if dataset_size is None:
         return float(_cdf(k, n, p))
     counts, chances = _binomial(dataset_size, p)
@@ -49,7 +53,7 @@ def _at_most(k: int, n: int, p: float, dataset_size: int | None) -> float:
 
 
 def _threshold(failure: Callable[[float], float], delta: float) -> float:
-    """The largest x in [0, 1] at which a falling failure probability is still delta, or 0."""
+    """Return the x in [0, 1] where the decreasing `failure` is delta, or 0 if it starts lower."""
     from scipy import optimize
 
     if failure(0) <= delta:
@@ -57,22 +61,51 @@ def _threshold(failure: Callable[[float], float], delta: float) -> float:
     return float(optimize.brentq(lambda x: failure(x) - delta, 0, 1, xtol=1e-15, maxiter=2000))
 
 
-def _sizes(n: object, dataset_size: object) -> tuple[int, int | None]:
-    summed = whole(1, MOST_SUMMED)
-    return whole(1)("n", n), None if dataset_size is None else summed("dataset_size", dataset_size)
-
-
 def two_point_failure(gap: float, n: int, dataset_size: int | None = None) -> float:
-    """The exact regret law of two unrelated hypotheses with probabilities (1 +- gap)/2.
+    """Return the exact probability that the worse of two unrelated hypotheses is picked.
 
-    Regret is `gap` with the probability returned, and otherwise 0, for MBR and MAP alike.
+    The hypotheses have probabilities (1 + gap)/2 and (1 - gap)/2, and utility 1 with themselves
+    and 0 with each other. MBR and MAP both take the majority, and either one at a tie. With K
+    the number of references equal to the better one, the result is P(K < n/2) + P(K = n/2)/2.
+
+    Args:
+        gap: The difference of the two probabilities, from 0 to 1.
+        n: The number of references.
+        dataset_size: |D|, if the references are resampled from a fresh dataset of that many draws
+            from P_human; at most 1e8. With None they come from P_human directly.
+
+    Returns:
+        The probability that the regret is `gap`. Otherwise the regret is 0.
+
+    Example:
+        >>> round(two_point_failure(0.2, n=3), 6)  # 0.4^3 + 3 * 0.6 * 0.4^2
+        0.352
     """
-    p, (n, dataset_size) = (1 + FRACTION("gap", gap)) / 2, _sizes(n, dataset_size)
+    p, n = (1 + FRACTION("gap", gap)) / 2, whole(1)("n", n)
+    if dataset_size is not None:
+        dataset_size = whole(1, MOST_SUMMED)("dataset_size", dataset_size)
     return (_at_most(n // 2, n, p, dataset_size) + _at_most((n - 1) // 2, n, p, dataset_size)) / 2
 
 
 def two_point_threshold(n: int, delta: float, dataset_size: int | None = None) -> float:
-    """The gap at which `two_point_failure` is delta. No decoder can promise less."""
+    """Return a lower bound on the worst-case (1 - delta) quantile of regret, for any decoder.
+
+    It is the gap at which `two_point_failure` equals delta. Majority vote is the best rule for
+    that problem and its mirror image, so no decoder can guarantee a smaller regret.
+
+    Args:
+        n: The number of references.
+        delta: The allowed failure probability; with `dataset_size`, at least 1e-10.
+        dataset_size: |D|, if the references are resampled from a fresh dataset of that many draws
+            from P_human; at most 1e8. With None they come from P_human directly.
+
+    Returns:
+        The regret, from 0 to 1. It is 0 if delta is 1/2 or more.
+
+    Example:
+        >>> round(two_point_threshold(n=3, delta=0.352), 6)
+        0.2
+    """
     delta = PROBABILITY("delta", delta)
     if dataset_size is not None and delta < 1e-10:  # the sum over D leaves out tails of 2e-15
         raise InputError(f"delta={delta} is not allowed with dataset_size: the least is 1e-10.")
@@ -80,7 +113,10 @@ def two_point_threshold(n: int, delta: float, dataset_size: int | None = None) -
 
 
 def uneven_two_point(n: int, delta: float, dataset_size: int | None = None) -> float:
-    """Two unrelated hypotheses, the better one just short enough to lose with k of n samples."""
+    """Return the lower bound from two unrelated hypotheses of unequal length.
+
+    The better one's embedding is just short enough to lose when it is k of the n samples.
+    """
 
     def regret(k: int) -> float:
         p = _threshold(lambda p: _at_most(k, n, p, dataset_size), delta)
@@ -90,7 +126,10 @@ def uneven_two_point(n: int, delta: float, dataset_size: int | None = None) -> f
 
 
 def three_point(n: int, delta: float) -> float:
-    """Three unrelated hypotheses with probabilities p, (1-p)/2, (1-p)/2. The first loses ties."""
+    """Return the lower bound from three unrelated hypotheses.
+
+    Their probabilities are p, (1 - p)/2 and (1 - p)/2, and the first loses ties.
+    """
 
     def failure(p: float) -> float:
         k, chances = _binomial(n, p)
@@ -100,7 +139,10 @@ def three_point(n: int, delta: float) -> float:
 
 
 def spike_and_cloud(n: int, delta: float) -> float:
-    """One likely hypothesis against a cloud of rare ones, whose subsets overfit the sample."""
+    """Return the lower bound from one likely hypothesis and many rare ones.
+
+    Each set of rare ones is a candidate too, so the set that was drawn overfits the sample.
+    """
     from scipy import special
 
     k = np.unique(np.linspace(0, n // 2, 2001).round())  # the most samples with which it loses
@@ -111,7 +153,10 @@ def spike_and_cloud(n: int, delta: float) -> float:
 
 
 def independent_rivals(n: int, delta: float, size: int) -> float:
-    """`size` candidates with independent 0-or-1 utilities, of mean (1 + gap)/2 for the best."""
+    """Return the lower bound from `size` candidates with independent utilities of 0 or 1.
+
+    The mean utility is (1 + gap)/2 for the best, and (1 - gap)/2 for the others.
+    """
 
     def failure(gap: float) -> float:
         k, chances = _binomial(n, (1 + gap) / 2)

@@ -23,18 +23,21 @@ _PROXY = (A.UNIT_RANGE, A.ALL_CANDIDATES, A.UNBIASED)
 
 
 def noise(n: Array, dataset_size: Array = _ONE_STAGE) -> Array:
-    """s"""
+    """Return the noise scale s = sqrt(1/n + 1/|D|)."""
     return np.sqrt(1 / n + 1 / dataset_size)
 
 
 def _root_log(delta: Array, events: Array | float = 1) -> Array:
-    """sqrt(2 ln(events / delta))"""
+    """Return sqrt(2 ln(events / delta))."""
     root: Array = np.sqrt(2 * (np.log(events) - np.log(delta)))
     return root
 
 
-def _cantelli(n: Array, dataset_size: Array, delta: Array) -> Array:
-    """The two-moment bound with its best shift, or inf where the samples are too few for it."""
+def _two_moment_bound(n: Array, dataset_size: Array, delta: Array) -> Array:
+    """Return the bound from Cantelli's inequality at its best shift, or inf for too few samples.
+
+    It is derived under "The sharper kernel bound" in docs/proofs.md.
+    """
     x, w, delta = (np.expand_dims(value, -1) for value in (1 / n, 1 / dataset_size, delta))
     f1, f2, f3 = (1 - x) * w, (1 - 2 * x) * w, (1 - 3 * x) * w
     s2 = np.maximum(x + f1, 1e-100)
@@ -51,27 +54,43 @@ def _cantelli(n: Array, dataset_size: Array, delta: Array) -> Array:
     return least
 
 
-def _two_draws(n: Array, dataset_size: Array, delta: Array) -> Array:
+def _stagewise_bound(n: Array, dataset_size: Array, delta: Array) -> Array:
+    """Return 1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L), which bounds each stage's mean separately."""
     return noise(n) + noise(dataset_size) + _root_log(delta) * noise(n, dataset_size)
 
 
 @sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.ONE_STAGE)
 def kernel_one_stage(n: Array, delta: Array) -> Array:
-    """(1 + sqrt(2L)) / sqrt(n)"""
+    """(1 + sqrt(2L)) / sqrt(n)
+
+    Example:
+        >>> print(kernel_one_stage(n=500, delta=0.1).round(4))
+        0.1407
+    """
     return (1 + _root_log(delta)) * noise(n)
 
 
 @sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.FRESH_DATASET)
 def kernel_two_stage(n: Array, dataset_size: Array, delta: Array) -> Array:
-    """(1 + sqrt(2L)) sqrt(1/n + 1/|D|)"""
+    """(1 + sqrt(2L)) sqrt(1/n + 1/|D|)
+
+    Example:
+        >>> print(kernel_two_stage(n=500, dataset_size=5000, delta=0.1).round(4))
+        0.1476
+    """
     return (1 + _root_log(delta)) * noise(n, dataset_size)
 
 
 @sound("The sharper kernel bound", *_ALL, A.KERNEL, A.UNBIASED)
 def kernel_sharp(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Array:
-    """The less of (1 + sqrt(2L)) s and a two-moment bound, about 2.11 s at delta = 0.1"""
+    """The less of (1 + sqrt(2L)) s and a two-moment bound, about 2.11 s at delta = 0.1
+
+    Example:
+        >>> print(kernel_sharp(n=500, delta=0.1).round(4))
+        0.0945
+    """
     plain = kernel_two_stage.formula(n, dataset_size, delta)
-    least: Array = np.minimum(plain, _cantelli(n, dataset_size, delta))
+    least: Array = np.minimum(plain, _two_moment_bound(n, dataset_size, delta))
     return least
 
 
@@ -83,7 +102,12 @@ def any_utility(
     dataset_size: Array = _ONE_STAGE,
     model_gap: Array = _NO_GAP,
 ) -> Array:
-    """s min(sqrt(2 ln((size - 1)/delta)), sqrt(ln(size)/2) + sqrt(2L)) + model_gap"""
+    """s min(sqrt(2 ln((size - 1)/delta)), sqrt(ln(size)/2) + sqrt(2L)) + model_gap
+
+    Example:
+        >>> print(any_utility(n=500, size=100, delta=0.1).round(4))
+        0.1638
+    """
     union = _root_log(delta, np.maximum(size - 1, 1))
     factor: Array = np.minimum(union, np.sqrt(np.log(size) / 2) + _root_log(delta))
     return factor * noise(n, dataset_size) + model_gap
@@ -97,14 +121,24 @@ def sampled_kernel(
     dataset_size: Array = _ONE_STAGE,
     model_gap: Array = _NO_GAP,
 ) -> Array:
-    """coverage_gap + (sqrt(2) + sqrt(2 ln(2/delta))) s + model_gap"""
+    """coverage_gap + (sqrt(2) + sqrt(2 ln(2/delta))) s + model_gap
+
+    Example:
+        >>> print(sampled_kernel(n=500, delta=0.1, coverage_gap=0.03).round(4))
+        0.2027
+    """
     factor: Array = np.sqrt(2) + _root_log(delta, 2)
     return coverage_gap + factor * noise(n, dataset_size) + model_gap
 
 
 @sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.UNBIASED)
 def sampled_quarter(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Array:
-    """1/4 + (1 + sqrt(2L)) s"""
+    """1/4 + (1 + sqrt(2L)) s
+
+    Example:
+        >>> print(sampled_quarter(n=500, delta=0.1).round(4))
+        0.3907
+    """
     return 0.25 + kernel_two_stage.formula(n, dataset_size, delta)
 
 
@@ -117,7 +151,12 @@ def sampled_finite(
     dataset_size: Array = _ONE_STAGE,
     model_gap: Array = _NO_GAP,
 ) -> Array:
-    """coverage_gap + s sqrt(2 ln(4 size/delta)) + model_gap"""
+    """coverage_gap + s sqrt(2 ln(4 size/delta)) + model_gap
+
+    Example:
+        >>> print(sampled_finite(n=500, size=100, delta=0.1, coverage_gap=0.03).round(4))
+        0.2121
+    """
     return coverage_gap + _root_log(delta, 4 * size) * noise(n, dataset_size) + model_gap
 
 
@@ -125,7 +164,12 @@ def sampled_finite(
 def sampled_any_utility(
     n: Array, delta: Array, coverage_gap: Array, model_gap: Array = _NO_GAP
 ) -> Array:
-    """coverage_gap + 1/(n - 1) + sqrt(2 ln(4n/delta) / (n - 1)) + model_gap"""
+    """coverage_gap + 1/(n - 1) + sqrt(2 ln(4n/delta) / (n - 1)) + model_gap
+
+    Example:
+        >>> print(sampled_any_utility(n=500, delta=0.1, coverage_gap=0.03).round(4))
+        0.2312
+    """
     others: Array = np.clip(n - 1, 1, 1e300)  # with one reference the bound is above 1 anyway
     return (
         coverage_gap + 1 / others + _root_log(delta, 4 * (others + 1)) * noise(others) + model_gap
@@ -136,38 +180,68 @@ def sampled_any_utility(
 def map_sharp(
     n: Array, delta: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
 ) -> Array:
-    """kernel_sharp + model_gap"""
+    """kernel_sharp + model_gap
+
+    Example:
+        >>> print(map_sharp(n=500, delta=0.1).round(4))
+        0.0945
+    """
     return kernel_sharp.formula(n, delta, dataset_size) + model_gap
 
 
 @sound("MAP", A.ONE_STAGE, decoder="map")
 def map_peak(n: Array, delta: Array, p_max: Array, model_gap: Array = _NO_GAP) -> Array:
-    """2 sqrt(p_max ln(8/(p_max delta)) / n) + model_gap"""
+    """2 sqrt(p_max ln(8/(p_max delta)) / n) + model_gap
+
+    Example:
+        >>> print(map_peak(n=500, delta=0.1, p_max=0.2).round(4))
+        0.0979
+    """
     scale: Array = np.sqrt(2 * p_max / n)
     return scale * _root_log(delta, 8 / p_max) + model_gap
 
 
 @sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
 def mismatch_exact(n: Array, delta: Array, model_gap: Array) -> Array:
-    """kernel_sharp + model_gap"""
+    """kernel_sharp + model_gap
+
+    Example:
+        >>> print(mismatch_exact(n=500, delta=0.1, model_gap=0.02).round(4))
+        0.1145
+    """
     return kernel_sharp.formula(n, delta) + model_gap
 
 
 @sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
 def mismatch_mmd(n: Array, delta: Array, mmd: Array) -> Array:
-    """kernel_sharp + sqrt(2) mmd"""
+    """kernel_sharp + sqrt(2) mmd
+
+    Example:
+        >>> print(mismatch_mmd(n=500, delta=0.1, mmd=0.05).round(4))
+        0.1652
+    """
     return mismatch_exact.formula(n, delta, np.sqrt(2) * mmd)
 
 
 @sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
 def mismatch_tv(n: Array, delta: Array, tv: Array) -> Array:
-    """kernel_sharp + 2 tv"""
+    """kernel_sharp + 2 tv
+
+    Example:
+        >>> print(mismatch_tv(n=500, delta=0.1, tv=0.05).round(4))
+        0.1945
+    """
     return mismatch_exact.formula(n, delta, 2 * tv)
 
 
 @sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED, A.SMOOTH, A.UNTEMPERED)
 def mismatch_wd(n: Array, delta: Array, wd: Array) -> Array:
-    """kernel_sharp + 2 WD"""
+    """kernel_sharp + 2 WD
+
+    Example:
+        >>> print(mismatch_wd(n=500, delta=0.1, wd=0.05).round(4))
+        0.1945
+    """
     return mismatch_exact.formula(n, delta, 2 * wd)
 
 
@@ -175,15 +249,26 @@ def mismatch_wd(n: Array, delta: Array, wd: Array) -> Array:
 def temperature_two_stage(
     n: Array, dataset_size: Array, delta: Array, temperature_gap: Array
 ) -> Array:
-    """1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L) + temperature_gap"""
-    return _two_draws(n, dataset_size, delta) + temperature_gap
+    """1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L) + temperature_gap
+
+    Example:
+        >>> bound = temperature_two_stage(n=500, dataset_size=5000, delta=0.1, temperature_gap=0.02)
+        >>> print(bound.round(4))
+        0.1795
+    """
+    return _stagewise_bound(n, dataset_size, delta) + temperature_gap
 
 
 @sound("A proxy utility", *_PROXY, A.KERNEL, A.PROXY_EMBEDDINGS)
 def proxy_embeddings(
     n: Array, delta: Array, embedding_error: Array, dataset_size: Array = _ONE_STAGE
 ) -> Array:
-    """(1 + sqrt(2L)) s + (2 + sqrt(2)) embedding_error"""
+    """(1 + sqrt(2L)) s + (2 + sqrt(2)) embedding_error
+
+    Example:
+        >>> print(proxy_embeddings(n=500, delta=0.1, embedding_error=0.01).round(4))
+        0.1748
+    """
     term: Array = (2 + np.sqrt(2)) * embedding_error
     return kernel_two_stage.formula(n, dataset_size, delta) + term
 
@@ -192,7 +277,12 @@ def proxy_embeddings(
 def proxy_utility(
     n: Array, size: Array, delta: Array, proxy_error: Array, dataset_size: Array = _ONE_STAGE
 ) -> Array:
-    """any_utility + 2 proxy_error"""
+    """any_utility + 2 proxy_error
+
+    Example:
+        >>> print(proxy_utility(n=500, size=100, delta=0.1, proxy_error=0.01).round(4))
+        0.1838
+    """
     return any_utility.formula(n, size, delta, dataset_size) + 2 * proxy_error
 
 
@@ -200,7 +290,12 @@ def proxy_utility(
 def expected_kernel(
     n: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
 ) -> Array:
-    """s + model_gap"""
+    """s + model_gap
+
+    Example:
+        >>> print(expected_kernel(n=500).round(4))
+        0.0447
+    """
     return noise(n, dataset_size) + model_gap
 
 
@@ -208,7 +303,12 @@ def expected_kernel(
 def expected_any_utility(
     n: Array, size: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
 ) -> Array:
-    """s sqrt(ln(size)/2) + model_gap"""
+    """s sqrt(ln(size)/2) + model_gap
+
+    Example:
+        >>> print(expected_any_utility(n=500, size=100).round(4))
+        0.0679
+    """
     factor: Array = np.sqrt(np.log(size) / 2)
     return factor * noise(n, dataset_size) + model_gap
 
@@ -217,13 +317,23 @@ def expected_any_utility(
 def expected_sampled(
     n: Array, mean_coverage_gap: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
 ) -> Array:
-    """mean_coverage_gap + sqrt(2) s + model_gap"""
+    """mean_coverage_gap + sqrt(2) s + model_gap
+
+    Example:
+        >>> print(expected_sampled(n=500, mean_coverage_gap=0.03).round(4))
+        0.0932
+    """
     return mean_coverage_gap + noise(n / 2, dataset_size / 2) + model_gap
 
 
 @sound("Expected regret", A.KNOWN_LAW, bounded="mean_regret", decoder="map")
 def expected_map(n: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP) -> Array:
-    """s + model_gap"""
+    """s + model_gap
+
+    Example:
+        >>> print(expected_map(n=500).round(4))
+        0.0447
+    """
     return expected_kernel.formula(n, dataset_size, model_gap)
 
 
@@ -231,7 +341,12 @@ def expected_map(n: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = 
 def variance_kernel(
     n: Array, delta: Array, variance: Array, spread: Array, model_gap: Array = _NO_GAP
 ) -> Array:
-    """W + sqrt(2L (variance + 4W)/n) + 2L/(3n) + model_gap, with W = spread/sqrt(n)"""
+    """W + sqrt(2L (variance + 4W)/n) + 2L/(3n) + model_gap, with W = spread/sqrt(n)
+
+    Example:
+        >>> print(variance_kernel(n=500, delta=0.1, variance=0.05, spread=0.3).round(4))
+        0.0474
+    """
     mean, root = spread * noise(n), _root_log(delta)
     total: Array = mean + root * np.sqrt((variance + 4 * mean) / n) + root**2 / (3 * n)
     return total + model_gap
@@ -241,7 +356,12 @@ def variance_kernel(
 def variance_any_utility(
     n: Array, size: Array, delta: Array, variance: Array, model_gap: Array = _NO_GAP
 ) -> Array:
-    """sqrt(2 variance M/n) + 4M/(3n) + model_gap, with M = ln((size - 1)/delta)"""
+    """sqrt(2 variance M/n) + 4M/(3n) + model_gap, with M = ln((size - 1)/delta)
+
+    Example:
+        >>> print(variance_any_utility(n=500, size=100, delta=0.1, variance=0.05).round(4))
+        0.0555
+    """
     root = _root_log(delta, np.maximum(size - 1, 1))
     total: Array = root * np.sqrt(variance / n) + 2 * root**2 / (3 * n)
     return total + model_gap
@@ -249,7 +369,12 @@ def variance_any_utility(
 
 @sound("Using every gap", *_ALL, A.KNOWN_LAW)
 def instance_tails(tail_gap: Array, model_gap: Array = _NO_GAP) -> Array:
-    """tail_gap + model_gap"""
+    """tail_gap + model_gap
+
+    Example:
+        >>> print(instance_tails(tail_gap=0.04).round(4))
+        0.04
+    """
     return tail_gap + model_gap
 
 
@@ -262,5 +387,10 @@ def instance_tails(tail_gap: Array, model_gap: Array = _NO_GAP) -> Array:
     bounded="map_utility_term",
 )
 def map_utility_gap(n: Array, dataset_size: Array, delta: Array) -> Array:
-    """1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L)"""
-    return _two_draws(n, dataset_size, delta)
+    """1/sqrt(n) + 1/sqrt(|D|) + s sqrt(2L)
+
+    Example:
+        >>> print(map_utility_gap(n=500, dataset_size=5000, delta=0.1).round(4))
+        0.1595
+    """
+    return _stagewise_bound(n, dataset_size, delta)

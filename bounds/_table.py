@@ -1,26 +1,26 @@
-"""Every claim's value on a grid of inputs, as a table."""
+"""The n at which a bound reaches a target, and every claim's value on a grid of inputs."""
 
 import itertools
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core import InputError, Values
-from mbr_regret._core.checks import POSITIVE, distinct, known_keys
+from mbr_regret._core import Array, InputError, Values
+from mbr_regret._core.checks import POSITIVE, distinct, known_keys, one_of
 from mbr_regret._core.options import Option, takes
 from mbr_regret.bounds._assumptions import Assumption, numeric_assumptions
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._claim import Claim
-from mbr_regret.bounds._comparison import crossover_n, observation2
 from mbr_regret.bounds._inputs import INPUTS
-from mbr_regret.bounds._solve import samples_needed
+from mbr_regret.bounds._published import crossover_n, observation2
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
+_LARGEST_N = 2.0**53  # floats tell whole numbers apart up to here
 INPUT_OPTIONS = {
     name: Option(None, item.domain, item.meaning, "Inputs of the bounds")
     for name, item in INPUTS.items()
@@ -36,12 +36,72 @@ _DEPARTURES = {
 }
 
 
+def samples_needed(claim: Claim | str, target: ArrayLike, **inputs: ArrayLike) -> Array:
+    """Return the least number of references n at which a bound is at most a target.
+
+    It is found by bisection, so the bound must not grow with n.
+
+    Args:
+        claim: A `Claim` that takes n, or a name in `CLAIMS`.
+        target: The value to reach, above 0.
+        inputs: The claim's inputs other than n.
+
+    Returns:
+        Whole numbers as floats, in the shape to which `target` and the inputs broadcast. It is
+        inf where no n up to 2^53 reaches the target.
+
+    Example:
+        >>> float(samples_needed("kernel_one_stage", 0.1, delta=0.1))
+        990.0
+        >>> samples_needed(theorem4, [0.1, 0.5], dataset_size=5000, delta=0.1).tolist()
+        [inf, 1368.0]
+    """
+    if not isinstance(claim, Claim):
+        claim = CLAIMS[one_of(CLAIMS)("claim", claim)]
+    if "n" not in claim.inputs:
+        raise InputError(f"{claim.name} does not depend on n.")
+    goal = POSITIVE.array("target", target)
+    arrays = claim._arguments({**inputs, "n": _LARGEST_N})
+    reachable = claim.formula(**arrays) <= goal
+    too_few, enough = np.zeros(np.shape(reachable)), np.full(np.shape(reachable), _LARGEST_N)
+    while np.any(enough - too_few > 1):
+        middle = too_few + np.ceil((enough - too_few) / 2)
+        reached = claim.formula(**{**arrays, "n": middle}) <= goal
+        too_few, enough = np.where(reached, too_few, middle), np.where(reached, middle, enough)
+    return np.where(reachable, enough, np.inf)[()]
+
+
 @takes(INPUT_OPTIONS)
 def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) -> "pd.DataFrame":
-    """A row for each combination of the inputs and each claim whose inputs were given.
+    """Return the value of every claim whose inputs are given, on a grid of those inputs.
 
-    With `target`, `n` may be left out: `n_needed` is the least n that reaches the target, and
-    `reason` says why where there is none.
+    Each argument takes one value or a list, and every combination is evaluated.
+
+    Args:
+        target: Also find the least n at which each bound is at most this. `n` may then be left out.
+        {options}
+
+    Returns:
+        A row for each combination and claim, with a column for each argument given, and:
+
+        - `claim`, `family`: Its name, and `published` or `sound`.
+        - `value`: The bound. It is NaN if the claim needs n and n was left out.
+        - `bounded`, `decoder`: The quantity that it bounds, and `mbr` or `map`.
+        - `formula`, `assumptions`: As text; `help()` on the claim explains them.
+        - `unmet`: The conditions that the claim needs and the inputs rule out, or "".
+        - `n_needed`, `reason`: With `target`, the least n that reaches it, or why there is none.
+
+        Given `d` and `delta`, each combination also has a row `observation2`. Its `value` is
+        Theorem 4 minus Theorem 2, and it alone fills these columns:
+
+        - `crossover_n_case2`: The least n at which that is not negative, for infinite |D|.
+        - `crossover_n`, `difference_case1`: With `dataset_size`, that n at the given |D|, and
+          the difference at infinite n.
+
+    Example:
+        >>> table = bound_table(n=[100, 400], delta=0.1, target=0.1)
+        >>> table.query("claim == 'corollary4'")[["n", "value", "n_needed"]].values.tolist()
+        [[100, 0.1, 100], [400, 0.05, 100]]
     """
     import pandas as pd
 
@@ -65,16 +125,18 @@ def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) 
 
 
 def _rows(target: float | None = None, **inputs: Any) -> Iterator[Values]:
+    """Yield the rows for one combination of inputs."""
     available = set(inputs) if target is None else {"n", *inputs}
     for claim in CLAIMS.values():
         if available.issuperset(claim.required):
             row = _claim_row(claim, inputs)
-            yield row if target is None else row | _solution(claim, target, inputs)
+            yield row if target is None else row | _target_columns(claim, target, inputs)
     if "d" in inputs and "delta" in inputs:
         yield _observation2_row(inputs)
 
 
 def _claim_row(claim: Claim, inputs: Values) -> Values:
+    """Return a claim's value and description, with the assumptions that the inputs rule out."""
     settled = numeric_assumptions(inputs.get("d"), inputs.get("delta"))
     unmet = [need for need in claim.assumptions if not settled.get(need, True)]
     for need, names in _DEPARTURES.items() if claim.bounded.endswith("regret") else ():
@@ -93,7 +155,8 @@ def _claim_row(claim: Claim, inputs: Values) -> Values:
     }
 
 
-def _solution(claim: Claim, target: float, inputs: Values) -> Values:
+def _target_columns(claim: Claim, target: float, inputs: Values) -> Values:
+    """Return the columns `n_needed` and `reason`."""
     if "n" not in claim.inputs:
         return {"n_needed": math.nan, "reason": "does not depend on n"}
     needed = float(samples_needed(claim, target, **inputs))
@@ -105,6 +168,7 @@ def _solution(claim: Claim, target: float, inputs: Values) -> Values:
 
 
 def _observation2_row(inputs: Values) -> Values:
+    """Return the row that compares Theorem 4 with Theorem 2, as far as the inputs allow."""
     common = {"d": inputs["d"], "delta": inputs["delta"]}
     row: Values = {
         "claim": "observation2",
