@@ -17,11 +17,10 @@ from mbr_regret.pools._input_warnings import InputWarnings, is_unspaced
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._quality import corpus_quality
 from mbr_regret.pools._range import RANGE, Range
-from mbr_regret.pools._samples import DecoderChoice, as_samples
+from mbr_regret.pools._samples import DecoderChoice, as_samples, probability_weights
 from mbr_regret.pools._scored import Scored, firsts, numbered_sources
 from mbr_regret.pools._utilities._catalogue import UtilityOptions
 from mbr_regret.pools._utilities._utility import UtilityLike
-from mbr_regret.pools._weighting import probability_weights
 from mbr_regret.simulate._internal import MBR, Channel
 
 
@@ -34,7 +33,7 @@ class DecodeSettings(DecoderChoice):
     weighting: str = option(
         "uniform",
         one_of(("uniform", "probability")),
-        "of the references: uniform, or each distinct text by its probability under the model",
+        "uniform counts every sample; probability weights each distinct text by its probability",
     )
     range: Range = RANGE.field()
     tokenize: str = like(UtilityOptions, "tokenize")
@@ -100,7 +99,8 @@ def decode(
         all_tied += pick.all_tied
     table, notes = pd.DataFrame(rows), warnings.notes(settings.range)
     notes += constant_notes(settings.decoder, all_tied, len(table))
-    if not settings.range.holds(warnings.least, warnings.greatest):  # it is then no source's range
+    if not settings.range.holds(warnings.least, warnings.greatest):
+        # One value outside shows that the range is wrong, which voids every certificate.
         request = settings.range.request(warnings.least, warnings.greatest)
         table["certificate"] = math.nan
         table["no_certificate"] = table["no_certificate"].replace("", request)
@@ -128,11 +128,8 @@ def _row(pick: _Pick, settings: DecodeSettings, in_range: bool) -> Values:
     if in_range and not reason:
         limit = certify(source, pick.row, settings.delta, settings.range)
     row = {"id": source.id, "index": index, "text": source.pool and source.pool.samples[index]}
-    return (
-        row
-        | {"expected_utility": None, "certificate": limit, "no_certificate": reason}
-        | pick.columns
-    )
+    row["expected_utility"] = None  # fixes the column's place; `pick.columns` has its value
+    return row | {"certificate": limit, "no_certificate": reason} | pick.columns
 
 
 def _quality_notes(references: list[Sequence[str]], tokenize: str) -> list[str]:

@@ -74,11 +74,8 @@ class InputWarnings:
                 "No pool has a repeated sample. That is natural for long texts, but beam search "
                 "and deduplication also cause it, and results hold only for independent draws."
             )
-        if (
-            span.width > _WIDEST_UNIT
-            and self.least < np.inf
-            and Range(-1, 1).holds(self.least, self.greatest)
-        ):
+        looks_unit = self.least < np.inf and Range(-1, 1).holds(self.least, self.greatest)
+        if span.width > _WIDEST_UNIT and looks_unit:
             found.append(
                 f"range=[{span.low:g},{span.high:g}], but the utility runs only from "
                 f"{self.least:.3g} to {self.greatest:.3g}. Bounds, certificates and the default "

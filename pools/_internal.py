@@ -11,13 +11,12 @@ from mbr_regret.pools._channels._search import (
 from mbr_regret.pools._decode import DecodeSettings
 from mbr_regret.pools._hub import fingerprint, located
 from mbr_regret.pools._reading._jsonl import jsonl_line
-from mbr_regret.pools._reading._lines import lines
+from mbr_regret.pools._reading._lines import DELIMITERS, HEADER_WITHIN, lines, number, rows
 from mbr_regret.pools._reading._matrices import matrix_writer
 from mbr_regret.pools._reading._pools import ReadOptions
 from mbr_regret.pools._reading._side_files import read_references
-from mbr_regret.pools._reading._tables import DELIMITERS, HEADER_WITHIN, number, rows
 from mbr_regret.pools._sampler import Sampler, Sampling
+from mbr_regret.pools._samples import require_probabilities
 from mbr_regret.pools._scored import model_references
 from mbr_regret.pools._utilities._catalogue import OWN_KEYS, UtilityOptions
 from mbr_regret.pools._utilities._utility import require_matrix_memory
-from mbr_regret.pools._weighting import require_probabilities

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -94,7 +94,7 @@ class Distinct(NamedTuple):
     places: Positions
 
     @classmethod
-    def of(cls, given: Iterable[str]) -> "Distinct":
-        seen: dict[str, int] = {}
+    def of(cls, given: Iterable[Hashable]) -> "Distinct":
+        seen: dict[Any, int] = {}
         places = np.array([seen.setdefault(text, len(seen)) for text in given], np.intp)
         return cls(list(seen), places)

@@ -72,13 +72,14 @@ class Sampler:
         with loading(model):
             config = transformers.AutoConfig.from_pretrained(name)
             self.has_encoder: bool = config.is_encoder_decoder
-            if not self.has_encoder and _is_encoder(config):
+            is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+            if is_masked and not (self.has_encoder or getattr(config, "is_decoder", False)):
                 raise InputError(f"model={model} is an encoder, and cannot generate text.")
             family = "AutoModelForSeq2SeqLM" if self.has_encoder else "AutoModelForCausalLM"
             self.model = load_weights(getattr(transformers, family), name, self.device)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        takes = inspect.signature(self.model.forward).parameters  # transformers 5 renamed it
-        self.cache_name = "cache" if "cache" in takes else "past_key_values"
+        accepted = inspect.signature(self.model.forward).parameters  # the name varies by version
+        self.cache_name = "cache" if "cache" in accepted else "past_key_values"
         defaults = self.model.generation_config
         self.ends = np.array([] if defaults.eos_token_id is None else defaults.eos_token_id).ravel()
         self.positions: int | None = getattr(config, "max_position_embeddings", None)
@@ -167,12 +168,6 @@ class Sampler:
         import torch
 
         return torch.tensor(values, dtype=torch.long, device=self.device)
-
-
-def _is_encoder(config: Any) -> bool:
-    from transformers import MODEL_FOR_MASKED_LM_MAPPING
-
-    return type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
 
 
 def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> Any:

@@ -1,5 +1,6 @@
 """A source of a corpus as the input of a decoder, and the keys that choose the decoder."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
@@ -9,8 +10,9 @@ import numpy as np
 from mbr_regret._core import Array, InputError, Positions, Values
 from mbr_regret._core.options import Options, choice, options_of
 from mbr_regret._core.seeds import generator
-from mbr_regret.pools._pool import Distinct
-from mbr_regret.pools._scored import Relation, Scored, firsts
+from mbr_regret._core.statistics import normalised
+from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, firsts
 from mbr_regret.simulate import Decoder, Samples
 from mbr_regret.simulate._internal import DECODERS
 
@@ -68,3 +70,26 @@ def as_samples(source: Scored, seed: int = 0, position: int = 0) -> Samples:
 
     make_rng = partial(generator, "decode", seed, position)
     return Samples(source.rows, numbers[source.columns], entries, make_rng)
+
+
+def require_probabilities(pool: Pool | None) -> Pool:
+    """The pool, if `weighting=probability` can be used on it."""
+    need = "weighting=probability needs"
+    if pool is None or pool.logprobs is None:
+        lacking = "a matrix alone has none" if pool is None else f"source {pool.id} has none"
+        raise InputError(f"{need} log-probabilities, and {lacking}.")
+    if pool.pseudo_references and pool.pseudo_references != pool.samples:
+        raise InputError(
+            f"{need} the references' probabilities, and source {pool.id} has only its samples'."
+        )
+    if max(pool.logprobs) == -math.inf:
+        raise InputError(f"{need} a probability above 0, and source {pool.id} has none.")
+    return pool
+
+
+def probability_weights(scored: Scored) -> Array:
+    """The model's probabilities, normalised over the distinct samples."""
+    logprobs = distinct_logprobs(require_probabilities(scored.pool))
+    if scored.relation is not Relation.SAME:
+        raise InputError("weighting=probability needs a matrix of the samples against themselves.")
+    return normalised(np.exp(logprobs - logprobs.max()))

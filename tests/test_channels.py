@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mbr_regret.pools import Pool, Scored, channel_agreement, channels, pairwise_chrf
-from mbr_regret.pools._channels._effects import importance
+from mbr_regret.pools._channels._study import importance
 from mbr_regret.pools._quality import make_metric
 from mbr_regret.pools._reading._jsonl import jsonl_line
 

@@ -15,13 +15,7 @@ from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
 from mbr_regret._core.statistics import Interval, Tally, mean_interval, pooled_mean
 from mbr_regret.pools._audit._human import HumanView
-from mbr_regret.pools._audit._source import (
-    AuditSettings,
-    SourceAudit,
-    audit_source,
-    default_counts,
-    human_view,
-)
+from mbr_regret.pools._audit._source import AuditSettings, SourceAudit, audit_source, default_counts
 from mbr_regret.pools._input_warnings import InputWarnings
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._scored import Scored, completed, numbered_sources
@@ -54,7 +48,7 @@ class Audit:
 
     def n_needed(self, column: str = "regret_mean") -> int | None:
         """The least n tried from which this column of `table` stays at or below the target."""
-        return _n_needed(self.table["n"], self.table[column], self.settings)
+        return _n_needed(self.table[column], self.settings)
 
 
 @takes(options_of(AuditSettings))
@@ -73,11 +67,8 @@ def audit(
         threads: The default is all cores. The numbers do not depend on it.
         {options}
     """
-    resolved, threads, warnings = (
-        from_keys(AuditSettings, settings),
-        thread_count(threads),
-        InputWarnings(),
-    )
+    resolved, warnings = from_keys(AuditSettings, settings), InputWarnings()
+    threads = thread_count(threads)
     stream = map(completed, numbered_sources(sources, utility))
     first = next(stream)
     counts = resolved.n or default_counts(len(first.columns))
@@ -89,7 +80,10 @@ def audit(
         """Utilities run here, on the caller's thread alone."""
         for position, scored in enumerate(itertools.chain([first], stream)):
             warnings.see(scored)
-            yield scored, human_view(scored, position, resolved.range), position
+            view = None
+            if scored.pool and scored.pool.references and scored.utility:
+                view = HumanView(scored, scored.pool, scored.utility, resolved.range, position)
+            yield scored, view, position
 
     with serial_blas():
         found = list(ordered_map(lambda job: audit_source(*job, resolved), prepared(), threads))
@@ -107,19 +101,14 @@ def audit(
     if settings.get("n") is None and (largest := pools["pool_size"].max()) > max(counts):
         notes.append(f"n stops at the first pool's size. Give n to go on to {largest:,}.")
     bounds = _bound_summary(evidence)
-    table = pd.DataFrame([_overall(found, place, resolved) for place in range(len(counts))])
-    table.insert(0, "n", counts)
-    table.insert(1, "trusted", table["n"] <= pools["trusted_n"].min())
+    curve = _curve(found, resolved)
     everywhere = bounds[(bounds["against"] == "model") & (bounds["sources"] == len(found))]
-    table = table.join(_by_claim(everywhere, ["n"]), on="n")
-    result = Audit(table, each, pools, bounds, resolved, notes)
+    table = pd.DataFrame(curve).join(_by_claim(everywhere, ["n"]), on="n")
     table["delta"], table["target"] = resolved.delta, resolved.target
     table["decoder"] = resolved.decoder.name
-    for name in ("mean", "quantile"):
-        table[f"n_needed_{name}"] = pd.array(
-            [result.n_needed(f"regret_{name}")] * len(table), "Int64"
-        )
-    return result
+    for name, needed in _counts_needed(curve, resolved).items():
+        table[name] = pd.array([needed] * len(table), "Int64")
+    return Audit(table, each, pools, bounds, resolved, notes)
 
 
 def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> Iterator[str]:
@@ -137,12 +126,10 @@ def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> It
         )
 
 
-def _n_needed(
-    counts: Iterable[int], regrets: Iterable[float], settings: AuditSettings
-) -> int | None:
+def _n_needed(regrets: Iterable[float], settings: AuditSettings) -> int | None:
     needed = None
-    for n, regret in zip(counts, regrets, strict=True):
-        needed = (needed or int(n)) if regret <= (settings.target or 0) else None
+    for n, regret in zip(settings.n or (), regrets, strict=True):
+        needed = (needed or n) if regret <= (settings.target or 0) else None
     return needed
 
 
@@ -152,20 +139,33 @@ def _by_claim(evidence: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return wide.reindex(columns=evidence["claim"].unique()).rename_axis(columns=None)
 
 
+def _counts_needed(curve: list[Values], settings: AuditSettings) -> Values:
+    """Return the columns `n_needed_mean` and `n_needed_quantile` for a table of regret by n."""
+    return {
+        f"n_needed_{name}": _n_needed([row[f"regret_{name}"] for row in curve], settings)
+        for name in ("mean", "quantile")
+    }
+
+
+def _curve(found: Sequence[SourceAudit], settings: AuditSettings) -> list[Values]:
+    """Return a row of regrets for each n, over these sources."""
+    trusted = min(source.facts["trusted_n"] for source in found)
+    return [
+        {"n": n, "trusted": n <= trusted} | _overall(found, place, settings)
+        for place, n in enumerate(settings.n or ())
+    ]
+
+
 def _per_source(
     found: Sequence[SourceAudit], evidence: pd.DataFrame, settings: AuditSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows, pools, counts = [], [], settings.n or ()
+    """Return the tables `sources` and `pools` of an `Audit`."""
+    rows, pools = [], []
     for position, source in enumerate(found):
-        curve = [_overall([source], place, settings) for place in range(len(counts))]
-        needed = {
-            f"n_needed_{name}": _n_needed(counts, [r[f"regret_{name}"] for r in curve], settings)
-            for name in ("mean", "quantile")
-        }
-        label = {"position": position, "id": source.facts["id"]}
-        for n, row in zip(counts, curve, strict=True):
-            rows.append(label | {"n": n, "trusted": n <= source.facts["trusted_n"]} | row | needed)
-        pools.append({"id": source.facts["id"], **needed, **source.facts})
+        curve, name = _curve([source], settings), source.facts["id"]
+        needed = _counts_needed(curve, settings)
+        rows += [{"position": position, "id": name, **row, **needed} for row in curve]
+        pools.append({"id": name, **needed, **source.facts})
     whole = dict.fromkeys(needed, "Int64")
     bounds = _by_claim(evidence[evidence["against"] == "model"], ["position", "n"])
     each = pd.DataFrame(rows).astype(whole).join(bounds, on=["position", "n"])

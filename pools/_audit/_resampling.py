@@ -103,8 +103,9 @@ def resampling_bias(
 
     def regrets(members: Any, label: int, most: int, runs: int) -> list[float]:
         kept, weights = np.unique(members, return_counts=True)
-        problem = as_problem(scored.matrix[np.ix_(kept, kept)], weights.astype(np.float64), label)
-        values = scored.matrix[np.ix_(kept, kept)] @ problem.p_human
+        matrix = scored.matrix[np.ix_(kept, kept)]
+        problem = as_problem(matrix, weights.astype(np.float64), label)
+        values = matrix @ problem.p_human
         shares = (pick_shares(problem, n=k, trials=runs, seed=seed) for k in counts if k <= most)
         return [float(share @ (values.max() - values)) for share in shares]
 

@@ -21,17 +21,6 @@ from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.simulate import Problem
 from mbr_regret.simulate._internal import grid, plan_cells, run_cells
 
-_EVIDENCE = (
-    "n",
-    "claim",
-    "family",
-    "bounded",
-    "bound",
-    "measured",
-    "unmet",
-    "vacuous",
-    "violation_rate",
-)
 _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 
 
@@ -47,7 +36,7 @@ class AuditSettings(DecoderChoice):
     n: tuple[int, ...] | None = option(
         None, _sample_counts, "numbers of samples (1, 2, 3, 4, 6, 8, 12, ... up to the pool's size)"
     )
-    delta: float = option(0.1, PROBABILITY, "allowed failure probability")
+    delta: float = option(0.1, PROBABILITY, "failure probability; quantiles are at 1 - delta")
     target: float | None = option(None, POSITIVE, "the regret to reach (a hundredth of the range)")
     candidates: str = option(
         "sampled", one_of(CANDIDATE_SETS), "sampled (the n samples) or all (the whole pool)"
@@ -80,13 +69,6 @@ class SourceAudit(NamedTuple):
     baselines: dict[str, list[float]]
     evidence: list[pd.DataFrame]
     extremes: tuple[float, float]
-
-
-def human_view(scored: Scored, position: int, span: Range) -> HumanView | None:
-    """The source against its human references, if it has any and they can be scored."""
-    if scored.pool and scored.pool.references and scored.utility:
-        return HumanView(scored, scored.pool, scored.utility, span, position)
-    return None
 
 
 def audit_source(
@@ -147,13 +129,9 @@ def _run(
         calls.append(outcome.utility_calls or 0)
         for e in outcome.evidence:
             rate = math.nan if e.violations is None else e.violations / e.trials
-            claim = (
-                cell.setting.n,
-                e.claim,
-                e.family,
-                e.bounded,
-                width * e.bound,
-                width * e.measured,
-            )
-            rows.append((*claim, "; ".join(e.unmet), e.bound >= outcome.max_regret, rate))
-    return regrets, calls, pd.DataFrame(rows, columns=_EVIDENCE)
+            claim = (cell.setting.n, e.claim, e.family, e.bounded, "; ".join(e.unmet))
+            values = (width * e.bound, width * e.measured, e.bound >= outcome.max_regret, rate)
+            rows.append(claim + values)
+    labels = ["n", "claim", "family", "bounded", "unmet"]
+    columns = [*labels, "bound", "measured", "vacuous", "violation_rate"]
+    return regrets, calls, pd.DataFrame(rows, columns=columns)

@@ -20,7 +20,7 @@ from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, checked_grid
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._quality import Metric
 from mbr_regret.pools._samples import as_samples
-from mbr_regret.pools._scored import Scored, distinct_logprobs
+from mbr_regret.pools._scored import Scored, distinct_logprobs, firsts
 from mbr_regret.simulate._internal import MBR, PRESETS, Channel
 
 BASELINES = ("plain", "random", "map", "oracle")
@@ -38,7 +38,7 @@ class ChannelSettings(Options):
     reading: str = like(Channel, "reading", topic="Search")
     root: bool = like(Channel, "root", topic="Search")
     negative: str = like(Channel, "negative", topic="Search")
-    splits: int = option(200, whole(20, 1e4), "random halvings of pool, for cross-validation")
+    splits: int = option(200, whole(20, 1e4), "random halvings of the sources, to cross-validate")
     seed: int = option(0, whole(0), "seed of the halvings and of the bootstrap")
 
     @cached_property
@@ -137,12 +137,11 @@ class Search:
         Columns with the same picks are scored once, so they tie exactly.
         """
         chosen = self.choices if columns is None else self.choices[:, columns]
-        seen: dict[bytes, int] = {}
-        places = np.array([seen.setdefault(picks.tobytes(), len(seen)) for picks in chosen.T])
-        firsts, width = np.unique(places, return_index=True)[1], self.statistics.shape[1]
-        scores = np.empty((len(counts), len(firsts)))
-        for part in blocks(len(firsts), _ENTRIES // (width * max(counts.shape))):
-            rows = self.statistics[self.starts[:, None] + chosen[:, firsts[part]]]
+        places = Distinct.of(picks.tobytes() for picks in chosen.T).places
+        kept, width = firsts(places), self.statistics.shape[1]
+        scores = np.empty((len(counts), len(kept)))
+        for part in blocks(len(kept), _ENTRIES // (width * max(counts.shape))):
+            rows = self.statistics[self.starts[:, None] + chosen[:, kept[part]]]
             totals = counts @ rows.reshape(len(self), -1)
             scores[:, part] = self.metric.score(totals.reshape(len(counts), -1, width))
         return scores[:, places]

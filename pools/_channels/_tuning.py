@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from mbr_regret._core.parallel import blocks
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import mean_interval
 from mbr_regret.pools._channels._search import PLAIN, Search
+from mbr_regret.pools._scored import firsts
 from mbr_regret.simulate._internal import is_constant
 
 RESAMPLES = 2000
@@ -36,7 +37,7 @@ class Gain(NamedTuple):
         return f"{self.gain:+.2f} [{self.low:+.2f}, {self.high:+.2f}]"
 
 
-def _contestants(found: Search) -> tuple[Positions, Positions]:
+def _eligible(found: Search) -> tuple[Positions, Positions]:
     """Grid points, nearest to equal powers of 1/2 first; and plain MBR's column, then theirs.
 
     A constant score is left out: it picks the first candidate, which in a pool of systems' outputs
@@ -45,20 +46,18 @@ def _contestants(found: Search) -> tuple[Positions, Positions]:
     exponents = found.settings.exponents
     order = np.argsort(np.abs(exponents - 0.5).sum(axis=1), kind="stable")
     order = order[~is_constant(exponents[order])]
-    order = order[np.sort(np.unique(found.point_columns[order], return_index=True)[1])]
+    order = order[np.sort(firsts(found.point_columns[order]))]
     return order, np.concatenate([[PLAIN], found.point_columns[order]])
 
 
 def _winners(scores: Array) -> Positions:
-    first: Positions = np.argmax(
-        scores >= scores.max(axis=-1, keepdims=True) - QUALITY_TOLERANCE, axis=-1
-    )
-    return first
+    is_best = scores >= scores.max(axis=-1, keepdims=True) - QUALITY_TOLERANCE
+    return cast(Positions, is_best.argmax(axis=-1))
 
 
 def best_point(found: Search) -> int | None:
     """The grid point of highest quality, or None if none beats plain MBR."""
-    points, columns = _contestants(found)
+    points, columns = _eligible(found)
     winner = int(_winners(found.quality[columns]))
     return int(points[winner - 1]) if winner else None
 
@@ -78,7 +77,7 @@ def cross_validated(found: Search, halves: Array) -> Gain:
     about the population's. So the spread over halves is the standard error, and it also holds the
     noise of tuning, which a bootstrap of out-of-fold picks would miss.
     """
-    scores = halves[..., _contestants(found)[1]]
+    scores = halves[..., _eligible(found)[1]]
     held_out = np.take_along_axis(scores[::-1], _winners(scores)[..., None], axis=-1)[..., 0]
     gains = held_out - scores[::-1, :, 0]
     return Gain.of(gains.mean(), gains.std(), len(found))

@@ -6,15 +6,23 @@ import re
 from pathlib import Path
 
 from mbr_regret._core import InputError, shown, suggestion
-from mbr_regret.pools._pool import MOST_SAMPLES, logprob
-from mbr_regret.pools._reading._lines import lines
-from mbr_regret.pools._reading._tables import DELIMITERS, HEADER_WITHIN, number, rows
+from mbr_regret.pools._pool import MOST_SAMPLES
+from mbr_regret.pools._reading._lines import (
+    DELIMITERS,
+    HEADER_WITHIN,
+    lines,
+    number,
+    parsed_logprob,
+    rows,
+)
 
 _SPELLINGS = {
     "probability": re.compile(r"prob(s|ability|abilities)?"),
     "logprob": re.compile(r"log[ _-]?prob(s|ability|abilities)?"),
 }
-_OF_A_SOURCE = re.compile(r"(source|src|prompt|input)([ _-]?id)?|(seg(ment)?|sent(ence)?)[ _-]?id")
+_SOURCE_COLUMN = re.compile(
+    r"(source|src|prompt|input)([ _-]?id)?|(seg(ment)?|sent(ence)?)[ _-]?id"
+)
 
 
 def _names(line: str, delimiter: str) -> list[str]:
@@ -32,8 +40,8 @@ def find_header(path: Path, *, is_table: bool = False) -> tuple[int, str, list[s
     start = enumerate(itertools.islice(lines(path, table=True), HEADER_WITHIN), 1)
     splits = [(at, mark, _names(line, mark)) for at, line in start for mark in DELIMITERS]
     found = [split for split in splits if "text" in split[2]]
-    sure = [split for split in found if len(split[2]) == 1 or _SPELLINGS.keys() & split[2]]
-    return next(iter(sure + found if is_table else sure), None)
+    certain = [split for split in found if len(split[2]) == 1 or _SPELLINGS.keys() & split[2]]
+    return next(iter(certain + found if is_table else certain), None)
 
 
 def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
@@ -45,11 +53,11 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
         if names.count(name) > 1:
             raise InputError(f"{path}, line {line}: the column {name} occurs twice.")
     named = max(place for place, name in enumerate(names) if name) + 1
-    chance = next((name for name in ("logprob", "probability") if name in names), None)
-    for name in names:  # a near miss would otherwise drop its data in silence
-        if not chance and "prob" in name and (hint := suggestion(name, _SPELLINGS)):
+    scale = next((name for name in ("logprob", "probability") if name in names), None)
+    for name in names:  # a near miss would otherwise drop its data silently
+        if not scale and "prob" in name and (hint := suggestion(name, _SPELLINGS)):
             raise InputError(f"{path}, line {line}: there is a column {name}.{hint}")
-    labels = {name: set[str]() for name in names if name == "id" or _OF_A_SOURCE.fullmatch(name)}
+    labels = {name: set[str]() for name in names if name == "id" or _SOURCE_COLUMN.fullmatch(name)}
     samples, logprobs = list[str](), list[float]()
     body = itertools.islice(lines(path, table=True), line, None)
     for at, cells in rows(path, body, delimiter, line):
@@ -63,14 +71,14 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
         samples.append(cells[names.index("text")])
         for name, seen in labels.items():
             seen.add(cells[names.index(name)].strip())
-        if chance:
-            logprobs.append(_logarithm(chance, cells[names.index(chance)], f"{path}, line {at}"))
+        if scale:
+            logprobs.append(_logarithm(scale, cells[names.index(scale)], f"{path}, line {at}"))
     if len(logprobs) > 1 and any(cell.strip(" :").lower() in ("total", "sum") for cell in cells):
-        *others, last = logprobs if chance == "logprob" else map(math.exp, logprobs)
+        *others, last = logprobs if scale == "logprob" else map(math.exp, logprobs)
         if math.isclose(last, sum(others), rel_tol=1e-3):
             raise InputError(f"{path}, line {at}: this row is a total, not a sample. Remove it.")
     _require_one_source(path, labels, len(samples))
-    return samples, logprobs if chance else None
+    return samples, logprobs if scale else None
 
 
 def _require_one_source(path: Path, labels: dict[str, set[str]], samples: int) -> None:
@@ -84,9 +92,9 @@ def _require_one_source(path: Path, labels: dict[str, set[str]], samples: int) -
 
 
 def _logarithm(column: str, cell: str, where: str) -> float:
-    value = number(cell)
     if column == "logprob":
-        return logprob(f"{where}: logprob", cell if value is None else value)
+        return parsed_logprob(f"{where}: logprob", cell)
+    value = number(cell)
     if value is None or not 0 <= value <= 1 + 1e-6:
         raise InputError(
             f"{where}: probability is {shown(cell)}, and must be a number from 0 to 1."

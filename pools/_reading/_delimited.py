@@ -14,8 +14,7 @@ import numpy as np
 
 from mbr_regret._core import Array, InputError, shown
 from mbr_regret.pools._pool import MOST_SAMPLES
-from mbr_regret.pools._reading._lines import lines
-from mbr_regret.pools._reading._tables import number, rows
+from mbr_regret.pools._reading._lines import lines, number, rows
 
 _MISSING = re.compile(r"-?nan|n/?a|null|none|#.*|-", re.IGNORECASE)
 _AROUND_NUMBERS = re.compile(r"[\s\[\]()%;|'\"]+")

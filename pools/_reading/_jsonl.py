@@ -17,7 +17,7 @@ _SINGULARS = {"reference": "references", "pseudo_reference": "pseudo_references"
 def read_jsonl(path: Path) -> Iterator[Pool]:
     """The pools in a file. Blank lines mean nothing, and so do fields of other names."""
     for number, line in enumerate(lines(path), 1):
-        if not (line := line.lstrip("\ufeff").strip()):  # joined files keep their marks
+        if not (line := line.lstrip("\ufeff").strip()):  # concatenated files keep their BOMs
             continue
         try:
             yield _pool(json.loads(line, strict=False, object_pairs_hook=_without_repeats))
@@ -44,7 +44,7 @@ def _pool(record: Any) -> Pool:
         raise InputError(
             f"format_version is {shown(version)}, and this release reads {FORMAT_VERSION}."
         )
-    for name in record:  # a near miss would otherwise drop its data in silence
+    for name in record:  # a near miss would otherwise drop its data silently
         tidy = name.strip().lower().replace("-", "_").replace(" ", "_")
         meant = _SINGULARS.get(tidy, "logprobs" if tidy in ("log_probs", "logprob") else tidy)
         if meant != name and meant in _FIELDS and meant not in record:

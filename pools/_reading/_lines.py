@@ -1,12 +1,13 @@
 """Text files, line by line: any locale, gzipped or not, with or without a byte-order mark."""
 
-import codecs
+import csv
 import glob
 import gzip
 import io
+import json
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -15,17 +16,15 @@ from typing import IO, Any
 from mbr_regret._core import InputError
 from mbr_regret._core.checks import as_list
 from mbr_regret._core.files import user_path
+from mbr_regret.pools._pool import MOST_CHARACTERS, logprob
 
 Location = str | PathLike[str]
 
 LONGEST_LINE = 2**27  # characters; a line of JSON holds a whole pool
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 10  # lines
+_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII)
 _CLUTTER = ("thumbs.db", "desktop.ini")
 
 
@@ -52,9 +51,10 @@ def lines(path: Path, *, table: bool = False) -> Iterator[str]:
     A file with CRs and no LF at all is refused, unless it is a `table` from an old spreadsheet.
     """
     with opened(path) as file:
-        start = file.read(4)
+        encoding = json.detect_encoding(file.read(4)).removesuffix("-sig")
+        if encoding.endswith(("-le", "-be")):  # a guess from NULs, which damaged UTF-8 has too
+            raise _not_text(path, 1, 0)
         file.seek(0)
-        encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), "utf-8")
         with io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="\n") as text:
             try:
                 reads = iter(lambda: text.readline(LONGEST_LINE + 1), "")
@@ -76,15 +76,17 @@ def _checked(path: Path, number: int, line: str) -> str:
     if len(line) > LONGEST_LINE:
         raise InputError(f"{path}, line {number}: a line may have {LONGEST_LINE:,} characters.")
     if found := _UNDECODED.search(line):
-        raise InputError(
-            f"{path}, line {number}: the byte 0x{ord(found[0]) & 0xFF:02x} is not UTF-8 text. "
-            "Save the file as UTF-8."
-        )
+        raise _not_text(path, number, ord(found[0]) & 0xFF)
     return line.removeprefix("\ufeff") if number == 1 else line
 
 
+def _not_text(path: Path, number: int, byte: int) -> InputError:
+    return InputError(
+        f"{path}, line {number}: the byte 0x{byte:02x} is not UTF-8 text. Save the file as UTF-8."
+    )
+
+
 def count_lines(path: Path) -> int:
-    """How many lines there are."""
     return sum(1 for _ in lines(path))
 
 
@@ -116,3 +118,34 @@ def files(location: Location | Sequence[Location]) -> list[Path]:
     if not kept:
         raise InputError(f"There are no files at {path}.")
     return sorted(kept, key=lambda file: natural_order(str(file)))
+
+
+def number(text: str) -> float | None:
+    """The number in a cell, or None. A comma is a decimal mark, never one for thousands."""
+    text = text.strip().replace("−", "-").replace(",", ".")
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
+def parsed_logprob(name: str, text: str) -> float:
+    """Return the log-probability in a cell or a line, which messages call `name`."""
+    value = number(text)
+    return logprob(name, text if value is None else value)
+
+
+def rows(
+    path: Path, text: Iterable[str], delimiter: str, skipped: int = 0
+) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row that is not wholly empty, with the line at which the row starts."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CHARACTERS))
+    # The csv module ends a row at a lone CR. `lines` lets no NUL through, so NUL can stand for it.
+    reader = csv.reader(
+        (line.replace("\r", "\0") + "\n" for line in text), delimiter=delimiter, strict=True
+    )
+    line = skipped + 1
+    try:
+        for cells in reader:
+            if any(cell.strip(" \t\0") for cell in cells) or (len(cells) == 1 and not cells[0]):
+                yield line, [cell.replace("\0", "\r") for cell in cells]
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: not valid CSV ({error}).") from None

@@ -14,20 +14,17 @@ from mbr_regret._core.options import Options, from_keys, option, options_of, tak
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool
 from mbr_regret.pools._reading._csv_pool import find_header, read_samples
 from mbr_regret.pools._reading._jsonl import read_jsonl
-from mbr_regret.pools._reading._lines import Location, count_lines, files, lines
+from mbr_regret.pools._reading._lines import DELIMITERS, Location, count_lines, files, lines
 from mbr_regret.pools._reading._side_files import (
     COLUMNS,
     aligned,
     groups,
     require_texts,
-    with_side_files,
+    side_fields,
 )
-from mbr_regret.pools._reading._tables import DELIMITERS
 
 FORMATS = ("jsonl", "flat", "csv", "parallel")
 EXAMPLE = Path(__file__).parent.with_name("example.jsonl")
-
-
 _file = partial(option, None, None, verbatim=True)
 
 
@@ -37,15 +34,15 @@ class ReadOptions(Options):
 
     _topic = "Input files"
     format: str | None = option(
-        None, one_of(FORMATS), f"{', '.join(FORMATS)} (told from the content)"
+        None, one_of(FORMATS), f"{', '.join(FORMATS)} (detected from the content)"
     )
     num_samples: int | None = option(
-        None, whole(1, MOST_SAMPLES), "lines of one source in flat text"
+        None, whole(1, MOST_SAMPLES), "the number of consecutive lines of each source in flat text"
     )
     sources: Location | None = _file("a file with a line for each source")
     references: Any = _file("files with a human reference for each source; a blank line is none")
     logprobs: Location | None = _file("a file with a natural log-probability for each sample")
-    pseudo_references: Location | None = _file("flat text to score the samples against")
+    pseudo_references: Location | None = _file("a file of samples to use as MBR's references")
 
 
 @takes(options_of(ReadOptions))
@@ -57,25 +54,22 @@ def read_pools(pool: Location | Sequence[Location], **options: Any) -> Iterator[
         {options}
     """
     layout, paths = from_keys(ReadOptions, options), files(pool)
-    num_samples = layout.num_samples
+    num_samples, fields, position = layout.num_samples, {}, -1
     form = layout.format or _detect(paths, num_samples)
-
-    def bare() -> Iterator[Pool]:
-        return _read(form, paths, num_samples)
-
-    found = bare()
     side_files = (layout.sources, layout.references, layout.logprobs, layout.pseudo_references)
     if any(location is not None for location in side_files):
-        sizes = [len(each.samples) for each in bare()]
-        found = with_side_files(found, sizes, *side_files)
-    position = -1
-    for position, each in enumerate(found):
+        sizes = [len(each.samples) for each in _read(form, paths, num_samples)]
+        fields = side_fields(sizes, *side_files) if sizes else {}
+    for position, each in enumerate(_read(form, paths, num_samples)):
         if num_samples not in (None, len(each.samples)):
             raise InputError(
                 f"num_samples={num_samples}, but source {position} of {pool} has "
                 f"{len(each.samples)} samples. Only flat text needs num_samples."
             )
-        yield each if each.id is not None else replace(each, id=str(position))
+        added = {name: next(values) for name, values in fields.items()}
+        if each.id is None:
+            added["id"] = str(position)
+        yield replace(each, **added) if added else each
     if position < 0:
         raise InputError(f"{pool} holds no samples.")
 

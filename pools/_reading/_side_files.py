@@ -2,16 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from mbr_regret._core import InputError
 from mbr_regret._core.files import user_path
-from mbr_regret.pools._pool import Pool, logprob
-from mbr_regret.pools._reading._lines import Location, files, lines
-from mbr_regret.pools._reading._tables import number
+from mbr_regret.pools._reading._lines import Location, files, lines, parsed_logprob
 
 _MOST_OPEN_FILES = 200  # some systems allow a process only 256
 _SEEN_LINES = 200  # in telling records from texts
@@ -82,37 +79,28 @@ def _pseudo_references(path: Path, sizes: list[int]) -> Iterator[list[str]]:
     return groups(path, itertools.repeat(shares[0], count))
 
 
-def with_side_files(
-    pools: Iterator[Pool],
+def side_fields(
     sizes: list[int],
     sources: Location | None,
     references: Location | Sequence[Location] | None,
     logprobs: Location | None,
     pseudo_references: Location | None,
-) -> Iterator[Pool]:
-    """The pools, which have these numbers of samples, with their fields from these files."""
-    if not sizes:
-        return
-    count, columns = len(sizes), dict[str, Iterator[Any]]()
+) -> dict[str, Iterator[Any]]:
+    """Return a stream of values for each field of `Pool` that has a file.
+
+    `sizes` is the number of samples of each source.
+    """
+    count, fields = len(sizes), dict[str, Iterator[Any]]()
     if sources is not None:
         rows = aligned([user_path(sources)], count, f"there are {count} sources")
-        columns["source"] = (row[0] for row in rows)
+        fields["source"] = (row[0] for row in rows)
     if references is not None:
-        columns["references"] = read_references(references, count)
+        fields["references"] = read_references(references, count)
     if logprobs is not None:
         path = user_path(logprobs)
-        rows = aligned([path], sum(sizes), f"there are {sum(sizes)} samples")
-        values = itertools.starmap(_logprob_reader(path), enumerate(rows, 1))
-        columns["logprobs"] = (list(itertools.islice(values, size)) for size in sizes)
+        numbered = enumerate(aligned([path], sum(sizes), f"there are {sum(sizes)} samples"), 1)
+        values = (parsed_logprob(f"{path}, line {at}: the value", row[0]) for at, row in numbered)
+        fields["logprobs"] = (list(itertools.islice(values, size)) for size in sizes)
     if pseudo_references is not None:
-        columns["pseudo_references"] = _pseudo_references(user_path(pseudo_references), sizes)
-    for pool in pools:
-        yield replace(pool, **{name: next(column) for name, column in columns.items()})
-
-
-def _logprob_reader(path: Path) -> Callable[[int, tuple[str, ...]], float]:
-    def read(line: int, row: tuple[str, ...]) -> float:
-        value = number(row[0])
-        return logprob(f"{path}, line {line}: the value", row[0] if value is None else value)
-
-    return read
+        fields["pseudo_references"] = _pseudo_references(user_path(pseudo_references), sizes)
+    return fields

@@ -1,5 +1,7 @@
 """Utilities over texts: the built-in ones by name, and the user's own."""
 
+import importlib
+import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -7,16 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret._core import Array, InputError
+from mbr_regret._core import Array, InputError, shown
 from mbr_regret._core.checks import one_of, whole
+from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret.pools._reading._lines import Location
-from mbr_regret.pools._utilities._cache import cache_folder
 from mbr_regret.pools._utilities._comet import Comet
-from mbr_regret.pools._utilities._custom import custom_utility
 from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf, sacrebleu_bleu
 from mbr_regret.pools._utilities._neural import BertScore, SentenceEmbedding
-from mbr_regret.pools._utilities._utility import Utility, UtilityLike
+from mbr_regret.pools._utilities._utility import Utility, UtilityLike, cache_folder
 
 
 def _tokenizer(key: str, name: str) -> str:
@@ -33,9 +34,9 @@ class UtilityOptions(Options):
         "13a", _tokenizer, "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ..."
     )
     model: str | None = option(None, None, "a neural utility's hub name or folder", verbatim=True)
-    device: str | None = option(None, None, "a torch device (a GPU if there is one)")
+    device: str | None = option(None, None, "a neural utility's torch device (a GPU if any)")
     layer: int | None = option(None, whole(0), "the layer that BERTScore compares")
-    batch_size: int = option(64, whole(1), "texts encoded together")
+    batch_size: int = option(64, whole(1), "texts that a neural utility encodes together")
     comet_python: str | None = option(
         None, None, "the Python, or the environment, that has unbabel-comet", verbatim=True
     )
@@ -93,17 +94,18 @@ def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
     """
     if isinstance(utility, Utility):
         return utility
-    settings, is_custom = (
-        from_keys(UtilityOptions, options),
-        callable(utility) or ":" in str(utility),
-    )
+    settings = from_keys(UtilityOptions, options)
+    is_custom = callable(utility) or ":" in str(utility)
     name = getattr(utility, "__name__", str(utility))
     taken = () if is_custom else OWN_KEYS[one_of(OWN_KEYS)("utility", utility)]
     for key, value in options.items():
         users = " or ".join(other for other in OWN_KEYS if key in OWN_KEYS[other])
         if users and value is not None and key not in taken:
             raise InputError(f"{key}={value} needs utility={users}, not {name}.")
-    return custom_utility(name, utility) if is_custom else UTILITIES[name].build(settings)
+    if is_custom:
+        function = utility if callable(utility) else _imported(utility)
+        return Utility(name, partial(_pair_by_pair, name, function))
+    return UTILITIES[name].build(settings)
 
 
 def _without_empty(
@@ -117,3 +119,36 @@ def _without_empty(
         left, right = [hypotheses[i] for i in rows], [references[j] for j in columns]
         matrix[np.ix_(rows, columns)] = scorer(left, right, source)
     return matrix
+
+
+def _pair_by_pair(
+    name: str,
+    function: Callable[[str, str], float],
+    hypotheses: list[str],
+    references: list[str],
+    source: str | None,
+) -> Array:
+    matrix = np.empty((len(hypotheses), len(references)))
+    for i, j in np.ndindex(len(hypotheses), len(references)):
+        try:
+            matrix[i, j] = float(function(hypotheses[i], references[j]))
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"utility={name} gave no number for {shown(hypotheses[i])} against "
+                f"{shown(references[j])}: {type(error).__name__}: {error}"
+            ) from error
+    return matrix
+
+
+def _imported(name: str) -> Any:
+    home, _, attribute = name.rpartition(":")
+    try:
+        if home.endswith(".py"):
+            names = runpy.run_path(str(user_path(home)))
+        else:
+            names = vars(importlib.import_module(home))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"utility={name}: cannot load {home}: {error!r}") from error
+    if not callable(function := names.get(attribute)):
+        raise InputError(f"utility={name}: {home} has no function {attribute}.")
+    return function

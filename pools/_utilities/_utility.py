@@ -1,5 +1,9 @@
 """What a utility over texts is: a checked and optionally cached function to a matrix."""
 
+import hashlib
+import json
+import os
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mbr_regret._core import Array, InputError
+from mbr_regret._core.files import user_path, whole_file
 from mbr_regret._core.memory import require_memory
 from mbr_regret.pools._pool import Distinct, texts
-from mbr_regret.pools._reading._matrices import checked_matrix
-from mbr_regret.pools._utilities._cache import cache_folder, remembered
+from mbr_regret.pools._reading._lines import Location
+from mbr_regret.pools._reading._matrices import (
+    FORMAT_VERSION,
+    checked_matrix,
+    matrix_writer,
+    read_matrices,
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,7 @@ class Utility:
             matrix = compute()
         else:
             identity = [self.name, self.signature, source, rows.texts, columns.texts]
-            matrix = remembered(cache_folder(self.cache), identity, shape, compute)
+            matrix = _cached(cache_folder(self.cache), identity, shape, compute)
         if shape == (len(rows.places), len(columns.places)):
             return matrix
         return matrix[np.ix_(rows.places, columns.places)]
@@ -72,3 +82,35 @@ UtilityLike = str | Utility | Callable[[str, str], float]
 def require_matrix_memory(height: int, width: int) -> None:
     """Refuse a matrix that does not fit with its working copies."""
     require_memory(32 * height * width, f"A utility matrix of {height:,} x {width:,}")
+
+
+def cache_folder(location: Location | None) -> Path:
+    """The folder, made if need be. The default is in the user's cache."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mbr-regret")
+    folder = user_path(home if location is None else location)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"cache={folder} cannot be written: {error.strerror}. Name another, or cache=off."
+        ) from None
+    return folder
+
+
+def _cached(
+    folder: Path, identity: object, shape: tuple[int, int], compute: Callable[[], Array]
+) -> Array:
+    """The stored matrix; or if it is absent or damaged, a new one, stored whole or not at all."""
+    digest = hashlib.sha256(json.dumps([FORMAT_VERSION, identity]).encode()).hexdigest()
+    path = folder / f"{digest}.npz"
+    try:
+        (matrix,) = read_matrices(path)
+        if matrix.shape == shape:
+            return np.array(matrix)
+    except ValueError:
+        pass
+    matrix = compute()
+    with whole_file(path) as file, matrix_writer(file) as add:
+        add(matrix)
+    return matrix
