@@ -1,4 +1,4 @@
-"""Decoding real pools: each source is read, picked from, certified and summed up in turn."""
+"""Decoding real pools: each source in turn is scored, decoded and certified."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ from mbr_regret.simulate._internal import MBR, Channel
 
 @dataclass(frozen=True)
 class DecodeSettings(DecoderChoice):
-    """How to pick and to certify."""
+    """The options of `decode`."""
 
     _topic = "Decoder"
     delta: float = option(0.1, PROBABILITY, "allowed failure probability of each certificate")
@@ -51,14 +51,38 @@ class DecodeSettings(DecoderChoice):
 
 @dataclass(frozen=True)
 class Decoding:
-    """What `decode` found.
+    """The result of `decode`.
 
     Attributes:
-        table: A row for each source: `id`, `index` (into the samples as given), `text`,
-            `expected_utility`, `certificate`, and `no_certificate` (why, where there is none).
-            Channel weights add `plain_index`, `log_lead`, and `share_alpha` to `share_delta`.
-        quality: Corpus `chrf` and `bleu` from 0 to 100, if there are human references.
+        table: A row for each source, with these columns.
+
+            - `id`: the source's name.
+            - `index`, `text`: the pick's position among the samples as given, from 0, and its
+              text, which is None for a matrix without texts.
+            - `expected_utility`: the pick's mean utility over the model's samples. It is NaN if
+              the decoder did not ask for the pick's whole row.
+            - `certificate`: a bound on the pick's regret under the model, in the utility's units.
+            - `no_certificate`: why `certificate` is NaN, or "" where it is not.
+            - `candidates`, `distinct`: the number of candidates, with and without duplicates.
+            - `utility_calls`: the number of distinct pairs that the decoder asked for.
+
+            The channel decoder adds these.
+
+            - `plain_index`: plain MBR's pick.
+            - `log_lead`: ln(the pick's score / the candidates' mean score).
+            - `share_alpha`, `share_beta`, `share_gamma`, `share_delta`: each term's Shapley value
+              in `log_lead`, as a fraction of it. They are NaN if there is no lead.
+        quality: Corpus `chrf` and `bleu` of the picks from 0 to 100, over the sources that have
+            human references. It is empty if none has.
         notes: Warnings about the input.
+
+    Example:
+        >>> result = decode([Pool(["a cat", "a dog", "a cat"], references=["a cat"])])
+        >>> result.table[["index", "text", "candidates", "distinct", "utility_calls"]]
+           index   text  candidates  distinct  utility_calls
+        0      0  a cat           3         2              4
+        >>> round(result.quality["chrf"])
+        100
     """
 
     table: pd.DataFrame
@@ -67,7 +91,7 @@ class Decoding:
 
 
 class _Pick(NamedTuple):
-    """A source with the entries that are now known, the row picked, and the columns about it."""
+    """One decision: the source with the entries computed so far, the chosen row, its columns."""
 
     source: Scored
     row: int
@@ -79,15 +103,38 @@ class _Pick(NamedTuple):
 def decode(
     sources: Iterable[Pool | Scored], utility: UtilityLike = "chrf", **options: Any
 ) -> Decoding:
-    """For each source, pick the candidate with the highest mean utility over the model's samples.
+    """Pick a candidate for each source, and bound the regret of that pick.
+
+    By default this is MBR: the candidate h with the highest mean of u(h, r) over the model's
+    samples r, which are the pool's pseudo-references if it has any. Of tied scores, the first wins.
 
     With probability 1 - delta for each source, no candidate's expected utility under the model
-    exceeds the pick's by more than its certificate. That assumes independent samples.
+    exceeds the pick's by more than its certificate (see `bounds.certificate`). That assumes
+    independent samples and a utility within `range`, and applies only to plain, unweighted MBR.
+
+    `decoder` is a name or an instance of your own `simulate.Decoder`. Giving `weights`, `preset`,
+    or another value than the default for `reading`, `root` or `negative` chooses `channel`, whose
+    score `channels` describes.
 
     Args:
         sources: Pools, or matrices from `Scored.from_matrix`. They are read one at a time.
         utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
         {options}
+
+    Returns:
+        A `Decoding`, with the corpus `quality`, any `notes`, and a `table` with a row for each
+        source: `id`, `index`, `text`, `expected_utility`, `certificate`, `no_certificate`,
+        `candidates`, `distinct` and `utility_calls`. `help(Decoding)` defines each column, and
+        those that the channel decoder adds.
+
+    Example:
+        >>> pool = Pool(["a dog", "a dog", "the cat sat", "the cat sat down", "the cat sat up"])
+        >>> decode([pool]).table[["text", "utility_calls"]]
+                       text  utility_calls
+        0  the cat sat down             16
+        >>> decode([pool], decoder="map").table[["text", "expected_utility", "utility_calls"]]
+            text  expected_utility  utility_calls
+        0  a dog               NaN              0
     """
     settings, warnings = from_keys(DecodeSettings, options), InputWarnings()
     rows, references, all_tied = [], [], 0
@@ -109,6 +156,7 @@ def decode(
 
 
 def _pick(source: Scored, position: int, settings: DecodeSettings) -> _Pick:
+    """Run the decoder on the source at this position in the corpus."""
     samples, decoder = as_samples(source, settings.seed, position), settings.decoder
     if settings.is_weighted:
         samples.candidate_counts = samples.reference_counts = probability_weights(source)
@@ -123,6 +171,7 @@ def _pick(source: Scored, position: int, settings: DecodeSettings) -> _Pick:
 
 
 def _row(pick: _Pick, settings: DecodeSettings, in_range: bool) -> Values:
+    """Return the pick's row of the table. It is certified only if the utility is `in_range`."""
     source, index = pick.source, int(firsts(pick.source.rows)[pick.row])
     reason, limit = obstacle(source, settings.decoder, settings.is_weighted), math.nan
     if in_range and not reason:
@@ -133,6 +182,7 @@ def _row(pick: _Pick, settings: DecodeSettings, in_range: bool) -> Values:
 
 
 def _quality_notes(references: list[Sequence[str]], tokenize: str) -> list[str]:
+    """Return warnings about the corpus scores, given each source's human references."""
     joined, notes = ["".join(each) for each in references if each], []
     if 0 < len(joined) < len(references):
         notes.append(f"Corpus quality covers the {len(joined)} sources that have references.")

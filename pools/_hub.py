@@ -1,4 +1,4 @@
-"""Loading Hugging Face models, with failures as one message."""
+"""Loading Hugging Face models, with each failure reported in one line."""
 
 import importlib.util
 import sys
@@ -12,20 +12,20 @@ from mbr_regret._core.files import user_path
 
 
 def require_neural(*modules: str) -> None:
-    """Refuse to go on without the extra `neural`."""
+    """Raise an error unless the extra `neural` and these other modules are installed."""
     for module in ("torch", "transformers", *modules):
         if importlib.util.find_spec(module) is None:
             raise missing_extra(f"This needs {module}, which", "neural")
 
 
 def located(model: str) -> str:
-    """A hub name as it is, or a path made absolute."""
+    """Return the absolute path of a local model, or a hub name unchanged."""
     path = user_path(model)
     return str(path.absolute()) if path.exists() else model
 
 
 def fingerprint(model: str) -> str:
-    """Changes when the weights may have: a hub model's commit, or the sizes and dates of files."""
+    """Return a text that identifies the weights: a hub commit, or the files' sizes and dates."""
     path = Path(model)
     if not path.exists():
         from huggingface_hub import try_to_load_from_cache
@@ -37,7 +37,7 @@ def fingerprint(model: str) -> str:
 
 
 def choose_device(name: str | None) -> Any:
-    """The torch device of this name, once it is seen to work. The default is a GPU, if any."""
+    """Return the named torch device, after checking that it works. The default is a GPU, if any."""
     import torch
 
     name = ("cuda" if torch.cuda.is_available() else "cpu") if name is None else str(name)
@@ -50,7 +50,7 @@ def choose_device(name: str | None) -> Any:
 
 @contextmanager
 def loading(model: str) -> Iterator[None]:
-    """Load quietly, and say which model could not be loaded."""
+    """Silence transformers within the block, and turn a failure to load into an `InputError`."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -72,7 +72,7 @@ def loading(model: str) -> Iterator[None]:
 
 
 def load_weights(family: Any, name: str, device: Any) -> Any:
-    """The model, ready to run. transformers would fill any missing weights with random ones."""
+    """Return the model, ready to run. Refuse missing weights, which transformers makes random."""
     model, report = family.from_pretrained(name, output_loading_info=True)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Signs in the pools that a result may not mean what it seems to."""
+"""Warnings about input that may make a result misleading, such as beam search's output."""
 
 import re
 from collections import Counter
@@ -33,7 +33,7 @@ _SIGNS = {
 
 
 class InputWarnings:
-    """Counts the signs source by source, and follows the extremes of the known utilities."""
+    """Counts the sources that show each problem, and tracks the least and greatest utility."""
 
     def __init__(self) -> None:
         self.signs, self.sources = Counter[str](), 0
@@ -41,6 +41,7 @@ class InputWarnings:
         self.large_pools, self.any_repeat = 0, False
 
     def see(self, scored: Scored) -> None:
+        """Check one more source. Its matrix may hold NaN for entries that were not computed."""
         self.sources += 1
         self.least = min(self.least, float(np.fmin.reduce(scored.matrix, None)))
         self.greatest = max(self.greatest, float(np.fmax.reduce(scored.matrix, None)))
@@ -64,6 +65,7 @@ class InputWarnings:
             self.signs["unspaced"] += is_unspaced("".join(pool.samples[:8]))
 
     def notes(self, span: Range) -> list[str]:
+        """Return the warnings about all the sources seen."""
         found = [
             f"In {count} of {self.sources} sources {_SIGNS[sign]}"
             for sign, count in self.signs.items()
@@ -85,11 +87,11 @@ class InputWarnings:
 
 
 def _is_flat(matrix: Array) -> bool:
-    """Whether most candidates are no closer to their own column than to many others."""
+    """Return whether, in most rows, over a quarter of the entries exceed the diagonal one."""
     beaten = (matrix > matrix.diagonal()[:, None]).mean(axis=1)
     return bool(len(matrix) >= _FEWEST_SORTED and np.median(beaten) > 0.25)
 
 
 def is_unspaced(text: str) -> bool:
-    """Whether most of the text is in a script that has no spaces between words."""
+    """Return whether most of the text is in a script that has no spaces between words."""
     return 2 * len(_UNSPACED.findall(text)) > len(text)

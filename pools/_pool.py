@@ -20,13 +20,19 @@ class Pool:
     """What a model produced for one source.
 
     Attributes:
-        samples: The candidates, duplicates kept.
-        id: Names the source in tables. Without one, sources are numbered from 0.
-        source: The model's input. Only COMET needs it.
-        references: Human references.
+        samples: The candidates, in the order drawn, with duplicates kept. From 1 to 100,000 texts.
+        id: The source's name in tables. Without one, sources are numbered from 0.
+        source: The model's input. Of the built-in utilities, only COMET needs it.
+        references: Human references. They measure quality, and take no part in decoding.
         logprobs: The natural logarithm of each sample's probability; -inf is allowed.
         pseudo_references: Samples to score the candidates against, in place of themselves.
-        iid: False if the samples are known not to be independent draws from one model.
+        iid: False if the samples are known not to be independent draws from one model. A pick
+            then has no certificate.
+
+    Example:
+        >>> pool = Pool(["a cat", "a dog", "a cat"], id="pets", references=["the cat"])
+        >>> pool.samples
+        ('a cat', 'a dog', 'a cat')
     """
 
     samples: Sequence[str]
@@ -56,7 +62,7 @@ def _listed(name: str, values: Any, kind: str) -> tuple[Any, ...]:
 
 
 def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
-    """Check a list of texts."""
+    """Return the values as a tuple, after checking that they are texts within the limits."""
     listed = _listed(name, values, "texts")
     if len(listed) > MOST_SAMPLES:
         raise InputError(f"{name} has {len(listed):,} texts; the limit is {MOST_SAMPLES:,}.")
@@ -71,7 +77,7 @@ def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
 
 
 def logprob(name: str, value: Any) -> float:
-    """Check one log-probability."""
+    """Return the value as a float, after checking that it is a log-probability."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_number and value <= _LARGEST_LOGPROB):
         raise InputError(
@@ -95,6 +101,7 @@ class Distinct(NamedTuple):
 
     @classmethod
     def of(cls, given: Iterable[Hashable]) -> "Distinct":
+        """Number the given items. They need not be texts, if only `places` is wanted."""
         seen: dict[Any, int] = {}
         places = np.array([seen.setdefault(text, len(seen)) for text in given], np.intp)
         return cls(list(seen), places)

@@ -23,9 +23,10 @@ class Metric(NamedTuple):
 
     Attributes:
         name: Its name in reports.
-        statistics: From candidates, their human references and the source to a row for each.
-        score: From sums of such rows, along the last axis, to the corpus score.
-        sentence: From single rows to sentence scores.
+        statistics: Takes candidates, their human references and the source, and returns a row of
+            statistics for each candidate.
+        score: Takes sums of such rows, along the last axis, and returns corpus scores.
+        sentence: Takes single rows, and returns sentence scores.
     """
 
     name: str
@@ -35,7 +36,7 @@ class Metric(NamedTuple):
 
 
 def make_metric(quality: UtilityLike, tokenize: str = "13a") -> Metric:
-    """Corpus chrF or BLEU, or for any other utility its mean over sources."""
+    """Return corpus chrF or BLEU, or for any other utility its mean over sources."""
     utility = make_utility(quality, tokenize=tokenize)
     if lexical_name(utility) == "chrf":
         return Metric("corpus chrF", _chrf_statistics, _chrf, _chrf)
@@ -48,7 +49,21 @@ def make_metric(quality: UtilityLike, tokenize: str = "13a") -> Metric:
 def corpus_quality(
     outputs: Sequence[str], references: Iterable[Sequence[str]], *, tokenize: str = "13a"
 ) -> dict[str, float]:
-    """Return corpus `chrf` and `bleu`, given each output's own list of references."""
+    """Return corpus chrF and BLEU against human references, as sacreBLEU defines them.
+
+    Args:
+        outputs: A text for each source.
+        references: For each source, a list of references. Sources with none are left out.
+        tokenize: sacreBLEU's tokenizer for BLEU, such as `13a`, `intl`, `zh` or `char`.
+
+    Returns:
+        The scores `chrf` and `bleu` from 0 to 100, or an empty dict if there are no references.
+
+    Example:
+        >>> scores = corpus_quality(["the cat sat on a mat"], [["the cat sat on the mat"]])
+        >>> {name: round(score, 1) for name, score in scores.items()}
+        {'chrf': 66.0, 'bleu': 53.7}
+    """
     lists = [texts("references", each) for each in references]
     if len(lists) != len(outputs):
         raise InputError(f"There are {len(outputs)} outputs and {len(lists)} lists of references.")
@@ -64,7 +79,7 @@ def corpus_quality(
 def _values(
     utility: Utility, candidates: list[str], references: Sequence[str], source: str | None
 ) -> Array:
-    """Against the reference that suits each candidate best, as in chrF and BERTScore."""
+    """Return each candidate's utility against its best reference, and a 1 to count the source."""
     best = utility(candidates, references, source).max(axis=1)
     return np.column_stack([best, np.ones(len(best))])
 
@@ -74,7 +89,10 @@ def _mean(totals: Array) -> Array:
 
 
 def _chrf_statistics(candidates: list[str], references: Sequence[str], source: str | None) -> Array:
-    """sacreBLEU's counts (hypothesis, reference, matches for each order), by the bitset kernel."""
+    """Return sacreBLEU's counts against each candidate's best reference.
+
+    For each order they are the hypothesis's n-grams, the reference's, and the matches.
+    """
     count, orders = len(candidates), _ngrams.CHRF_ORDER
     symbols, sizes = characters([*candidates, *references])
     lengths = np.array(sizes, np.int64)
@@ -102,7 +120,7 @@ def _chrf(totals: Array) -> Array:
 def _bleu_statistics(
     tokenize: str, candidates: list[str], references: Sequence[str], source: str | None
 ) -> Array:
-    """sacreBLEU's counts: both lengths, the matches of each order, and the n-grams of each."""
+    """Return sacreBLEU's counts: both lengths, each order's matches, and each order's n-grams."""
     metric = sacrebleu_bleu(tokenize)
     (counts,) = metric._cache_references([[reference] for reference in references])
     segments = map(metric._preprocess_segment, candidates)
@@ -110,7 +128,7 @@ def _bleu_statistics(
 
 
 def _bleu(totals: Array, effective_order: bool = False) -> Array:
-    """With exponential smoothing."""
+    """Return BLEU from summed counts, with exponential smoothing."""
     length, wanted = totals[..., 0], totals[..., 1]
     matches, grams = np.split(totals[..., 2:], 2, axis=-1)
     smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
@@ -122,4 +140,5 @@ def _bleu(totals: Array, effective_order: bool = False) -> Array:
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
+    """Return top / bottom, with 0 where bottom is 0."""
     return top / np.where(bottom > 0, bottom, np.inf)

@@ -31,16 +31,16 @@ class Range(NamedTuple):
         return self.high - self.low
 
     def holds(self, least: float, greatest: float) -> bool:
-        """Whether values from `least` to `greatest` are inside, but for rounding."""
+        """Return whether values from `least` to `greatest` are inside, up to rounding."""
         return bool(max(self.low - least, greatest - self.high) <= FLOAT32_TOLERANCE * self.width)
 
     def rescaled(self, matrix: Array) -> Array:
-        """With the range as 0 to 1, and without the rounding that left it."""
+        """Return the matrix with the range mapped to [0, 1], clipping any rounding errors."""
         unit = (matrix - self.low) / self.width
         return np.clip(unit, 0, 1) if self.holds(matrix.min(), matrix.max()) else unit
 
     def request(self, least: float, greatest: float) -> str:
-        """The sentence that asks for the true range."""
+        """Return the message that asks the user for the true range."""
         return (
             f"the utility runs from {least:.6g} to {greatest:.6g}, outside [{self.low:g}, "
             f"{self.high:g}]: give its range, as in range=[0,100]"

@@ -95,7 +95,7 @@ class Sampler:
             self.forced.append(defaults.forced_bos_token_id)
 
     def encode(self, source: str) -> list[int]:
-        """The prompt's tokens, if they and a sample fit in the model."""
+        """Return the prompt's tokens, after checking that they and a sample fit in the model."""
         prompt = self.sampling.prompt.replace(_SLOT, source)
         tokens: list[int] = self.tokenizer(prompt, verbose=False)["input_ids"]
         if not tokens:
@@ -110,10 +110,10 @@ class Sampler:
         return tokens
 
     def draw(self, source: str, position: int) -> list[Draw]:
-        """The samples for the source at this position in the corpus.
+        """Return the samples for the source at this position in the corpus.
 
-        Each token is read off one uniform number, keyed by seed, position, sample and step. So
-        the other sources and the batches do not matter, up to rounding in the model.
+        Each token comes from one uniform number, keyed by seed, position, sample and step. So the
+        other sources and the batches do not matter, up to rounding in the model.
         """
         import torch
 
@@ -129,7 +129,10 @@ class Sampler:
         return draws
 
     def _batch(self, prompt: list[int], uniforms: Array) -> list[Draw]:
-        """The model sees a row for each distinct prefix; `rows` has the row of each live sample."""
+        """Return a sample for each row of `uniforms`, which has a column for each step.
+
+        The model sees a row for each distinct prefix; `rows` has the row of each unfinished sample.
+        """
         import torch
 
         count, cache = len(uniforms), None
@@ -171,9 +174,9 @@ class Sampler:
 
 
 def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> Any:
-    """A token for each uniform number, from its row of log-probabilities, by inverse transform.
+    """Return a token for each uniform number, by inverse transform from its row of `scores`.
 
-    Epsilon sampling (Hewitt, Manning and Liang, 2022) always keeps the most probable token.
+    The scores are log-probabilities. Epsilon sampling always keeps the most probable token.
     """
     tokens = np.empty(len(rows), np.int64)
     for row in np.unique(rows):
@@ -191,13 +194,29 @@ def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> 
 def sample(
     sources: Iterable[str], model: str, *, device: str | None = None, **settings: Any
 ) -> Iterator[Pool]:
-    """A pool for each source, with log-probabilities under the untruncated, untempered model.
+    """Draw a pool for each source from a Hugging Face model. This needs the extra `neural`.
+
+    The method is epsilon sampling (Hewitt, Manning and Liang, 2022); `epsilon=0` with
+    `temperature=1` is ancestral sampling. The model's own sampling settings, such as top-k and
+    repetition penalties, are ignored. The model is loaded when the first pool is asked for.
 
     Args:
         sources: The model's inputs.
         model: A sequence-to-sequence or causal model: a hub name or a folder.
         device: A torch device. The default is a GPU if there is one.
         {options}
+
+    Yields:
+        A `Pool` for each source, whose `id` is its position from 0. The `logprobs` are natural
+        logarithms under the model itself, before `epsilon` and `temperature` apply.
+
+    Example:
+        >>> task = "translate English to German: {source}"
+        >>> (pool,) = sample(
+        ...     ["Hello."], "google-t5/t5-small", prompt=task, num_samples=4, max_new_tokens=8
+        ... )
+        >>> pool.id, len(pool.samples), len(pool.logprobs)
+        ('0', 4, 4)
     """
     sampler = Sampler(model, from_keys(Sampling, settings), device)
     for position, source in enumerate(texts("sources", sources)):

@@ -1,4 +1,4 @@
-"""A source of a corpus as the input of a decoder, and the keys that choose the decoder."""
+"""A source as a decoder's input, its weights by probability, and the keys that choose a decoder."""
 
 import math
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class DecoderChoice(Options):
 
 
 def reference_numbers(source: Scored) -> Positions:
-    """Return a number for each distinct reference: an equal candidate's row, or one past them."""
+    """Return a number for each distinct reference: an equal candidate's row, or else a new one."""
     height, width = source.rows.max() + 1, source.columns.max() + 1
     if source.relation is Relation.SAME:
         return np.arange(width)
@@ -73,7 +73,7 @@ def as_samples(source: Scored, seed: int = 0, position: int = 0) -> Samples:
 
 
 def require_probabilities(pool: Pool | None) -> Pool:
-    """The pool, if `weighting=probability` can be used on it."""
+    """Return the pool, after checking that `weighting=probability` can be used on it."""
     need = "weighting=probability needs"
     if pool is None or pool.logprobs is None:
         lacking = "a matrix alone has none" if pool is None else f"source {pool.id} has none"
@@ -88,7 +88,7 @@ def require_probabilities(pool: Pool | None) -> Pool:
 
 
 def probability_weights(scored: Scored) -> Array:
-    """The model's probabilities, normalised over the distinct samples."""
+    """Return the model's probabilities, normalised over the distinct samples."""
     logprobs = distinct_logprobs(require_probabilities(scored.pool))
     if scored.relation is not Relation.SAME:
         raise InputError("weighting=probability needs a matrix of the samples against themselves.")

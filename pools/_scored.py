@@ -1,4 +1,4 @@
-"""A source's utility matrix, with equal texts merged, and what is known of where it came from."""
+"""A source's utility matrix, with equal texts merged, and how its samples were drawn."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,16 +28,28 @@ class Relation(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """Distinct candidates against distinct references.
+    """One source's utility matrix, of distinct candidates against distinct references.
+
+    `decode`, `audit` and `channels` take these in place of pools. Build one with `Scored.of`, to
+    score a pool once for several uses, or with `Scored.from_matrix`. The references here are the
+    model's samples, not human ones.
 
     Attributes:
-        matrix: A row for each distinct candidate, in order of first occurrence.
+        matrix: u(candidate, reference), with rows and columns in order of first occurrence.
         rows: The row of each candidate as given.
         columns: The column of each reference as given.
-        relation: How the candidates were drawn, relative to the references.
+        relation: How the candidates were drawn, relative to the references. Its name is `SAME`,
+            `INDEPENDENT`, `OVERLAPPING` or `UNKNOWN`.
         pool: The texts, if they are known.
-        utility: What made the matrix, unless it was precomputed.
-        id: Names the source in tables.
+        utility: What made the matrix, or None if it was precomputed.
+        id: The source's name in tables.
+
+    Example:
+        >>> scored = Scored.of(Pool(["a cat", "a dog", "a cat"]))
+        >>> scored.matrix.shape, scored.rows.tolist(), scored.full().shape
+        ((2, 2), [0, 1, 0], (3, 3))
+        >>> decode([Scored.from_matrix([[1.0, 0.4], [0.6, 1.0]])]).table["index"].item()
+        1
     """
 
     matrix: Array
@@ -50,17 +62,33 @@ class Scored:
 
     @classmethod
     def of(cls, pool: Pool, utility: UtilityLike = "chrf") -> "Scored":
-        """Score a pool against its pseudo-references, or against itself if it has none."""
+        """Score a pool against its pseudo-references, or against itself if it has none.
+
+        Args:
+            pool: The texts.
+            utility: A name, a function of two texts, or from `make_utility`.
+
+        Returns:
+            The pool with its whole matrix.
+        """
         return completed(_unscored(pool, make_utility(utility)))
 
     @classmethod
     def from_matrix(
         cls, matrix: ArrayLike, *, independent: bool = False, pool: Pool | None = None
     ) -> "Scored":
-        """A precomputed matrix with a row for each candidate, and optionally their texts.
+        """Wrap a precomputed matrix.
 
         Unless `independent` or the pool's pseudo-references say otherwise, a square matrix is
         taken to have its candidates as references, in the same order.
+
+        Args:
+            matrix: Finite utilities, candidates x references, with duplicates included.
+            independent: Whether the candidates were drawn independently of the references.
+            pool: The texts, in the matrix's order. Equal texts must have equal utilities.
+
+        Returns:
+            The matrix, with equal texts merged if `pool` is given.
         """
         values = checked_matrix("matrix", matrix)
         height, width = values.shape
@@ -95,22 +123,22 @@ class Scored:
         return np.bincount(self.columns).astype(np.float64)
 
     def full(self) -> Array:
-        """The matrix of the candidates and references as given, duplicates included."""
+        """Return the matrix of the candidates and references as given, duplicates included."""
         return self.matrix[np.ix_(self.rows, self.columns)]
 
 
 def firsts(places: Positions) -> Positions:
-    """Where each distinct item first occurs."""
+    """Return the position at which each distinct number first occurs, in the numbers' order."""
     return np.unique(places, return_index=True)[1]
 
 
 def model_references(pool: Pool) -> Sequence[str]:
-    """The samples that stand for the model."""
+    """Return the samples that MBR uses as references."""
     return pool.pseudo_references or pool.samples
 
 
 def distinct_logprobs(pool: Pool) -> Array:
-    """Each distinct sample's log-probability: the largest, if its copies differ."""
+    """Return each distinct sample's log-probability: the largest, if its copies differ."""
     rows = Distinct.of(pool.samples)
     found = np.full(len(rows.texts), -np.inf)
     np.maximum.at(found, rows.places, np.array(pool.logprobs))
@@ -125,6 +153,7 @@ def _relation(pool: Pool) -> Relation:
 
 
 def _unscored(pool: Pool, utility: Utility) -> Scored:
+    """Return the pool with an empty matrix, whose entries the utility can supply later."""
     rows, columns = Distinct.of(pool.samples).places, Distinct.of(model_references(pool)).places
     return Scored(np.empty((0, 0)), rows, columns, _relation(pool), pool, utility, pool.id)
 

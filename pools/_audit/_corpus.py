@@ -28,15 +28,70 @@ _THREAD_BYTES = 200  # for each entry of a matrix: a thread's copies, and the so
 
 @dataclass(frozen=True)
 class Audit:
-    """What `audit` found. docs/audit.md describes the columns.
+    """The result of `audit`. Regrets and bounds are in the utility's units.
 
     Attributes:
         table: A row for each n, over all sources.
-        sources: The same for each source.
-        pools: A row for each source: the n that it needs, its assumptions and its distances.
-        bounds: A row for each n and claim: how far the bound is from the measured regret.
-        settings: As resolved.
-        notes: Warnings about the input.
+
+            - `n`, and `trusted`: whether n is at most an eighth of every pool's size. Beyond
+              that, resampling understates regret.
+            - `regret_mean`, `regret_quantile`: the mean and the 1 - delta quantile of regret, for
+              a random source and draw. `regret_mean_se` is the mean's Monte Carlo error.
+            - `regret_mean_low`, `regret_mean_high`, `regret_quantile_low`, `regret_quantile_high`:
+              95% intervals over sources, or for a single source, of the Monte Carlo error.
+            - `utility_calls`: the mean number of distinct pairs that a trial's decoder asked for.
+            - A column named after each claim that applies to every source: its `bound` below.
+            - `delta`, `target`, `decoder`: the settings, with the decoder by name.
+            - `n_needed_mean`, `n_needed_quantile`: `n_needed` of those two regrets, or NA.
+
+            Sources with human references add these, with the references as P_human.
+
+            - `human_regret_mean`, `human_regret_quantile`, with `_se`, `_low` and `_high` as
+              above: regret against the sample that the references favour most.
+            - `human_regret_map`, `human_regret_logprob`: that mean regret for the most frequent
+              of the n samples, and for the one with the highest log-probability, if known.
+            - `gain_over_map`, `gain_over_logprob`: those minus `human_regret_mean`, with `_low`
+              and `_high` if there are several sources.
+        sources: A row for each source and n: `id`, and the columns of `table` except `delta`,
+            `target`, `decoder` and the intervals of the gains.
+        pools: A row for each source. U is its matrix of distinct texts, with `range` as [0, 1].
+
+            - `id`, `n_needed_mean`, `n_needed_quantile`: as in `sources`.
+            - `pool_size`, `distinct`: the samples to draw from, with and without duplicates.
+            - `trusted_n`, `candidates`, `d`: the largest trusted n, the candidate set, and the
+              dimension used in the published bounds.
+            - `utility_min`, `utility_max`, `in_range`: the values seen, and whether `range` holds.
+            - `asymmetry`, `symmetric`: the largest entry of |U - U'|, and whether it is 0.
+            - `smallest_eigenvalue`, `semidefinite`, `rank`: of (U + U') / 2, to within 1e-6. If
+              the candidates are not the references, the only property of U given is its `rank`.
+            - `effective_dimension`: (sum of eigenvalues)^2 / (sum of their squares), over the
+              positive ones of that matrix once it is centred and weighted by the pool.
+            - `references`, `human_floor`: the number of human references, and the regret against
+              them of decoding with the whole pool.
+            - `wd`, `mmd`: the Wasserstein distance and the MMD between the human references and
+              the pool. `mmd` is NaN if the symmetrised utility is not a kernel.
+        bounds: A row for each n and claim. It is empty if the utility leaves `range`.
+
+            - `against`, `n`, `claim`: regret is against the `model` or the `human` references.
+            - `family`, `bounded`: `published` or `sound`; `regret` or `mean_regret`.
+            - `bound`: over sources, the largest bound on `regret`, or the mean one on
+              `mean_regret`. `bound_median` is the median.
+            - `tightness`: the median over sources of bound / measured regret; NaN if infinite.
+            - `violation_rate_max`: the largest share of a source's trials that exceed the bound;
+              NaN for `mean_regret`.
+            - `sources`, `assumptions_met`, `vacuous`: how many sources have the bound, meet its
+              assumptions, and have a bound that no pick could exceed.
+            - `unmet`: the longest list of unmet assumptions among the sources.
+        settings: The options, with `n` and `target` filled in.
+        notes: Warnings about the input and the settings.
+
+    Example:
+        >>> result = audit([Pool(["a cat"] * 12 + ["a dog"] * 4)], n=[1, 64], trials=200)
+        >>> result.pools[["pool_size", "distinct", "trusted_n"]]
+           pool_size  distinct  trusted_n
+        0         16         2          2
+        >>> result.table["trusted"].tolist()
+        [True, False]
     """
 
     table: pd.DataFrame
@@ -47,7 +102,14 @@ class Audit:
     notes: list[str]
 
     def n_needed(self, column: str = "regret_mean") -> int | None:
-        """The least n tried from which this column of `table` stays at or below the target."""
+        """Return the number of samples that reaches the target.
+
+        Args:
+            column: A column of `table`, such as `regret_mean` or `regret_quantile`.
+
+        Returns:
+            The least n tried from which the column stays at or below the target, or None.
+        """
         return _n_needed(self.table[column], self.settings)
 
 
@@ -59,13 +121,37 @@ def audit(
     threads: int | None = None,
     **settings: Any,
 ) -> Audit:
-    """Take each pool as P_model, and measure the regret of MBR with n samples drawn from it.
+    """Measure regret against the number of samples n, with each pool in place of the model.
+
+    A trial draws n samples from the pool with replacement, and decodes, with ties broken at random.
+    Its regret is max_h u(h) - u(pick), where u(h) is h's mean utility over the whole pool. If the
+    candidates are not the references, they stay fixed and only the references are drawn. Where a
+    source has human references, regret is also measured against them.
+
+    `decoder` and the keys of the channel decoder are as in `decode`. Each pool's whole matrix is
+    computed, whatever the decoder asks for, because regret needs it.
 
     Args:
         sources: Pools, or matrices from `Scored.from_matrix`. They are read one at a time.
         utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
-        threads: The default is all cores. The numbers do not depend on it.
+        threads: The default is all cores, and only `mbr` uses more than one. The numbers do not
+            depend on it.
         {options}
+
+    Returns:
+        An `Audit`. Its `table` has a row for each `n`, with `regret_mean`, `regret_quantile`,
+        their intervals, `utility_calls` and the bounds. `help(Audit)` defines every column of that
+        table and of the three others.
+
+    Example:
+        >>> pool = Pool(["a cat"] * 12 + ["a dog"] * 4)
+        >>> result = audit([pool], n=[1, 64], target=0.01, trials=200)
+        >>> result.table[["n", "decoder", "utility_calls"]]
+            n decoder  utility_calls
+        0   1     mbr            1.0
+        1  64     mbr            4.0
+        >>> result.n_needed()
+        64
     """
     resolved, warnings = from_keys(AuditSettings, settings), InputWarnings()
     threads = thread_count(threads)
@@ -74,10 +160,10 @@ def audit(
     counts = resolved.n or default_counts(len(first.columns))
     resolved = replace(resolved, n=counts)
     threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * max(first.matrix.shape) ** 2)))
-    threads = threads if isinstance(resolved.decoder, MBR) else 1  # others may call the user's code
+    threads = threads if isinstance(resolved.decoder, MBR) else 1  # may not be thread-safe
 
     def prepared() -> Iterator[tuple[Scored, HumanView | None, int]]:
-        """Utilities run here, on the caller's thread alone."""
+        """Yield the arguments of `audit_source`. Utilities run here, on the caller's thread."""
         for position, scored in enumerate(itertools.chain([first], stream)):
             warnings.see(scored)
             view = None
@@ -112,6 +198,7 @@ def audit(
 
 
 def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> Iterator[str]:
+    """Yield a warning for a target that any pick reaches, and for too few trials."""
     least, greatest = extremes
     if 0 < greatest - least <= (settings.target or 0):
         yield (
@@ -127,6 +214,7 @@ def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> It
 
 
 def _n_needed(regrets: Iterable[float], settings: AuditSettings) -> int | None:
+    """Return the least n from which the regrets, one for each n, stay at or below the target."""
     needed = None
     for n, regret in zip(settings.n or (), regrets, strict=True):
         needed = (needed or n) if regret <= (settings.target or 0) else None
@@ -134,7 +222,7 @@ def _n_needed(regrets: Iterable[float], settings: AuditSettings) -> int | None:
 
 
 def _by_claim(evidence: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """A column of bounds for each claim, in the order of the claims."""
+    """Return a column of bounds for each claim, in the claims' order, indexed by `keys`."""
     wide = evidence.pivot(index=keys, columns="claim", values="bound")
     return wide.reindex(columns=evidence["claim"].unique()).rename_axis(columns=None)
 
@@ -173,7 +261,7 @@ def _per_source(
 
 
 def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) -> Values:
-    """The columns of one n, over these sources."""
+    """Return the columns for the n at this place in `settings.n`, over these sources."""
     row = _summary("regret", [source.regrets["model"][place] for source in found], settings.delta)
     row["utility_calls"] = float(np.mean([source.calls[place] for source in found]))
     if not (judged := [source for source in found if "human" in source.regrets]):
@@ -192,12 +280,13 @@ def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) 
 
 
 def _across_sources(values: Any) -> Interval:
+    """Return Student's 95% interval for the mean of a value from each source."""
     error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return mean_interval(float(np.mean(values)), error, len(values))
 
 
 def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
-    """The regret on a random source, with 95% intervals.
+    """Return the mean and the quantile of regret on a random source, with 95% intervals.
 
     With several sources the intervals are for the population that they came from: Student's for
     the mean and Woodruff's for the quantile. With one, they show the Monte Carlo error alone.
@@ -228,7 +317,7 @@ def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
 
 
 def _bound_summary(evidence: pd.DataFrame) -> pd.DataFrame:
-    """Each claim over the sources of which it speaks.
+    """Return a row for each n and claim, over the sources that the claim applies to.
 
     `bound` holds for a random one of them: the mean of bounds on a mean, and the largest of bounds
     on a quantile. `tightness` compares each source's bound with that source's regret.

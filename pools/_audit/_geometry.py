@@ -9,7 +9,7 @@ from mbr_regret._core import FLOAT32_TOLERANCE, Array
 
 
 def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:
-    """Facts about a matrix of distinct texts, scaled so that its range is 0 to 1.
+    """Return the properties of a matrix of distinct texts whose range has been scaled to [0, 1].
 
     Eigenvalues are those of (U + U') / 2. The effective dimension is the participation ratio,
     (sum of eigenvalues)^2 / (sum of their squares), over the positive eigenvalues of that matrix
@@ -35,7 +35,7 @@ def geometry(matrix: Array, p: Array, *, square: bool) -> dict[str, Any]:
 
 
 def mmd(matrix: Array, p: Array, q: Array) -> float:
-    """The MMD between two distributions under (U + U') / 2, or NaN if that is no kernel."""
+    """Return the MMD between two distributions under (U + U') / 2, or NaN if that is no kernel."""
     if np.linalg.eigvalsh((matrix + matrix.T) / 2)[0] < -FLOAT32_TOLERANCE:
         return math.nan
     return math.sqrt(max(float((p - q) @ matrix @ (p - q)), 0))

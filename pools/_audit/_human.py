@@ -13,9 +13,10 @@ from mbr_regret.simulate import Problem, wasserstein
 
 
 class HumanView:
-    """Regret is against the pool's best member under the references, on a scale of 0 to 1.
+    """The problem that has a source's human references as P_human, and its pool as P_model.
 
-    A reference is never a candidate: it would match itself.
+    Regret is against the pool's best member under the references, on a scale of 0 to 1; `gaps`
+    holds each candidate's. A reference is never a candidate, because it would match itself.
     """
 
     def __init__(
@@ -48,12 +49,12 @@ class HumanView:
         self.logprobs = None if pool.logprobs is None else distinct_logprobs(pool)
 
     def map_regret(self, n: int, trials: int, seed: int) -> float:
-        """The mean regret of the most frequent of n samples, which is the paper's MAP (Eq. 10)."""
+        """Return the mean regret of the most frequent of n samples, the paper's MAP (Eq. 10)."""
         shares = pick_shares(self.modes, decoder="map", n=n, trials=trials, seed=seed)
         return float(shares @ self.gaps)
 
     def logprob_regret(self, n: int) -> float:
-        """The mean regret of the most probable of n samples, exactly. Ties go to the first."""
+        """Return the exact mean regret of the most probable of n samples. Ties go to the first."""
         if self.logprobs is None:
             return np.nan
         levels = np.unique(self.logprobs, return_inverse=True)[1]

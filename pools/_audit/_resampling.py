@@ -17,11 +17,11 @@ from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.simulate import Decoder, Problem, Samples
 from mbr_regret.simulate._internal import DECODERS, MBR, Engine, Instance, Scores, Setting
 
-TRUSTED_SHARE = 8  # n is trusted up to the pool's size over this; docs/audit.md has the measurement
+TRUSTED_SHARE = 8  # n is trusted up to 1/8 of the pool, as measured by `resampling_bias`
 
 
 def as_problem(matrix: Array, p_true: Array, seed: int, p_model: Array | None = None) -> Problem:
-    """A square problem whose candidates are just the rows, and whose references the columns.
+    """Return the matrix as a square `Problem`, with rows as candidates and columns as references.
 
     Added rows repeat real ones, so y* stays the best row. Added columns have probability 0.
     """
@@ -37,9 +37,9 @@ def as_problem(matrix: Array, p_true: Array, seed: int, p_model: Array | None = 
 
 @dataclass(frozen=True, eq=False)
 class _OnPool(Decoder):
-    """Shows a decoder the engine's draws from `as_problem` as `decode` would show them.
+    """Wraps a decoder, so that the engine's draws look to it as they would in `decode`.
 
-    That is with the pool's own numbers and units, and without the rows that were added.
+    It sees the pool's own numbering and units, without the rows that `as_problem` added.
     """
 
     decoder: Decoder
@@ -74,7 +74,7 @@ def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Ran
 
 
 def pick_shares(problem: Problem, **settings: Any) -> Array:
-    """How often each hypothesis is picked, when the references are drawn from `p_human`."""
+    """Return the share of trials that pick each hypothesis, with references from `p_human`."""
     setting = Setting.of(problem, model="human", **settings)
     return Engine(Instance(setting, problem)).run(setting.trials, 1).counts / setting.trials
 
@@ -88,13 +88,34 @@ def resampling_bias(
     trials: int = 500,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The mean regret that parts of a pool predict, against that of the whole pool.
+    """Measure how far resampling a smaller pool understates MBR's mean regret.
 
-    Each of `repeats` parts of each size is drawn without replacement, and resampled `trials` times.
+    `audit` takes a pool for the model, although it lacks the model's rarer outputs. Here a large
+    pool stands for the model, and random subsets of it, drawn without replacement, for pools.
+
+    Args:
+        scored: A large pool scored against itself, as from `Scored.of`.
+        sizes: The sizes of the subsets, each at most the pool's.
+        n: The numbers of samples to decode with.
+        repeats: The number of subsets of each size.
+        trials: The trials for each subset and n. The whole pool gets 40 times as many.
+        seed: The seed of the subsets and of the trials.
 
     Returns:
-        A row for each size and each n up to it: `predicted` with `predicted_se`, `whole`, their
-        `ratio`, and `ratio_p10` and `ratio_p90`, between which a single part's ratio mostly lies.
+        A row for each `size` and each `n` up to it. Regret is in the utility's units.
+
+        - `predicted`, `predicted_se`: mean regret averaged over subsets, and its standard error.
+        - `whole`: the mean regret from the whole pool.
+        - `ratio`: predicted / whole, or NaN if `whole` is 0.
+        - `ratio_p10`, `ratio_p90`: the 10th and 90th percentiles of a single subset's ratio.
+
+    Example:
+        >>> scored = Scored.of(Pool(["a cat"] * 12 + ["a hat"] * 8 + ["a dog"] * 4))
+        >>> resampling_bias(scored, [4, 8], [2, 8], repeats=5, trials=50)[["size", "n"]]
+           size  n
+        0     4  2
+        1     8  2
+        2     8  8
     """
     if scored.relation is not Relation.SAME:
         raise InputError("resampling_bias needs a pool whose candidates are its references.")

@@ -30,7 +30,7 @@ def _sample_counts(name: str, values: object) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class AuditSettings(DecoderChoice):
-    """What to measure. Regret, targets and bounds are in the utility's own units."""
+    """The options of `audit`. Regret, targets and bounds are in the utility's own units."""
 
     _topic = "Audit"
     n: tuple[int, ...] | None = option(
@@ -55,13 +55,22 @@ class AuditSettings(DecoderChoice):
 
 
 def default_counts(size: int) -> tuple[int, ...]:
-    """1, 2, 3, 4, 6, 8, 12, ... and the size itself."""
+    """Return 1, 2, 3, 4, 6, 8, 12, ... below the size, and then the size itself."""
     steps = {base << power for base in (1, 3) for power in range(size.bit_length())}
     return tuple(sorted({step for step in steps if step < size} | {size}))
 
 
 class SourceAudit(NamedTuple):
-    """`regrets` has the trials at each n against the `model` and, if possible, against `human`."""
+    """One source's results. The lists in `regrets`, `calls` and `baselines` follow `settings.n`.
+
+    Attributes:
+        facts: Its row of `Audit.pools`, without the n needed.
+        regrets: The trials' regrets against the `model` and, if possible, against `human`.
+        calls: The mean utility calls of a trial.
+        baselines: The mean regret of `map` and of `logprob` against the human references.
+        evidence: A table of bounds and measured regrets for each key of `regrets`.
+        extremes: The least and the greatest utility seen.
+    """
 
     facts: dict[str, Any]
     regrets: dict[str, list[Tally]]
@@ -74,7 +83,7 @@ class SourceAudit(NamedTuple):
 def audit_source(
     scored: Scored, view: HumanView | None, position: int, settings: AuditSettings
 ) -> SourceAudit:
-    """Resample the pool. Candidates that are not the references stay fixed, and only those vary."""
+    """Run the trials on one pool. Candidates that are not the references stay fixed."""
     counts = settings.n or ()
     span, square = settings.range, scored.relation is Relation.SAME
     matrix, size = span.rescaled(scored.matrix), len(scored.columns)

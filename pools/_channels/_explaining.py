@@ -35,7 +35,7 @@ def explain(channel: Channel, samples: Samples, source: Scored, pick: int) -> Va
 
 
 def constant_notes(decoder: Decoder, constant: int, sources: int) -> list[str]:
-    """Return a warning if the score is constant in theory, or was so on `constant` sources."""
+    """Return a warning if the score is always constant, or was so on `constant` sources."""
     if isinstance(decoder, Channel) and is_constant(decoder.exponents):
         weights = weights_text((decoder.exponents * (1 + decoder.root)).tolist())
         return [

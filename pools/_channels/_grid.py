@@ -34,7 +34,7 @@ _ENTRIES = 2**16  # in a block of powers, so that it stays in cache
 
 
 def checked_grid(key: str, values: object) -> tuple[float, ...]:
-    """The values that each weight takes, in increasing order."""
+    """Check the values that each weight takes, and return them in increasing order."""
     grid = tuple(sorted(distinct(key, values, WEIGHT)))
     if not 2 <= len(grid) <= _MOST_VALUES:
         raise InputError(
@@ -45,7 +45,7 @@ def checked_grid(key: str, values: object) -> tuple[float, ...]:
 
 
 def grid_points(values: tuple[float, ...]) -> Array:
-    """A row of four weights for each point, with delta changing fastest."""
+    """Return a row of four weights for each point, with delta changing fastest."""
     axes = np.meshgrid(*[np.array(values)] * len(TERMS), indexing="ij")
     return np.stack(axes, axis=-1).reshape(-1, len(TERMS))
 
@@ -72,7 +72,7 @@ class Formulas:
         return len(self.exponents)
 
     def picks(self, source: Counted) -> Positions:
-        """Each formula's pick: the first row that ties for the best score."""
+        """Return each formula's pick: the first row that ties for the best score."""
         rows, columns = source.sums()
         forward = source.forward
         if not self.is_joint:
@@ -97,7 +97,7 @@ class Formulas:
 
 
 class _Powers:
-    """Powers of values over their largest. 0^0 = 1, and any other power of 0 is 0.
+    """Powers of values / max(values), where 0^0 = 1 and any other power of 0 is 0.
 
     A negative power of a zero sum only ever multiplies a row or a column of zeros.
     """
@@ -111,7 +111,7 @@ class _Powers:
         self.steps = np.unique_inverse(np.diff(powers, prepend=0)) if powers[0] >= 0 else None
 
     def of(self, part: slice = slice(None)) -> Array:
-        """An array for each power, of these rows."""
+        """Return these rows raised to each power, with the powers along the first axis."""
         if self.steps is None:
             return self._exact(self.powers, part)
         factors = self._exact(self.steps.values, part)
@@ -132,7 +132,7 @@ class _Powers:
 
 @compiled
 def _triple_sums(left: Array, right: Array, columns: Array, out: Array) -> None:
-    """out[h, (i, j), k] = sum over r of left[i, h, r] right[j, h, r] columns[k, r]."""
+    """Set out[h, (i, j), k] to the sum over r of left[i, h, r] right[j, h, r] columns[k, r]."""
     products = np.empty((len(left) * len(right), columns.shape[1]))
     for h in range(len(out)):
         for i in range(len(left)):
@@ -145,6 +145,7 @@ def _triple_sums(left: Array, right: Array, columns: Array, out: Array) -> None:
 
 @compiled
 def _first_best(sums: Array, sum_of: Positions, rows: Array, row_of: Positions) -> NDArray[np.intp]:
+    """Return for each f the first h that maximises sums[sum_of[f], h] rows[row_of[f], h]."""
     picks, scores = np.zeros(len(sum_of), np.intp), np.empty(sums.shape[1])
     bits = scores.view(np.int64)  # ordered as the scores are, and their maximum vectorises
     for formula in range(len(picks)):

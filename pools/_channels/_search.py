@@ -24,7 +24,7 @@ from mbr_regret.pools._scored import Scored, distinct_logprobs, firsts
 from mbr_regret.simulate._internal import MBR, PRESETS, Channel
 
 BASELINES = ("plain", "random", "map", "oracle")
-PLAIN = 0  # its column among the choices
+PLAIN = 0  # the column of plain MBR in a `Search`
 FEWEST_SOURCES = 4  # two in each half
 _ENTRIES = 2**21  # in a block of gathered statistics
 
@@ -48,12 +48,12 @@ class ChannelSettings(Options):
 
     @cached_property
     def exponents(self) -> Array:
-        """The powers of each grid point."""
+        """The powers of the four terms at each grid point."""
         return self.points / (1 + self.root)
 
     @cached_property
     def formulas(self) -> Formulas:
-        """Those of the grid points, followed by the presets'."""
+        """The distinct formulas of the grid points, and then of the presets."""
         return Formulas(np.vstack([self.exponents, list(PRESETS.values())]), self.reading)
 
     def require_memory(self, sources: int) -> None:
@@ -64,7 +64,7 @@ class ChannelSettings(Options):
 
 
 def require_references(pool: Pool | None) -> Pool:
-    """The pool, if its candidates can be scored."""
+    """Return the pool, after checking that it exists and has a human reference."""
     if pool is None:
         raise InputError(
             "channels scores picks against references, and a matrix alone has none: "
@@ -79,7 +79,7 @@ def require_references(pool: Pool | None) -> Pool:
 
 
 def mark(*lists: Sequence[str]) -> bytes:
-    """A digest of lists of texts, whatever the order within each."""
+    """Return a digest of lists of texts that ignores the order within each list."""
     return hashlib.sha256(json.dumps([sorted(texts) for texts in lists]).encode()).digest()
 
 
@@ -93,14 +93,14 @@ def require_sources(count: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """A column is a way to choose: the baselines, then the formulas.
+    """The picks of every method on a corpus. Its columns are the baselines, then the formulas.
 
     Attributes:
         choices: For each source and column, the pick among the source's own rows of `statistics`.
-        starts: Where each source's rows begin.
-        statistics: Those of the candidates that some column picks.
+        starts: The row of `statistics` at which each source begins.
+        statistics: The metric's statistics of the candidates that some column picks.
         by_logprob: How many sources have log-probabilities for `map`; the others use counts.
-        marks: A digest of each source's references, by which it is known in another corpus.
+        marks: A digest of each source's references, to recognise the source in another corpus.
     """
 
     settings: ChannelSettings
@@ -132,9 +132,10 @@ class Search:
         return self.scores(np.ones((1, len(self)))).ravel()
 
     def scores(self, counts: Array, columns: Sequence[int] | None = None) -> Array:
-        """The columns' quality on corpora that hold each source as often as a row of `counts`.
+        """Return the columns' quality on resampled corpora, shaped corpora x columns.
 
-        Columns with the same picks are scored once, so they tie exactly.
+        A row of `counts` says how often a corpus holds each source. Columns with the same picks
+        are scored once, so they tie exactly.
         """
         chosen = self.choices if columns is None else self.choices[:, columns]
         places = Distinct.of(picks.tobytes() for picks in chosen.T).places
@@ -148,7 +149,7 @@ class Search:
 
 
 def search(sources: Iterable[Scored], metric: Metric, settings: ChannelSettings) -> Search:
-    """Read the sources one at a time. No matrix and no text is kept."""
+    """Return the picks of every method, in one pass that keeps no matrix and no text."""
     choices, statistics, marks, by_logprob = [], [], [], 0
     for scored in sources:
         pool = require_references(scored.pool)

@@ -1,4 +1,4 @@
-"""The grid search over channel weights, and how well several searches agree."""
+"""The grid search over channel weights, each weight's effect, and how well searches agree."""
 
 import itertools
 import math
@@ -31,19 +31,33 @@ _FEW_SOURCES = 30
 
 @dataclass(frozen=True)
 class ChannelStudy:
-    """What `channels` found. Quality runs from 0 to 100.
+    """The result of `channels`. Quality is on a scale of 0 to 100, and gains are over plain MBR.
 
     Attributes:
-        table: A row for each grid point: `w_alpha` to `w_delta`, `quality`, `gain` over plain MBR,
-            `constant` (its score cannot tell candidates apart), and any `test_quality`.
-        trends: Mean quality at each value of each weight.
-        importance: Each weight's share of the variance of quality.
-        baselines: Plain MBR, the presets, and the random, MAP and oracle picks.
-        tuned: The best weights on the tuning sources; None if none beats plain MBR there.
+        table: A row for each grid point: the weights `w_alpha`, `w_beta`, `w_gamma` and `w_delta`,
+            `quality`, `gain`, `constant` (whether the score is the same for all candidates), and
+            with a test set, `test_quality`.
+        trends: A row for each `weight` and `value`: `quality` and `gain` averaged over the other
+            three weights, and the `change` in quality from the weight's least value, with the 95%
+            interval `change_low` to `change_high`.
+        importance: A row for each `weight` and its `term`, with Sobol's indices: the share of the
+            variance of quality that it explains `alone`, and in `total` with its interactions.
+        baselines: A row for each `method`: plain MBR, the presets, and the random, MAP and oracle
+            picks. The columns are `kind` (`preset` or `baseline`), `quality`, `gain` with the 95%
+            interval `gain_low` to `gain_high`, `picks` (the rule in words) and any `test_quality`.
+        tuned: The best (alpha, beta, gamma, delta) on the tuning sources, or None if no point
+            beats plain MBR there.
         tuned_gain: Their gain on those same sources, which is optimistic.
-        held_out: The gain of tuning, on sources that took no part in it.
-        test_sources: How many there were in the test set; None after cross-validation.
+        held_out: The gain of tuning on sources that took no part in it, with its 95% interval, as
+            the named tuple (gain, low, high).
+        test_sources: The number of sources in the test set, or None after cross-validation.
         notes: Warnings about the input.
+
+    Example:
+        >>> pools = [Pool([f"{k} cats", f"{k} hats"], references=[f"{k} cats"]) for k in range(4)]
+        >>> study = channels(pools, grid=[0, 1])
+        >>> study.metric, study.sources, study.plain, study.recommended
+        ('corpus chrF', 4, 100.0, None)
     """
 
     table: pd.DataFrame
@@ -59,20 +73,25 @@ class ChannelStudy:
 
     @property
     def recommended(self) -> tuple[float, ...] | None:
-        """The tuned weights if their held-out gain is surely positive; None means plain MBR."""
+        """The tuned weights if their held-out gain is significantly above 0, else None.
+
+        Pass it to `decode` as `weights`, where None is plain MBR.
+        """
         return self.tuned if self.held_out.is_positive else None
 
     @property
     def settings(self) -> ChannelSettings:
+        """The options of the search."""
         return self._search.settings
 
     @property
     def metric(self) -> str:
-        """What quality is, in words."""
+        """The name of the measure of quality, such as `corpus chrF`."""
         return self._search.metric.name
 
     @property
     def sources(self) -> int:
+        """The number of tuning sources."""
         return len(self._search)
 
     @property
@@ -91,16 +110,37 @@ def channels(
     tokenize: str = "13a",
     **settings: Any,
 ) -> ChannelStudy:
-    """Score every point of a grid of channel weights against the references, and tune on it.
+    """Search a grid of weights for noisy-channel MBR, and test whether tuning them helps.
+
+    The score is from Sakai, Kamigaito and Watanabe, "Noisy-Channel Minimum Bayes Risk Decoding":
+
+        score(h) = sum over r of (P(r|h)^alpha P(h)^beta P(h|r)^gamma P(r)^delta)^s
+
+    where s is 1/2, or 1 with `root=False`. Their poster does not define the terms. Here P(h|r) is
+    u(h, r) over its column's sum, and P(r) is that sum over the total. P(r|h) and P(h) come
+    likewise from the rows of u(h, r), or of u(r, h) with `reading="reverse"`.
 
     Args:
-        sources: Pools with references, or matrices with such pools. They are read one at a time.
+        sources: At least 4 pools with human references, or matrices with such pools. They are
+            read one at a time.
         utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
         test: Sources on which to test the tuned weights. The default is to cross-validate.
         quality: `chrf` or `bleu` for the corpus score, or another utility for its mean. The
             default is the utility's own metric.
         tokenize: sacreBLEU's tokenizer, for BLEU.
         {options}
+
+    Returns:
+        A `ChannelStudy`. Its `table` has the weights, `quality` and `gain` of each grid point, and
+        `recommended` has the weights to decode with. `help(ChannelStudy)` defines every column.
+
+    Example:
+        >>> pools = [Pool([f"{k} cats", f"{k} hats"], references=[f"{k} cats"]) for k in range(4)]
+        >>> study = channels(pools, grid=[0, 1])
+        >>> len(study.table)
+        16
+        >>> decode(pools, weights=study.recommended).table["text"].tolist()
+        ['0 cats', '1 cats', '2 cats', '3 cats']
     """
     options = from_keys(ChannelSettings, settings)
     metric = make_metric(utility if quality is None else quality, tokenize)
@@ -135,6 +175,7 @@ def channels(
 
 
 def _column(found: Search, point: int | None) -> int:
+    """Return the search's column for a grid point, or plain MBR's for None."""
     return PLAIN if point is None else int(found.point_columns[point])
 
 
@@ -184,11 +225,27 @@ def _notes(table: pd.DataFrame, found: Search, tested: Search | None) -> list[st
 
 
 def channel_agreement(studies: Mapping[str, ChannelStudy]) -> pd.DataFrame:
-    """A row for each ordered pair of named studies on one grid.
+    """Compare channel studies, such as those of several corpora or utilities.
 
-    `alpha` to `delta` are Pearson's correlations of the two trends, and `grid` is Spearman's over
-    all points. `transfer` is the gain on `second` of the weights tuned on `first`, with a paired
-    95% interval. It is held out only if the two share no sources.
+    Args:
+        studies: Results of `channels` by name, with the same `grid`, `reading` and `root`.
+
+    Returns:
+        A row for each ordered pair of studies. A correlation is NaN if either side is constant.
+
+        - `first`, `second`: their names.
+        - `alpha`, `beta`, `gamma`, `delta`: Pearson's correlation of their trends in that weight.
+        - `grid`: Spearman's correlation of their quality over all grid points.
+        - `transfer`, `transfer_low`, `transfer_high`: the gain on `second` of the weights tuned on
+          `first`, with a paired 95% interval. It is held out only if they share no sources.
+
+    Example:
+        >>> pools = [Pool([f"{k} cats", f"{k} hats"], references=[f"{k} cats"]) for k in range(4)]
+        >>> studies = {name: channels(pools, name, grid=[0, 1]) for name in ("chrf", "bleu")}
+        >>> channel_agreement(studies)[["first", "second", "transfer"]]
+          first second  transfer
+        0  chrf   bleu       0.0
+        1  bleu   chrf       0.0
     """
     forms = {(s.settings.grid, s.settings.reading, s.settings.root) for s in studies.values()}
     if len(forms) > 1:
@@ -209,10 +266,7 @@ def channel_agreement(studies: Mapping[str, ChannelStudy]) -> pd.DataFrame:
 
 
 def trends(found: Search, halves: Array) -> pd.DataFrame:
-    """For each weight and value, the mean quality over the other three weights.
-
-    `gain` is over plain MBR. `change` is from the weight's least value, with its 95% interval.
-    """
+    """Return `ChannelStudy.trends`, with standard errors from the scores on `halves`."""
     settings, tables = found.settings, []
     size, halves = len(settings.grid), halves.reshape(-1, halves.shape[-1])
     for name, weights in zip(TERMS, settings.points.T, strict=True):
@@ -229,7 +283,7 @@ def trends(found: Search, halves: Array) -> pd.DataFrame:
 
 
 def importance(cube: Array) -> pd.DataFrame:
-    """Sobol's indices of quality with an axis for each weight, exact on the grid.
+    """Return Sobol's indices, exact on the grid, from quality with an axis for each weight.
 
     `alone` is the share of the variance that a weight explains by itself, and `total` adds its
     interactions. They are NaN if quality is constant.
@@ -244,7 +298,7 @@ def importance(cube: Array) -> pd.DataFrame:
 
 
 def correlation(left: "pd.Series[float]", right: "pd.Series[float]") -> float:
-    """Pearson's, or NaN if either side is flat."""
+    """Return Pearson's correlation, or NaN if either side is constant."""
     if min(np.ptp(left.to_numpy()), np.ptp(right.to_numpy())) <= QUALITY_TOLERANCE:
         return math.nan
     return float(np.corrcoef(left, right)[0, 1])

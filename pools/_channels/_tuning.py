@@ -38,10 +38,11 @@ class Gain(NamedTuple):
 
 
 def _eligible(found: Search) -> tuple[Positions, Positions]:
-    """Grid points, nearest to equal powers of 1/2 first; and plain MBR's column, then theirs.
+    """Return the grid points that tuning may choose, and plain MBR's column followed by theirs.
 
-    A constant score is left out: it picks the first candidate, which in a pool of systems' outputs
-    is one system, and would win or lose by the order of the files.
+    The points nearest to plain MBR's powers of 1/2 come first, so they win ties. A constant score
+    is left out: it picks the first candidate, which in a pool of systems' outputs is one system,
+    and would win or lose by the order of the files.
     """
     exponents = found.settings.exponents
     order = np.argsort(np.abs(exponents - 0.5).sum(axis=1), kind="stable")
@@ -51,19 +52,20 @@ def _eligible(found: Search) -> tuple[Positions, Positions]:
 
 
 def _winners(scores: Array) -> Positions:
+    """Return the first position along the last axis that ties for the best score."""
     is_best = scores >= scores.max(axis=-1, keepdims=True) - QUALITY_TOLERANCE
     return cast(Positions, is_best.argmax(axis=-1))
 
 
 def best_point(found: Search) -> int | None:
-    """The grid point of highest quality, or None if none beats plain MBR."""
+    """Return the grid point of highest quality, or None if none beats plain MBR."""
     points, columns = _eligible(found)
     winner = int(_winners(found.quality[columns]))
     return int(points[winner - 1]) if winner else None
 
 
 def half_scores(found: Search) -> Array:
-    """Each column's quality on random halves of the corpus, shaped 2 x splits x columns."""
+    """Return each column's quality on random halves of the corpus, shaped 2 x splits x columns."""
     settings = found.settings
     sides = np.tile(np.arange(len(found)) % 2.0, (settings.splits, 1))
     sides = generator("channel halves", settings.seed).permuted(sides, axis=1)
@@ -71,7 +73,7 @@ def half_scores(found: Search) -> Array:
 
 
 def cross_validated(found: Search, halves: Array) -> Gain:
-    """Tune on each half and test on the other.
+    """Return the mean gain from tuning on each half and testing on the other.
 
     For fixed weights, a random half's gain varies about the corpus's as much as the corpus's varies
     about the population's. So the spread over halves is the standard error, and it also holds the
@@ -84,7 +86,7 @@ def cross_validated(found: Search, halves: Array) -> Gain:
 
 
 def paired_gains(found: Search, columns: Sequence[int]) -> list[Gain]:
-    """The gains of columns that were fixed in advance, by a paired bootstrap over sources."""
+    """Return the gains of columns fixed in advance, with intervals from a paired bootstrap."""
     count, rng = len(found), generator("channel bootstrap", found.settings.seed)
     sizes = [part.stop - part.start for part in blocks(RESAMPLES, 2**20 // count)]
     draws = (rng.multinomial(count, np.full(count, 1 / count), size) for size in sizes)

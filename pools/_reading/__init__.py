@@ -1,1 +1,1 @@
-"""Users' files to pools and matrices, one source at a time."""
+"""Reading pools and matrices from users' files, one source at a time."""

@@ -1,4 +1,4 @@
-"""One source's samples as a table."""
+"""Reading one source's samples from a CSV file."""
 
 import itertools
 import math
@@ -26,16 +26,16 @@ _SOURCE_COLUMN = re.compile(
 
 
 def _names(line: str, delimiter: str) -> list[str]:
-    """The names in a header, each in one spelling."""
+    """Return a header's column names in lower case, with one spelling for each probability."""
     names = (cell.strip().strip('"').strip().lower() for cell in line.split(delimiter))
     return [next((k for k, form in _SPELLINGS.items() if form.fullmatch(n)), n) for n in names]
 
 
 def find_header(path: Path, *, is_table: bool = False) -> tuple[int, str, list[str]] | None:
-    """The line, delimiter and names of a header with the column `text`, past any title rows.
+    """Return the line number, delimiter and names of a header with the column `text`, or None.
 
-    A sentence may hold that word between commas. So other columns must include probabilities,
-    unless the file is known to be a table and has no such header.
+    Title rows may precede it. A sentence may hold that word between commas, so any other columns
+    must include probabilities, unless the file is known to be a table and has no such header.
     """
     start = enumerate(itertools.islice(lines(path, table=True), HEADER_WITHIN), 1)
     splits = [(at, mark, _names(line, mark)) for at, line in start for mark in DELIMITERS]
@@ -45,7 +45,7 @@ def find_header(path: Path, *, is_table: bool = False) -> tuple[int, str, list[s
 
 
 def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
-    """The texts in a table, and their log-probabilities if it has any."""
+    """Return the texts in a table, and their log-probabilities if it has any."""
     if (header := find_header(path, is_table=True)) is None:
         raise InputError(f"{path} has no header row with the column text.")
     line, delimiter, names = header
@@ -82,7 +82,7 @@ def read_samples(path: Path) -> tuple[list[str], list[float] | None]:
 
 
 def _require_one_source(path: Path, labels: dict[str, set[str]], samples: int) -> None:
-    """An `id` that never repeats numbers the samples."""
+    """Refuse a column of sources that varies. An `id` that never repeats just numbers samples."""
     for name, seen in labels.items():
         if (count := len(seen - {""})) > 1 and not (name == "id" and len(seen) == samples):
             raise InputError(
@@ -92,6 +92,7 @@ def _require_one_source(path: Path, labels: dict[str, set[str]], samples: int) -
 
 
 def _logarithm(column: str, cell: str, where: str) -> float:
+    """Return the log-probability from a cell of the column `logprob` or `probability`."""
     if column == "logprob":
         return parsed_logprob(f"{where}: logprob", cell)
     value = number(cell)

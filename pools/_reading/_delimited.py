@@ -1,6 +1,6 @@
-"""One matrix as delimited text, from NumPy, pandas or a spreadsheet.
+"""Reading one matrix as delimited text, from NumPy, pandas or a spreadsheet.
 
-A row or column taken for what it is not would change the pick, so a doubtful one is refused.
+Mistaking labels for utilities would change the pick, so an ambiguous row or column is refused.
 """
 
 import csv
@@ -20,11 +20,11 @@ _MISSING = re.compile(r"-?nan|n/?a|null|none|#.*|-", re.IGNORECASE)
 _AROUND_NUMBERS = re.compile(r"[\s\[\]()%;|'\"]+")
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|avg):?", re.IGNORECASE)
 _INDEX = re.compile(r"|id|idx|index|row|hyp(othesis)?|candidate|sample|unnamed: 0", re.IGNORECASE)
-_SEEN_LINES, _SEEN_CHARACTERS = 20, 2000  # in choosing the delimiter
+_SEEN_LINES, _SEEN_CHARACTERS = 20, 2000  # inspected to choose the delimiter
 
 
 def _delimiter(start: list[str]) -> str | None:
-    """The one that splits most numbers out of these lines; None for runs of spaces."""
+    """Return the delimiter that yields most numbers from these lines; None for runs of spaces."""
 
     def found(mark: str | None) -> int:
         split = (next(csv.reader([s], delimiter=mark)) if mark else s.split() for s in start)
@@ -38,6 +38,8 @@ def _delimiter(start: list[str]) -> str | None:
 
 
 def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Return the line number and cells of each row, without comments and Excel's `sep=` line."""
+
     def content() -> Iterator[str]:
         return (
             "" if re.match(r"\s*#( |$)|sep=", line) else line for line in lines(path, table=True)
@@ -50,7 +52,7 @@ def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 
 def _is_numeric(cell: str) -> bool:
-    """Also numbers that are dressed or run together, as 90% or [0.9 0.8], which are no labels."""
+    """Return whether a cell holds only numbers, even if written as 90% or [0.9 0.8]."""
     parts = [part for part in _AROUND_NUMBERS.split(cell) if part]
     return bool(parts) and all(number(part) is not None for part in parts)
 
@@ -60,7 +62,7 @@ def _is_label(cell: str) -> bool:
 
 
 def is_numbering(cells: Sequence[str | None]) -> bool:
-    """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
+    """Return whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
     numbers = [str(place) for place in range(len(cells) + 1)]
     return list(cells) in (numbers[:-1], numbers[1:])
 
@@ -72,7 +74,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def delimited_rows(path: Path) -> list[Array]:
-    """Numbers, below any title and header rows, and beside any column of row names."""
+    """Return the rows of numbers, without any title rows, header or column of row names."""
     table: list[Array] = []
     named_rows, above, edge, top = False, list[str](), list[str](), list[list[str]]()
     places: list[int] = []
@@ -108,7 +110,10 @@ def delimited_rows(path: Path) -> list[Array]:
 
 
 def _refuse_stack(path: Path, places: list[int], width: int) -> None:
-    """Stray blank lines are irregular, or come after every row, or may halve a square."""
+    """Refuse several matrices in one file, seen as equal blocks of rows between skipped lines.
+
+    `places` has each row's line number. Two blocks that together make a square count as one matrix.
+    """
     heights = np.unique(places - np.arange(len(places)), return_counts=True)[1]
     is_halved = len(heights) == 2 and len(places) == width
     if len(heights) > 1 and heights.min() == heights.max() > 1 and not is_halved:
@@ -119,7 +124,10 @@ def _refuse_stack(path: Path, places: list[int], width: int) -> None:
 
 
 def _refuse_numbering(path: Path, part: str, first: list[str], following: list[str]) -> None:
-    """A short 0, 1 may well be utilities, unless the next ones are written with decimals."""
+    """Refuse a first row or column that may be an index, such as 0, 1, 2.
+
+    A short 0, 1 may well be utilities, so it passes unless the following values have decimals.
+    """
     decimals = all(re.search("[.,]", cell) for cell in following)
     if is_numbering(first) and (len(first) > 2 or (decimals and first != ["1"])):
         raise InputError(

@@ -15,7 +15,7 @@ _SINGULARS = {"reference": "references", "pseudo_reference": "pseudo_references"
 
 
 def read_jsonl(path: Path) -> Iterator[Pool]:
-    """The pools in a file. Blank lines mean nothing, and so do fields of other names."""
+    """Yield the pools in a file, ignoring blank lines and unknown fields."""
     for number, line in enumerate(lines(path), 1):
         if not (line := line.lstrip("\ufeff").strip()):  # concatenated files keep their BOMs
             continue
@@ -31,6 +31,7 @@ def read_jsonl(path: Path) -> Iterator[Pool]:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object's pairs as a dict, after checking that no known field occurs twice."""
     names = [name for name, _ in pairs]
     if repeated := [name for name in _FIELDS if names.count(name) > 1]:
         raise InputError(f"the field {repeated[0]} occurs twice.")
@@ -61,7 +62,7 @@ def _pool(record: Any) -> Pool:
 
 
 def jsonl_line(pool: Pool, **extra: Any) -> str:
-    """A pool as a line that `read_jsonl` reads."""
+    """Return a pool as a line that `read_jsonl` reads."""
     fields = {name: value for name in _FIELDS if (value := getattr(pool, name)) not in (None, ())}
     record = {"format_version": FORMAT_VERSION, **fields, **extra}
     return json.dumps(record, ensure_ascii=False) + "\n"

@@ -1,4 +1,4 @@
-"""Text files, line by line: any locale, gzipped or not, with or without a byte-order mark."""
+"""Finding files, and reading them as lines or as delimited cells, gzipped or not."""
 
 import csv
 import glob
@@ -30,7 +30,7 @@ _CLUTTER = ("thumbs.db", "desktop.ini")
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """The file's bytes, decompressed if they are gzip's, whatever its name."""
+    """Open a file as bytes, decompressing it if its content is gzip, whatever its name."""
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} must be a regular file, not a folder or a pipe.")
@@ -46,9 +46,10 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def lines(path: Path, *, table: bool = False) -> Iterator[str]:
-    """The lines, without their ends. Only LF and CRLF end a line.
+    """Yield the lines without their ends. Only LF and CRLF end a line.
 
-    A file with CRs and no LF at all is refused, unless it is a `table` from an old spreadsheet.
+    The text is UTF-8, or UTF-16 or UTF-32 with a byte-order mark. A file with CRs and no LF at all
+    is refused, unless it is a `table`, which old spreadsheets save so.
     """
     with opened(path) as file:
         encoding = json.detect_encoding(file.read(4)).removesuffix("-sig")
@@ -73,6 +74,7 @@ def lines(path: Path, *, table: bool = False) -> Iterator[str]:
 
 
 def _checked(path: Path, number: int, line: str) -> str:
+    """Return the line without the file's byte-order mark, after checking its length and bytes."""
     if len(line) > LONGEST_LINE:
         raise InputError(f"{path}, line {number}: a line may have {LONGEST_LINE:,} characters.")
     if found := _UNDECODED.search(line):
@@ -91,13 +93,13 @@ def count_lines(path: Path) -> int:
 
 
 def natural_order(name: str) -> list[Any]:
-    """A sort key that puts 2 before 10."""
+    """Return a sort key that puts 2 before 10."""
     parts = re.split(r"([0-9]+)", name)
     return [[int(part) if place % 2 else part for place, part in enumerate(parts)], name]
 
 
 def files(location: Location | Sequence[Location]) -> list[Path]:
-    """The file itself, the files in a folder, or those that a pattern with * matches."""
+    """Return the file itself, the files in a folder, or those that a pattern with * matches."""
     if isinstance(location, list | tuple):
         return [path for each in as_list("files", location) for path in files(each)]
     path = user_path(location)
@@ -121,7 +123,7 @@ def files(location: Location | Sequence[Location]) -> list[Path]:
 
 
 def number(text: str) -> float | None:
-    """The number in a cell, or None. A comma is a decimal mark, never one for thousands."""
+    """Return the number in a cell, or None. A comma is a decimal mark, never one for thousands."""
     text = text.strip().replace("−", "-").replace(",", ".")
     return float(text) if _NUMBER.fullmatch(text) else None
 
@@ -135,7 +137,7 @@ def parsed_logprob(name: str, text: str) -> float:
 def rows(
     path: Path, text: Iterable[str], delimiter: str, skipped: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row that is not wholly empty, with the line at which the row starts."""
+    """Yield the starting line number and the cells of each row that is not wholly empty."""
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CHARACTERS))
     # The csv module ends a row at a lone CR. `lines` lets no NUL through, so NUL can stand for it.
     reader = csv.reader(

@@ -28,7 +28,7 @@ _SUFFIX = re.compile(r"(\.(np[yz]|[ct]sv|txt))?(\.gz)?$", re.IGNORECASE)
 
 
 def checked_matrix(name: str, values: ArrayLike) -> Array:
-    """A table of finite numbers."""
+    """Return the values as a float matrix, after checking that they are finite and 2-D."""
     matrix = real_numbers(name, values)
     if matrix.ndim != 2:
         raise InputError(f"{name} has shape {matrix.shape}, and must be hypotheses x references.")
@@ -36,7 +36,7 @@ def checked_matrix(name: str, values: ArrayLike) -> Array:
 
 
 class _Entry(NamedTuple):
-    """A file, or an array in an archive. An export's names are places, and never ids."""
+    """A file, or an array in an archive. `name` is None where it cannot be a source's id."""
 
     path: Path
     member: str | None
@@ -46,11 +46,24 @@ class _Entry(NamedTuple):
 def read_matrices(
     matrix: Location | Sequence[Location], *, ids: Sequence[str] | None = None
 ) -> Iterator[Array]:
-    """Stream the matrices in a file, a folder, or the files that a pattern with * matches.
+    """Read precomputed utility matrices, one source at a time.
 
     A `.npy` file holds H x R or sources x H x R, and a `.npz` any number of such arrays. Anything
-    else is one matrix as delimited text. Files and arrays come in the natural order of their names,
-    or in the order of the sources' `ids` if those are their names.
+    else is one matrix as delimited text, which may have a header and row names. Files and arrays
+    come in the natural order of their names, with 2 before 10.
+
+    Args:
+        matrix: A file, a folder, a pattern with *, or a list of those. Files may be gzipped.
+        ids: The sources' ids. Files or arrays with exactly these names come in this order.
+
+    Yields:
+        A float matrix for each source, with H rows of hypotheses and R columns of references.
+        Pass it to `Scored.from_matrix`.
+
+    Example:
+        >>> np.savez("scores.npz", a=np.eye(2), b=np.eye(3))
+        >>> [matrix.shape for matrix in read_matrices("scores.npz", ids=["b", "a"])]
+        [(3, 3), (2, 2)]
     """
     paths = files(matrix)
     entries = [entry for path in paths for entry in _entries(path, alone=len(paths) == 1)]
@@ -78,6 +91,7 @@ def _members(file: IO[bytes], entries: Iterable[_Entry]) -> Iterator[Array]:
 
 @contextmanager
 def _sniffed(path: Path) -> Iterator[tuple[IO[bytes], bytes]]:
+    """Open a file, and give it with its first bytes. Damage is reported as an `InputError`."""
     with opened(path) as file:
         start = file.read(len(npy.MAGIC_PREFIX))
         file.seek(0)
@@ -90,6 +104,7 @@ def _sniffed(path: Path) -> Iterator[tuple[IO[bytes], bytes]]:
 
 
 def _entries(path: Path, *, alone: bool) -> list[_Entry]:
+    """Return the arrays of an archive, or any other file as a single entry."""
     stem = None if alone else _SUFFIX.sub("", path.name)
     with _sniffed(path) as (file, start):
         if not start.startswith(_ZIP):
@@ -105,6 +120,10 @@ def _entries(path: Path, *, alone: bool) -> list[_Entry]:
 
 
 def _in_order_of(ids: list[str], entries: list[_Entry], where: str) -> list[_Entry]:
+    """Return the entries in the order of `ids` if those are their names, and else unchanged.
+
+    If it is unclear whether names or positions pair them with the sources, raise an error.
+    """
     names, known = [entry.name for entry in entries], set(ids)
     if len(names) != len(ids):
         return entries
@@ -122,6 +141,7 @@ def _in_order_of(ids: list[str], entries: list[_Entry], where: str) -> list[_Ent
 
 
 def _arrays(file: IO[bytes], name: str) -> Iterator[Array]:
+    """Yield the matrices in one NPY stream."""
     shape, fortran, dtype = read_header(file, name)
     if len(shape) not in (2, 3) or min(shape) < 1 or max(shape[-2:]) > MOST_SAMPLES:
         raise InputError(
@@ -145,7 +165,7 @@ def _arrays(file: IO[bytes], name: str) -> Iterator[Array]:
 
 @contextmanager
 def matrix_writer(file: IO[bytes]) -> Iterator[Callable[[Array], None]]:
-    """The function that adds the next source's matrix to a .npz file for `read_matrices`."""
+    """Give a function that adds the next source's matrix to a .npz file for `read_matrices`."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         names = itertools.count()
 

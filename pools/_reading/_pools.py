@@ -1,4 +1,4 @@
-"""Pools from the files that users hold, one source at a time."""
+"""Reading pools in any of the supported formats, one source at a time."""
 
 import itertools
 import re
@@ -47,11 +47,35 @@ class ReadOptions(Options):
 
 @takes(options_of(ReadOptions))
 def read_pools(pool: Location | Sequence[Location], **options: Any) -> Iterator[Pool]:
-    """Stream the pools in a file, a folder, a pattern with *, or a list of those.
+    """Read pools from files, one source at a time.
+
+    The formats are these. Text is UTF-8, or UTF-16 or UTF-32 with a byte-order mark, and may be
+    gzipped.
+
+    - `jsonl`: an object for each source, with `samples` and optionally `id`, `source`,
+      `references`, `logprobs` and `pseudo_references`.
+    - `flat`: `num_samples` consecutive lines for each source. A blank line is an empty sample.
+    - `csv`: a file for each source, with the column `text` and optionally `probability` or
+      `logprob`.
+    - `parallel`: a file for each system, with a line for each source.
+
+    The files `sources`, `references`, `logprobs` and `pseudo_references` go with any format, and
+    replace the pools' own fields.
 
     Args:
-        pool: JSON Lines, flat text, CSV files (one a source) or parallel files (one a system).
+        pool: A file, a folder, a pattern with *, or a list of those.
         {options}
+
+    Yields:
+        A `Pool` for each source. One without an id gets its position, from 0.
+
+    Example:
+        >>> pool = next(read_pools(EXAMPLE))
+        >>> len(pool.samples), len(pool.references)
+        (256, 2)
+        >>> np.savetxt("samples.txt", ["a cat", "a hat", "a dog", "a log"], fmt="%s")
+        >>> [pool.samples for pool in read_pools("samples.txt", num_samples=2)]
+        [('a cat', 'a hat'), ('a dog', 'a log')]
     """
     layout, paths = from_keys(ReadOptions, options), files(pool)
     num_samples, fields, position = layout.num_samples, {}, -1
@@ -75,6 +99,7 @@ def read_pools(pool: Location | Sequence[Location], **options: Any) -> Iterator[
 
 
 def _detect(paths: list[Path], num_samples: int | None) -> str:
+    """Return the format that the first file's name and content suggest."""
     path = paths[0]
     first = next((line.strip() for line in lines(path, table=True) if line.strip()), "")
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
@@ -112,6 +137,7 @@ def _read(form: str, paths: list[Path], num_samples: int | None) -> Iterator[Poo
 
 
 def _checked(where: str, samples: Sequence[str], **fields: Any) -> Pool:
+    """Return a `Pool`, with its location at the start of any error message."""
     try:
         return Pool(samples, **fields)
     except InputError as error:

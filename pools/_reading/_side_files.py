@@ -11,7 +11,7 @@ from mbr_regret._core.files import user_path
 from mbr_regret.pools._reading._lines import Location, files, lines, parsed_logprob
 
 _MOST_OPEN_FILES = 200  # some systems allow a process only 256
-_SEEN_LINES = 200  # in telling records from texts
+_SEEN_LINES = 200  # inspected to tell records from texts
 COLUMNS = {"columns split by tabs": r"\S *\t\s*\S", "columns split by |||": r" \|\|\| "}
 _RECORDS = COLUMNS | {"JSON": r'^\s*(\{\s*".*\}|\[\s*".*"\s*\]),?\s*$'}
 
@@ -25,13 +25,13 @@ def require_texts(path: Path, shapes: dict[str, str], remedy: str) -> None:
 
 
 def groups(path: Path, sizes: Iterable[int]) -> Iterator[list[str]]:
-    """Consecutive lines, so many at a time."""
+    """Return a file's lines in consecutive lists of these sizes."""
     text = lines(path)
     return (list(itertools.islice(text, size)) for size in sizes)
 
 
 def aligned(paths: list[Path], count: int, reason: str) -> Iterator[tuple[str, ...]]:
-    """The files' lines side by side, once each file has `count` and then only blank ones."""
+    """Return the files' lines side by side. Each must have `count`, and then only blank ones."""
     if len(paths) > _MOST_OPEN_FILES:
         raise InputError(
             f"{paths[0].parent} has {len(paths)} files to read side by side; "
@@ -45,7 +45,7 @@ def aligned(paths: list[Path], count: int, reason: str) -> Iterator[tuple[str, .
 
 
 def _extent(path: Path) -> tuple[int, int]:
-    """How many lines there are without the blank ones at the end, and with them."""
+    """Return the number of lines without the blank ones at the end, and with them."""
     filled = total = 0
     for total, line in enumerate(lines(path), 1):
         filled = total if line.strip() else filled
@@ -53,7 +53,7 @@ def _extent(path: Path) -> tuple[int, int]:
 
 
 def read_references(where: Location | Sequence[Location], count: int) -> Iterator[list[str]]:
-    """The references of `count` sources, from files with a line for each."""
+    """Return the references of each of `count` sources, from files with a line for each."""
     paths = files(where)
     rows = aligned(paths, count, f"there are {count} sources")
     for path in paths:
@@ -63,7 +63,11 @@ def read_references(where: Location | Sequence[Location], count: int) -> Iterato
 
 
 def _pseudo_references(path: Path, sizes: list[int]) -> Iterator[list[str]]:
-    """A blank line at the end may be an empty sample or nothing, and the count must tell which."""
+    """Return an equal share of the file's lines for each source.
+
+    A blank line at the end may be an empty sample or padding. If the counts allow both, it is
+    refused.
+    """
     require_texts(path, _RECORDS, "Give plain lines, or the field pseudo_references in JSON Lines.")
     count, (filled, total) = len(sizes), _extent(path)
     shares: Sequence[int] = range(max(-(-filled // count), 1), total // count + 1)

@@ -63,7 +63,10 @@ def lexical_name(utility: Utility | None) -> str | None:
 
 
 def _neural(name: str, load: Callable[..., Any], *keys: str, source: bool = False) -> _Kind:
-    """`load` takes `batch_size` and these options, and gives a scorer with a `signature`."""
+    """Return the entry for a neural utility.
+
+    `load` takes `batch_size` and the options `keys`, and returns a scorer with a `signature`.
+    """
 
     def build(options: UtilityOptions) -> Utility:
         folder = None if options.cache == "off" else cache_folder(options.cache)
@@ -85,12 +88,31 @@ OWN_KEYS = {name: kind.own_keys for name, kind in UTILITIES.items()}
 
 @takes(options_of(UtilityOptions))
 def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
-    """Return a utility, with its model loaded.
+    """Build a utility over texts, and load its model if it has one.
+
+    The built-in utilities are these. An empty text scores 0 under each.
+
+    - `chrf`, `bleu`: sacreBLEU's sentence scores over 100.
+    - `embedding`: (1 + cosine) / 2 of sentence embeddings. It needs the extra `neural`.
+    - `bertscore`: BERTScore's F1, with no idf weights or rescaling. It needs the extra `neural`.
+    - `comet`: COMET's score, which can leave [0, 1]. It needs the sources, and unbabel-comet in an
+      environment of its own.
 
     Args:
-        utility: `chrf`, `bleu`, `embedding`, `bertscore` or `comet`; or a function of a hypothesis
-            and a reference, itself or named as `module:function` or `file.py:function`.
+        utility: A built-in name, or a function from a hypothesis and a reference to a number,
+            given itself or as `module:function` or `file.py:function`. A `Utility` is returned
+            unchanged, and the options are then ignored.
         {options}
+
+    Returns:
+        A `Utility`, to call or to pass to `decode`, `audit` or `channels`.
+
+    Example:
+        >>> make_utility("bleu", tokenize="char")(["a cat"], ["a cat", "dog"]).tolist()
+        [[1.0, 0.0]]
+        >>> same_length = make_utility(lambda h, r: len(h) == len(r))
+        >>> same_length(["cat", "mouse"], ["dog"]).tolist()
+        [[1.0], [0.0]]
     """
     if isinstance(utility, Utility):
         return utility
@@ -111,7 +133,7 @@ def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
 def _without_empty(
     scorer: Callable[..., Array], hypotheses: list[str], references: list[str], source: str | None
 ) -> Array:
-    """An empty text scores 0 against everything, as it does under chrF and BLEU."""
+    """Return the scorer's matrix, with 0 for an empty text, as under chrF and BLEU."""
     rows = [place for place, text in enumerate(hypotheses) if text.strip()]
     columns = [place for place, text in enumerate(references) if text.strip()]
     matrix = np.zeros((len(hypotheses), len(references)))
@@ -128,6 +150,7 @@ def _pair_by_pair(
     references: list[str],
     source: str | None,
 ) -> Array:
+    """Return the matrix of the user's function, with an error that names any pair it fails on."""
     matrix = np.empty((len(hypotheses), len(references)))
     for i, j in np.ndindex(len(hypotheses), len(references)):
         try:
@@ -141,6 +164,7 @@ def _pair_by_pair(
 
 
 def _imported(name: str) -> Any:
+    """Return the function that `module:function` or `file.py:function` names."""
     home, _, attribute = name.rpartition(":")
     try:
         if home.endswith(".py"):

@@ -21,7 +21,7 @@ _WORKER = Path(__file__).with_name("_comet_worker.py")
 
 
 def _interpreter(python: str | None) -> str:
-    """The program named, the one in a virtual environment, or the one beside `comet-score`."""
+    """Return the named Python, the one in the named environment, or the one by `comet-score`."""
     if python is None:
         if (script := shutil.which("comet-score")) is None:
             raise InputError(
@@ -45,21 +45,21 @@ def _stop(process: "subprocess.Popen[str]", log: IO[bytes]) -> None:
 
 
 class Comet:
-    """A process that loads the model once and ends with this object."""
+    """Scores texts in a worker process, which loads the model once and ends with this object."""
 
     def __init__(
         self, comet_python: str | None, model: str | None, device: str | None, batch_size: int
     ) -> None:
         program, name = _interpreter(comet_python), located(model or COMET_MODEL)
         self.log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
-        ours = ("PYTHONPATH", "PYTHONHOME")
+        excluded = ("PYTHONPATH", "PYTHONHOME")
         self.process = subprocess.Popen(
             [program, str(_WORKER), name, "" if device is None else str(device), str(batch_size)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
             text=True,
-            env={key: value for key, value in os.environ.items() if key not in ours},
+            env={key: value for key, value in os.environ.items() if key not in excluded},
         )
         weakref.finalize(self, _stop, self.process, self.log)
         try:

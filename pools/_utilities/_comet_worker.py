@@ -12,7 +12,7 @@ from typing import Any
 
 
 def load(name: str) -> tuple[Any, str]:
-    """The model in a checkpoint, a model's folder or the hub, and a text that identifies it."""
+    """Return the model from a checkpoint, a folder or the hub, and a text that identifies it."""
     import comet
 
     path = Path(name)
@@ -29,7 +29,7 @@ def load(name: str) -> tuple[Any, str]:
 
 
 def score(model: Any, device: Any, size: int, request: dict[str, Any]) -> Any:
-    """A row for each hypothesis. A regression model encodes each distinct text once."""
+    """Return a row of scores for each hypothesis. A regression model encodes each text once."""
     import comet
     import torch
 

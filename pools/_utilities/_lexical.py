@@ -13,16 +13,25 @@ from mbr_regret._core.memory import require_memory
 from mbr_regret.pools._pool import Distinct, texts
 from mbr_regret.pools._utilities import _ngrams
 
-Encoded = tuple[Integers, list[int]]  # all symbols end to end, and each text's number
+Encoded = tuple[Integers, list[int]]  # all symbols end to end, and each text's length
 
 
 def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array:
-    """chrF (Popović, 2015) from 0 to 1, with a row for each hypothesis.
+    """Return sentence chrF (Popović, 2015) for every pair of a hypothesis and a reference.
 
-    The settings are sacreBLEU's defaults: character 6-grams, beta = 2, white space ignored.
+    chrF is 5 P R / (4 P + R), where P and R are the precision and recall of character n-grams,
+    averaged over n = 1 to 6, with white space ignored. These are sacreBLEU's defaults.
 
-    >>> pairwise_chrf(["a cat", ""], ["a cat", "a hat"]).round(3).tolist()
-    [[1.0, 0.271], [0.0, 0.0]]
+    Args:
+        hypotheses: H texts.
+        references: R texts.
+
+    Returns:
+        An H x R matrix of sacreBLEU's scores over 100, so from 0 to 1. It is not symmetric.
+
+    Example:
+        >>> pairwise_chrf(["a cat", ""], ["a cat", "a hat"]).round(3).tolist()
+        [[1.0, 0.271], [0.0, 0.0]]
     """
     return _pairwise("chrf", characters, hypotheses, references)
 
@@ -30,10 +39,22 @@ def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array
 def pairwise_bleu(
     hypotheses: Sequence[str], references: Sequence[str], *, tokenize: str = "13a"
 ) -> Array:
-    """Sentence BLEU (Papineni et al., 2002) from 0 to 1, with a row for each hypothesis.
+    """Return sentence BLEU (Papineni et al., 2002) for every pair of a hypothesis and a reference.
 
+    BLEU is the geometric mean of the precisions of n-grams for n = 1 to 4, times a brevity penalty.
     It uses effective order and exponential smoothing, as `sacrebleu.sentence_bleu` does.
-    `tokenize` names one of sacreBLEU's tokenizers.
+
+    Args:
+        hypotheses: H texts.
+        references: R texts.
+        tokenize: sacreBLEU's tokenizer, such as `13a`, `intl`, `zh` or `char`.
+
+    Returns:
+        An H x R matrix of sacreBLEU's scores over 100, so from 0 to 1. It is not symmetric.
+
+    Example:
+        >>> pairwise_bleu(["the cat sat"], ["the cat sat", "the cat sat down"]).round(3).tolist()
+        [[1.0, 0.717]]
     """
     tokenizer = sacrebleu_bleu(tokenize).tokenizer
 
@@ -46,7 +67,7 @@ def pairwise_bleu(
 
 
 def sacrebleu_bleu(tokenize: str) -> Any:
-    """sacreBLEU's corpus metric with this tokenizer."""
+    """Return sacreBLEU's corpus metric with this tokenizer."""
     from sacrebleu.metrics.bleu import BLEU
 
     return _loaded(one_of(list(BLEU.TOKENIZERS))("tokenize", tokenize))
@@ -63,6 +84,7 @@ def _loaded(tokenize: str) -> Any:
 
 
 def characters(given: list[str]) -> Encoded:
+    """Return the texts' code points end to end, without white space, and each text's length."""
     joined = ["".join(text.split()) for text in given]
     codes = np.frombuffer("".join(joined).encode("utf-32-le", "surrogatepass"), "<u4")
     return codes.astype(np.int64), [len(text) for text in joined]

@@ -47,7 +47,7 @@ class _Encodings:
 
 
 class SentenceEmbedding:
-    """(1 + cosine) / 2, which is an inner product from 0 to 1 with the picks of the cosine."""
+    """The utility (1 + cosine) / 2: an inner product from 0 to 1 that picks as the cosine does."""
 
     def __init__(self, model: str | None, device: str | None, batch_size: int) -> None:
         require_neural("sentence_transformers")
@@ -95,7 +95,7 @@ class BertScore:
         self.encodings = _Encodings(self._encode)
 
     def _encode(self, texts: list[str]) -> list[Vectors]:
-        """A unit vector for each token, followed by its weight: 0 for a special token, else 1."""
+        """Return a row for each token of each text: its unit vector, then 0 if special, else 1."""
         import torch
 
         encoded = []
@@ -125,7 +125,7 @@ class BertScore:
         return 2 * precision * recall / np.maximum(precision + recall, 1e-100)
 
     def _coverage(self, texts: list[Vectors], others: list[Vectors]) -> Array:
-        """For each pair, the mean over a text's tokens of the best cosine in the other text."""
+        """Return for each pair the mean, over a text's tokens, of the best cosine in the other."""
         import torch
         from torch.nn.utils.rnn import pad_sequence
 

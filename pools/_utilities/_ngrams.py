@@ -29,7 +29,7 @@ _popcount: Any = intrinsic(_count_bits)
 
 @compiled
 def _extend(symbols: Integers, starts: Integers, order: int, grams: Integers) -> int:
-    """Renumber `grams` from the n-grams of `order` symbols to those one longer; count the kinds."""
+    """Renumber `grams` from n-grams of `order` symbols to those one longer; return their count."""
     bits = 4
     while (1 << bits) < 2 * len(symbols):
         bits += 1
@@ -49,7 +49,7 @@ def _extend(symbols: Integers, starts: Integers, order: int, grams: Integers) ->
 
 @compiled
 def _features(grams: Integers, kinds: int, starts: Integers, order: int, out: Any) -> int:
-    """Number the features that several strings have, with -1 for the others; count them."""
+    """Number in `out` the features that several strings have, others -1; return their count."""
     owner, latest = np.full(kinds, -1), np.empty(kinds, np.int64)
     following, holders = np.full(len(grams), -1, np.int32), np.zeros(len(grams), np.int32)
     count = kinds
@@ -82,7 +82,7 @@ def _set_bits(features: Any, starts: Integers, bits: Bits) -> None:
 
 
 def bitsets(symbols: Integers, lengths: Integers, orders: int) -> tuple[Bits, Integers]:
-    """A column of words for each string, and the row at which each order's words begin."""
+    """Return a column of 64-bit words for each string, and the row at which each order begins."""
     what = f"Comparing {len(lengths):,} texts with {len(symbols):,} symbols"
     require_memory(80 * len(symbols), what)
     starts, grams = np.concatenate([[0], np.cumsum(lengths)]), np.zeros(len(symbols), np.int64)
@@ -102,7 +102,7 @@ def bitsets(symbols: Integers, lengths: Integers, orders: int) -> tuple[Bits, In
 def count_matches(
     bits: Bits, edges: Integers, string: int, length: int, count: int, out: Any
 ) -> None:
-    """out[order, j]: the string's matches with each of the first `count` strings."""
+    """Set out[order, j] to the string's matches with string j, for each j below `count`."""
     for order in range(len(out)):
         found = out[order]
         for j in range(count):
@@ -112,7 +112,7 @@ def count_matches(
             if mine:
                 for j in range(count):
                     found[j] += _popcount(mine & theirs[j])
-        if string < count:  # its own features were dropped
+        if string < count:  # features that no other string has were dropped
             found[string] = max(length - order, 0)
 
 
@@ -148,7 +148,7 @@ def _chrf(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: 
 
 @compiled
 def _sentence_bleu(found: Any, j: int, length: int, reference_length: int) -> float:
-    """With exponential smoothing and effective order."""
+    """Return BLEU from the matches in column j, with exponential smoothing and effective order."""
     if found[0, j] == 0:
         return 0.0
     orders, matched, total, smoothing = min(length, BLEU_ORDER), 1.0, 1.0, 1.0
@@ -175,7 +175,7 @@ def _bleu(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: 
 
 
 def scores(metric: str, symbols: Integers, lengths: Integers, rows: Positions, width: int) -> Array:
-    """`chrf` or `bleu` of the strings `rows` against the first `width` strings.
+    """Return `chrf` or `bleu` of the strings `rows` against the first `width` strings.
 
     The strings lie end to end in `symbols`, whose values are below 2^32.
     """

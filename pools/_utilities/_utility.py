@@ -1,4 +1,4 @@
-"""What a utility over texts is: a checked and optionally cached function to a matrix."""
+"""A utility over texts, as a checked function that returns a matrix, and its cache on disk."""
 
 import hashlib
 import json
@@ -26,14 +26,23 @@ from mbr_regret.pools._reading._matrices import (
 
 @dataclass(frozen=True)
 class Utility:
-    """u(hypothesis, reference), a matrix at a time.
+    """A utility u(hypothesis, reference) over texts, computed a matrix at a time.
+
+    `make_utility` builds the built-in ones, and wraps a function of one pair. Build one yourself
+    for a metric that is faster on whole matrices, or that needs the source.
 
     Attributes:
-        name: Its name in messages.
-        compute: From distinct hypotheses, distinct references and the source to their matrix.
+        name: Its name in messages and reports.
+        compute: Takes H distinct hypotheses, R distinct references and the source, and returns an
+            H x R matrix of finite numbers. The source is None unless `needs_source` is set.
         signature: A text that changes whenever the values may. It is part of the cache's key.
         cache: A folder in which matrices are kept, or None.
         needs_source: Whether the source must be known.
+
+    Example:
+        >>> exact = Utility("exact", lambda hyps, refs, source: np.equal.outer(hyps, refs))
+        >>> exact(["a", "b"], ["b", "b", "a"]).tolist()
+        [[0.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
     """
 
     name: str
@@ -45,7 +54,16 @@ class Utility:
     def __call__(
         self, hypotheses: Sequence[str], references: Sequence[str], source: str | None = None
     ) -> Array:
-        """The matrix with a row for each hypothesis. Each distinct pair is scored once."""
+        """Score every hypothesis against every reference, computing each distinct pair once.
+
+        Args:
+            hypotheses: H texts.
+            references: R texts.
+            source: The model's input, if the utility needs it.
+
+        Returns:
+            The H x R matrix of utilities.
+        """
         self.require_source(source)
         rows = Distinct.of(texts("hypotheses", hypotheses))
         columns = Distinct.of(texts("references", references))
@@ -69,7 +87,11 @@ class Utility:
         return matrix[np.ix_(rows.places, columns.places)]
 
     def require_source(self, source: str | None) -> None:
-        """Refuse to go on without a source that is needed."""
+        """Raise an `InputError` if the utility needs a source and has none.
+
+        Args:
+            source: The model's input, or None.
+        """
         if self.needs_source and source is None:
             raise InputError(
                 f"utility={self.name} needs each source: give sources=FILE, or the field source."
@@ -85,7 +107,7 @@ def require_matrix_memory(height: int, width: int) -> None:
 
 
 def cache_folder(location: Location | None) -> Path:
-    """The folder, made if need be. The default is in the user's cache."""
+    """Return the folder, created and checked to be writable. The default is in the user's cache."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mbr-regret")
     folder = user_path(home if location is None else location)
     try:
@@ -101,7 +123,7 @@ def cache_folder(location: Location | None) -> Path:
 def _cached(
     folder: Path, identity: object, shape: tuple[int, int], compute: Callable[[], Array]
 ) -> Array:
-    """The stored matrix; or if it is absent or damaged, a new one, stored whole or not at all."""
+    """Return the matrix stored for `identity`, or compute and store it if absent or damaged."""
     digest = hashlib.sha256(json.dumps([FORMAT_VERSION, identity]).encode()).hexdigest()
     path = folder / f"{digest}.npz"
     try:
