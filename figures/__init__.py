@@ -1,6 +1,10 @@
-"""Computed tables as plots, pages and LaTeX.
+"""Computed tables as plots, HTML reports and LaTeX.
 
 Each `plot_` function draws on the axes `ax`, by default pyplot's current ones, and returns them.
+
+>>> from mbr_regret.simulate import World, simulate
+>>> plot_regret(simulate(World(size=20), n=[2, 8], trials=50), "n").get_xlabel()
+'references n'
 """
 
 from mbr_regret.figures._latex import latex_table

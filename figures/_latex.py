@@ -1,4 +1,4 @@
-"""Tables for a paper."""
+"""Tables as LaTeX, for a paper."""
 
 import math
 import numbers
@@ -23,11 +23,11 @@ _ESCAPES = str.maketrans(
     | {mark: f"${symbol}$" for mark, symbol in _SYMBOLS.items()}
     | dict.fromkeys(map(chr, [*range(32), 127]), " ")
 )
-_PAGE = 40  # rows
+_ROWS_PER_PAGE = 40
 
 
 def _number(value: float, digits: int | None) -> str:
-    """With None, every digit that the number has."""
+    """Return a number as LaTeX with `digits` significant digits, or all that it has for None."""
     if math.isinf(value):
         return r"$\infty$" if value > 0 else r"$-\infty$"
     if value == int(value) and abs(value) < 2**53 and not (digits and value):
@@ -44,7 +44,7 @@ def _is_number(value: object) -> bool:
 
 
 def _cells(column: "pd.Series[Any]", digits: int | None) -> list[str]:
-    """A column of whole numbers, or one that needs no rounding, is printed as it is."""
+    """Return a column's cells as LaTeX. Numbers that are all whole or all short are not padded."""
     values = column.tolist()
     finite = [float(v) for v in values if _is_number(v) and math.isfinite(v)]
     is_whole = all(v.is_integer() and abs(v) < 2**53 for v in finite)
@@ -57,11 +57,33 @@ def _cells(column: "pd.Series[Any]", digits: int | None) -> list[str]:
 
 
 def latex_table(table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] = ()) -> str:
-    """A table as LaTeX for the package booktabs; past 40 rows it also needs longtable.
+    r"""Return a table as LaTeX for the package booktabs; past 40 rows it also needs longtable.
 
-    Numbers are rounded to `digits` significant digits, but never before the decimal point unless
-    they are shown with a power of ten. The columns `exact`, such as settings, are not rounded.
-    Text is escaped, and the index is left out.
+    Text is escaped, missing values are blank, and the index is left out.
+
+    Args:
+        table: Any DataFrame. Its column names become the header, with spaces for underscores.
+        digits: The number of significant digits, from 1 to 17. Digits before the decimal point
+            are kept, unless the number is shown with a power of ten.
+        exact: The names of columns that are not rounded, such as settings.
+
+    Returns:
+        A `tabular` or `longtable` environment, after a comment that names the packages it needs.
+
+    Example:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"n": [10, 100], "regret_mean": [0.12345, 0.04]})
+        >>> print(latex_table(table, digits=2))
+        % \usepackage{booktabs}
+        \begin{tabular}{rr}
+        \toprule
+        n & regret mean \\
+        \midrule
+        $10$ & $0.12$ \\
+        $100$ & $0.040$ \\
+        \bottomrule
+        \end{tabular}
+        <BLANKLINE>
     """
     digits = whole(1, 17)("digits", digits)
     if table.empty:
@@ -71,7 +93,7 @@ def latex_table(table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] 
     head = [str(name).replace("_", " ").translate(_ESCAPES) for name in table.columns]
     body = zip(*(_cells(c, None if c.name in exact else digits) for c in columns), strict=True)
     head_line, *lines = (" & ".join(cells) + r" \\" for cells in (head, *body))
-    is_long = len(table) > _PAGE
+    is_long = len(table) > _ROWS_PER_PAGE
     kind = "longtable" if is_long else "tabular"
     top = [rf"% \usepackage{{booktabs{',longtable' * is_long}}}", rf"\begin{{{kind}}}{{{sides}}}"]
     top += [r"\toprule", head_line, r"\midrule", *[r"\endhead"] * is_long]

@@ -21,42 +21,48 @@ _SYMBOLS = {"dataset_size": "|D|", "delta": "δ"}
 
 
 def symbol(key: str) -> str:
-    """A key as it is written in formulas."""
+    """Return a key as it is written in formulas."""
     return _SYMBOLS.get(key, key)
 
 
 def axis_name(key: str) -> str:
-    """A key as an axis label."""
+    """Return the axis label for a key."""
     return _AXIS_NAMES.get(key, symbol(key))
 
 
 def value_text(value: Any) -> str:
-    """A setting's value as a label.
+    """Return a setting's value as a label.
 
-    In users' text a dollar sign starts no mathematics, and a letter that the font lacks is shown
-    by its code, as boxes could not be told apart.
+    Dollar signs are escaped so that they start no mathematics. A character that the font lacks is
+    shown by its code, because different ones would all be drawn as the same box.
     """
     if isinstance(value, str):
         font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
         letters = (c if font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in value)
         return "".join(letters).replace("$", r"\$")
-    return "none" if value is None or value != value else _number_text(value)
-
-
-def _number_text(value: float) -> str:
+    if value is None or value != value:
+        return "none"
     return f"{value:g}" if float(f"{value:g}") == value else f"{value:.12g}"
 
 
 def panels(
     rows: int, columns: int, width: float = 4.4, height: float = 3.4, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its 2-D array of axes, with room for a legend below."""
+    """Return a figure and its 2-D array of axes, with room for a legend below."""
     figure = Figure(figsize=(max(width * columns, 7), height * rows + 1), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
+def wrapped_panels(count: int, columns: int, **options: Any) -> tuple[Figure, list[Axes]]:
+    """Return a figure and a list of `count` axes, laid out in rows of `columns`."""
+    figure, grid = panels(-(-count // columns), columns, **options)
+    for unused in grid.flat[count:]:
+        unused.remove()
+    return figure, figure.axes
+
+
 def axes(ax: Axes | None) -> Axes:
-    """The caller's axes, or else pyplot's current ones."""
+    """Return `ax`, or pyplot's current axes if it is None."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
@@ -65,7 +71,7 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def tidy(ax: Axes, xlabel: str, ylabel: str) -> None:
-    """Label the axes and quieten the frame."""
+    """Label the axes, hide the top and right spines, and add a pale grid."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#e6e6e6", linewidth=0.7)
@@ -78,7 +84,7 @@ def band(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
 
 
 def value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
-    """A log scale, with a linear stretch at the bottom if zeros must be shown."""
+    """Give an axis a log scale, with a linear stretch at the bottom if zeros must be shown."""
     set_scale = ax.set_yscale if axis == "y" else ax.set_xscale
     if (values > 0).all():
         set_scale("log")
@@ -98,24 +104,18 @@ def plain_log_ticks(axis: Axis) -> None:
 
 
 def shared_legend(figure: Figure, columns: int = 3) -> None:
-    """One legend under the figure, with each label once."""
+    """Add one legend under the figure, with each label once."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= zip(labels, handles, strict=True)
     if entries:
-        figure.legend(
-            entries.values(),
-            entries,
-            loc="outside lower center",
-            ncols=columns,
-            frameon=False,
-            fontsize=9,
-        )
+        look: dict[str, Any] = {"loc": "outside lower center", "frameon": False, "fontsize": 9}
+        figure.legend(entries.values(), entries, ncols=columns, **look)
 
 
 def render(figure: Figure, kind: str) -> bytes:
-    """The figure as `png` or `pdf`, with no date in it."""
+    """Return the figure as `png` or `pdf`, with no date in it, so that reruns give equal files."""
     buffer = io.BytesIO()
     metadata = {"CreationDate": None} if kind == "pdf" else None
     figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)

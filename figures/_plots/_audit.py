@@ -21,8 +21,8 @@ def decoder_label(name: str) -> str:
     return name.upper() if name in ("mbr", "map") else f"decoder={name}"
 
 
-def _frame(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
-    """A log axis of n, shaded where resampling understates regret."""
+def _n_axis(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
+    """Set up a log axis of n, shaded where resampling understates regret."""
     n = table["n"]
     ax.set_xscale("log", base=2)
     ticks = [k for k in n if len(n) <= 9 or k & (k - 1) == 0] or list(n[:: len(n) // 8])
@@ -37,6 +37,7 @@ def _frame(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
 
 
 def _curve(table: pd.DataFrame, ax: Axes, column: str, label: str, colour: str) -> None:
+    """Plot a column against n, with its interval if the table has one."""
     ax.plot(table["n"], table[column], "o-", color=colour, markersize=3.5, label=label)
     if f"{column}_low" in table:
         style.band(ax, table["n"], table[f"{column}_low"], table[f"{column}_high"], colour)
@@ -45,7 +46,25 @@ def _curve(table: pd.DataFrame, ax: Axes, column: str, label: str, colour: str) 
 def plot_audit(
     table: pd.DataFrame, ax: Axes | None = None, *, bounds: pd.DataFrame | None = None
 ) -> Axes:
-    """Regret against n from `Audit.table`, with 95% bands; with `Audit.bounds`, the bounds too."""
+    """Plot an audit's mean regret and its (1 - delta) quantile against n, with 95% bands.
+
+    A dotted line marks the target. The values of n that are too large for the pools are shaded.
+
+    Args:
+        table: The `table` of an `Audit`.
+        ax: The axes to draw on. The default is pyplot's current axes.
+        bounds: The `bounds` of the same `Audit`, to draw those that apply to every source.
+
+    Returns:
+        The axes. The lines are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.pools import EXAMPLE, audit, read_pools
+        >>> pools = list(read_pools(EXAMPLE))[:4]
+        >>> result = audit(pools, n=[1, 4], trials=20)
+        >>> plot_audit(result.table).get_legend_handles_labels()[1][:2]
+        ['0.9 quantile of regret', 'mean regret']
+    """
     ax = style.axes(ax)
     level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
     _curve(table, ax, "regret_quantile", level, style.BLUE)
@@ -60,26 +79,43 @@ def plot_audit(
     measured = table[["regret_mean", "regret_quantile"]].to_numpy()
     least = max(measured[measured > 0].min(initial=target), target / 1000)
     ax.set_ylim(least / 2, max(ax.get_ylim()[1], 2 * target))
-    _frame(table, ax, "regret under the model")
+    _n_axis(table, ax, "regret under the model")
     return ax
 
 
 def plot_human_regret(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Mean regret against the human references, for MBR and MAP, from `Audit.table`."""
-    ax, label = (
-        style.axes(ax),
-        decoder_label(table["decoder"].iloc[0] if "decoder" in table else "mbr"),
-    )
+    """Plot an audit's mean regret against the human references, as a function of n.
+
+    There is a line for the audited decoder, and one for each MAP baseline that the table has:
+    the most frequent sample, and the sample with the highest log-probability.
+
+    Args:
+        table: The `table` of an `Audit` of pools that have references.
+        ax: The axes to draw on. The default is pyplot's current axes.
+
+    Returns:
+        The axes. The lines are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.pools import EXAMPLE, audit, read_pools
+        >>> pools = list(read_pools(EXAMPLE))[:4]
+        >>> result = audit(pools, n=[1, 4], trials=20)
+        >>> plot_human_regret(result.table).get_legend_handles_labels()[1][:2]
+        ['MBR', 'MAP: the most frequent sample']
+    """
+    ax = style.axes(ax)
+    label = decoder_label(table["decoder"].iloc[0] if "decoder" in table else "mbr")
     _curve(table, ax, "human_regret_mean", style.value_text(label), style.BLUE)
     for column, look in _BASELINES.items():
         if column in table:
             _curve(table, ax, column, *look)
     ax.set_ylim(bottom=0)
-    _frame(table, ax, "mean regret against the references")
+    _n_axis(table, ax, "mean regret against the references")
     return ax
 
 
 def _plot_needs(pools: pd.DataFrame, counts: pd.Series, ax: Axes) -> None:
+    """Draw a bar for each n in `counts`: how many sources need that n to reach the target."""
     needed = pools["n_needed_mean"]
     heights = [*(int((needed == n).sum()) for n in counts), int(needed.isna().sum())]
     places = np.arange(len(heights))
@@ -90,7 +126,7 @@ def _plot_needs(pools: pd.DataFrame, counts: pd.Series, ax: Axes) -> None:
 
 
 def audit_figures(audit: Audit) -> dict[str, Figure]:
-    """Each figure that the audit has data for, by name."""
+    """Return each figure that the audit has data for, by name."""
     figure, axes = style.panels(1, 2)
     plot_audit(audit.table, axes[0, 0])
     _plot_needs(audit.pools, audit.table["n"], axes[0, 1])

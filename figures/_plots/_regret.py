@@ -1,6 +1,5 @@
 """Plots of a simulation's table on one pair of axes."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ _MARKERS = "osD^vP*Xh<>"  # coprime in number to the colours, so that no look re
 
 
 def claim_style(rows: pd.DataFrame) -> dict[str, Any]:
-    """A look that depends on the claim alone, so that it is the same in every panel."""
+    """Return `ax.plot` keywords for one claim's rows. A claim looks the same in every panel."""
     name, family = rows["claim"].iloc[0], rows["family"].iloc[0]
     peers = [c.name for c in CLAIMS.values() if c.family == family and "regret" in c.bounded]
     place = peers.index(name) if name in peers else len(peers)
@@ -36,7 +35,7 @@ def claim_style(rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
-    """Sort by x, choose its scale, and add the column `_x` to plot against."""
+    """Set the scale of the x axis, and return the table with its positions in a column `_x`."""
     known_keys([x], list(table.columns))
     values = table[x]
     if pd.api.types.is_numeric_dtype(values) and values.notna().all():
@@ -50,17 +49,33 @@ def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     return table.assign(_x=places)
 
 
-def _regret_claims(table: pd.DataFrame, *keys: str) -> list[pd.DataFrame]:
-    if table.duplicated([*keys, "claim"]).any():
-        raise InputError(f"The table varies in more than {' and '.join(keys)}: select rows first.")
+def _regret_claims(table: pd.DataFrame, x: str) -> list[pd.DataFrame]:
+    """Return the rows of each claim on regret or mean regret, checking that only `x` varies."""
+    if table.duplicated([x, "claim"]).any():
+        raise InputError(f"The table varies in more than {x}: select rows first.")
     rows = table[table["bounded"].isin(["regret", "mean_regret"])]
     return [group for _, group in rows.groupby("claim", sort=False)]
 
 
 def plot_regret(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
-    """Mean regret, its (1 - delta) quantile and the bounds, against the one setting that varies.
+    """Plot the mean regret, its (1 - delta) quantile and the bounds against one setting.
 
-    Bands span the replicates; with one replicate they are 95% Monte Carlo intervals.
+    Bands span the replicates; with one replicate they are 95% Monte Carlo intervals. A dotted
+    line is the regret of the worst hypothesis, above which a bound is vacuous.
+
+    Args:
+        table: Rows from `simulate` or `reproduce`, in which only `x` and the claim vary.
+        x: The column for the horizontal axis, such as `n`.
+        ax: The axes to draw on. The default is pyplot's current axes.
+
+    Returns:
+        The axes. The lines are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.simulate import World, simulate
+        >>> table = simulate(World(size=20), n=[2, 8], trials=50)
+        >>> plot_regret(table, "n").get_legend_handles_labels()[1][-2:]
+        ['regret, (1 − δ) quantile', 'regret, mean']
     """
     ax = style.axes(ax)
     table = _positions(ax, table, x)
@@ -88,7 +103,24 @@ def plot_regret(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
 
 
 def plot_tightness(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
-    """Each bound over what it bounds, against the one setting that varies. 1 is exactly tight."""
+    """Plot each bound on regret, divided by the measured value that it bounds, against one setting.
+
+    A ratio of 1 is exactly tight.
+
+    Args:
+        table: Rows from `simulate` or `reproduce`, in which only `x` and the claim vary.
+        x: The column for the horizontal axis, such as `n`.
+        ax: The axes to draw on. The default is pyplot's current axes.
+
+    Returns:
+        The axes. The lines are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.simulate import World, simulate
+        >>> table = simulate(World(size=20), n=[2, 8], trials=50)
+        >>> "theorem2" in plot_tightness(table, "n").get_legend_handles_labels()[1]
+        True
+    """
     ax = style.axes(ax)
     for rows in _regret_claims(_positions(ax, table, x), x):
         ax.plot(rows["_x"], rows["tightness"], **claim_style(rows))
@@ -106,9 +138,25 @@ def plot_tightness_map(
     *,
     scale_from: pd.DataFrame | None = None,
 ) -> Axes:
-    """A heat map of one claim's tightness over the two settings that vary.
+    """Draw a heat map of one claim's bound divided by the measured value, over two settings.
 
-    Colours span the table `scale_from`, so that several maps can share them.
+    Args:
+        table: One claim's rows from `simulate`, in which only `x` and `y` vary.
+        x: The column for the horizontal axis.
+        y: The column for the vertical axis.
+        ax: The axes to draw on. The default is pyplot's current axes.
+        scale_from: The table whose column `tightness` the colours span, so that several maps can
+            share a scale. The default is `table`.
+
+    Returns:
+        The axes. The colour scale is logarithmic, and a map of up to 150 cells shows their values.
+
+    Example:
+        >>> from mbr_regret.simulate import World, simulate
+        >>> table = simulate(World(size=20), n=[2, 4, 8], dataset_size=[5, 50], trials=50)
+        >>> ax = plot_tightness_map(table.query("claim == 'theorem2'"), "n", "dataset_size")
+        >>> ax.images[0].get_array().shape
+        (2, 3)
     """
     known_keys([x, y], list(table.columns))
     if table["claim"].nunique() != 1 or table.duplicated([x, y]).any():
@@ -119,8 +167,7 @@ def plot_tightness_map(
     known = (table if scale_from is None else scale_from).query("tightness > 0")["tightness"]
     scale = LogNorm(known.min() / 1.05, known.max() * 1.05) if len(known) else LogNorm(1, 10)
     ax.imshow(values, norm=scale, cmap="cividis", origin="lower", aspect="auto")
-    for row, column in itertools.product(*map(range, values.shape)):
-        value = values[row, column]
+    for (row, column), value in np.ndenumerate(values):
         text = "n/a" if np.isnan(value) else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
         colour = "white" if value > 0 and scale(value) < 0.55 else "black"
         if values.size <= 150:
@@ -132,7 +179,21 @@ def plot_tightness_map(
 
 
 def plot_claims(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """For one setting and delta, each bound beside the measured value that it bounds."""
+    """Plot each bound beside the measured value that it bounds, with a row for each claim.
+
+    Args:
+        table: Rows from `simulate` for one setting and one delta.
+        ax: The axes to draw on. The default is pyplot's current axes.
+
+    Returns:
+        The axes. The markers are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.simulate import World, simulate
+        >>> table = simulate(World(size=20), n=8, trials=50)
+        >>> plot_claims(table).get_legend_handles_labels()[1]
+        ['measured', 'published', 'sound']
+    """
     if table["claim"].dropna().duplicated().any():
         raise InputError("The table has several settings or values of delta: select rows first.")
     ax, rows = style.axes(ax), table.dropna(subset="claim").iloc[::-1]

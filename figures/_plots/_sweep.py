@@ -1,6 +1,5 @@
-"""The figures that suit whatever a simulation swept."""
+"""The figures of a simulation, chosen by the keys that it swept."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -15,15 +14,15 @@ _MOST_PANELS = 12
 
 
 def sweep_figures(table: pd.DataFrame, swept: Sequence[str]) -> Iterator[tuple[str, Figure]]:
-    """ClosedForm figures: lines along each swept key, and a heat map over the two longest."""
+    """Yield figures with their names: lines along each key, and heat maps over the two longest."""
     keys = [*swept, "delta"]
     lines = keys if table["delta"].nunique() > 2 else swept
     if not swept:
         height = max(2.0, 0.25 * table["claim"].nunique() + 0.8)
         yield "claims", _facets(table, ["delta"], plot_claims, height=height)
     for x in lines:
-        if others := _others(table, keys, [x]):
-            rows, fixed = others
+        if found := _panel_rows(table, keys, [x]):
+            rows, fixed = found
             yield f"regret_vs_{x}", _facets(rows, fixed, partial(plot_regret, x=x))
     numeric = [key for key in lines if pd.api.types.is_numeric_dtype(table[key])]
     if len(numeric) < 2:
@@ -32,26 +31,26 @@ def sweep_figures(table: pd.DataFrame, swept: Sequence[str]) -> Iterator[tuple[s
     bounds = table[table["bounded"] == "regret"].dropna(subset=[x, y])
     for _, family in bounds.groupby("family", sort=False):
         claim = _representative(family)
-        if others := _others(family[family["claim"] == claim], keys, [x, y]):
-            rows, fixed = others
+        if found := _panel_rows(family[family["claim"] == claim], keys, [x, y]):
+            rows, fixed = found
             figure = _facets(rows, fixed, partial(plot_tightness_map, x=x, y=y, scale_from=rows))
             figure.suptitle(f"{claim}: bound / measured quantile\n{figure.get_suptitle()}".strip())
             yield f"tightness_{claim}", figure
 
 
 def _representative(rows: pd.DataFrame) -> str:
-    """The claim that applies most widely, and then is the smallest."""
+    """Return the claim whose assumptions are met most often; among those, the smallest bound."""
     ranks = rows.groupby("claim").agg(met=("assumptions_met", "sum"), size=("bound", "median"))
     return str(ranks.sort_values(["met", "size"], ascending=[False, True]).index[0])
 
 
-def _others(
+def _panel_rows(
     table: pd.DataFrame, keys: Sequence[str], axes: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str]] | None:
-    """The keys that tell panels apart, and the rows of the panels in which `axes` vary.
+    """Return the rows of the panels in which `axes` vary, and the keys that tell panels apart.
 
-    A key that only some settings have, as |D| among several models, splits panels only if it
-    has several values.
+    The result is None if there is no such panel. A key that only some settings have, as |D| among
+    several models, splits panels only if it has several values.
     """
     fixed = [k for k in keys if k not in axes and (k == "delta" or table[k].nunique() > 1)]
     fixed += [
@@ -65,20 +64,15 @@ def _others(
 
 
 def _facets(
-    table: pd.DataFrame,
-    keys: Sequence[str],
-    plot: Callable[..., Any],
-    height: float = 3.4,
+    table: pd.DataFrame, keys: Sequence[str], plot: Callable[..., Any], height: float = 3.4
 ) -> Figure:
+    """Return a figure with `plot` for each combination of `keys`, or for an even selection."""
     groups = [rows for _, rows in table.groupby(list(keys) or (lambda _: 0), dropna=False)]
     count = min(len(groups), _MOST_PANELS)
     shown = [groups[i * (len(groups) - 1) // max(count - 1, 1)] for i in range(count)]
     columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
-    figure, axes = style.panels(-(-count // columns), columns, height=height)
-    for ax, rows in itertools.zip_longest(axes.flat, shown):
-        if rows is None:
-            ax.remove()
-            continue
+    figure, axes = style.wrapped_panels(count, columns, height=height)
+    for ax, rows in zip(axes, shown, strict=True):
         plot(rows, ax=ax)
         first = rows.iloc[0].astype(object).where(rows.iloc[0].notna(), None)
         title = (f"{style.symbol(key)} = {style.value_text(first[key])[-24:]}" for key in keys)

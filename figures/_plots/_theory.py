@@ -13,14 +13,30 @@ from mbr_regret.figures._plots._regret import claim_style
 
 
 def plot_verdicts(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """From `verify`'s table, how near a friendly problem and the worst one came to each bound.
+    """Plot how close each claim came to failing, as the measured value divided by the bound.
 
-    Each claim shows its worst case over the rows given.
+    Each claim has a marker for the worst friendly problem (an ordinary one, not built against the
+    claim), and one for the worst problem found, which is a cross if the claim is refuted. Ratios
+    are clipped to the range 0.01 to 10.
+
+    Args:
+        table: Rows from `verify`. Each claim shows its worst case over the rows given.
+        ax: The axes to draw on. The default is pyplot's current axes.
+
+    Returns:
+        The axes. The markers are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.experiments import verify
+        >>> table = verify("lemma2", candidates="all", delta=0.1, effort=0, known=False, trials=100)
+        >>> [label.get_text() for label in plot_verdicts(table).get_yticklabels()]
+        ['lemma2']
     """
     return _verdicts(table, list(table["claim"].unique()), style.axes(ax))
 
 
 def _verdicts(rows: pd.DataFrame, claims: list[str], ax: Axes) -> Axes:
+    """Draw `plot_verdicts` with a row for each of `claims`, so that panels can share an axis."""
     claims, own = claims[::-1], rows.groupby("claim")
     friendly, worst = (own[c].max().clip(0.01, 10) for c in ("friendly_closeness", "closeness"))
     refuted = (rows["verdict"] == "refuted").groupby(rows["claim"]).any().to_numpy()
@@ -37,18 +53,33 @@ def _verdicts(rows: pd.DataFrame, claims: list[str], ax: Axes) -> Axes:
 
 
 def closeness_figure(table: pd.DataFrame) -> Figure:
-    """`plot_verdicts`, with a panel for each reading of the candidates."""
-    claims, readings = list(table["claim"].unique()), table.groupby("candidates", sort=False)
+    """Return a figure of `plot_verdicts`, with a panel for each candidate set."""
+    claims, groups = list(table["claim"].unique()), table.groupby("candidates", sort=False)
     height = 0.19 * len(claims) + 1
-    figure, axes = style.panels(1, len(readings), height=height, sharex=True, sharey=True)
-    for ax, (reading, rows) in zip(axes.flat, readings, strict=True):
-        _verdicts(rows, claims, ax).set_title(f"candidates = {reading}")
+    figure, axes = style.panels(1, len(groups), height=height, sharex=True, sharey=True)
+    for ax, (candidates, rows) in zip(axes.flat, groups, strict=True):
+        _verdicts(rows, claims, ax).set_title(f"candidates = {candidates}")
     style.shared_legend(figure)
     return figure
 
 
 def plot_ratios(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """From `tightness`'s table for one delta, each upper bound over the lower bound, against n."""
+    """Plot each upper bound divided by the best known lower bound, against n.
+
+    Claims with equal values share a line. A ratio below 1 means that the upper bound is false.
+
+    Args:
+        table: Rows from `tightness` for one delta.
+        ax: The axes to draw on. The default is pyplot's current axes.
+
+    Returns:
+        The axes. The lines are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.experiments import tightness
+        >>> plot_ratios(tightness(n=[10, 30], delta=0.1, effort=0)).get_ylabel()
+        'upper bound / lower bound'
+    """
     if table["delta"].nunique() > 1:
         raise InputError("The table has several values of delta: select rows first.")
     ax = style.axes(ax)
@@ -74,36 +105,25 @@ def _ratio_limits(ax: Axes, table: pd.DataFrame) -> None:
 
 
 def ratio_figure(table: pd.DataFrame) -> Figure:
-    """`plot_ratios`, with a panel for each delta."""
+    """Return a figure of `plot_ratios`, with a panel for each delta."""
     count = table["delta"].nunique()
-    columns = min(count, 3)
-    figure, axes = style.panels(-(-count // columns), columns, width=3.3, sharex=True, sharey=True)
-    for ax, (delta, rows) in zip(axes.flat, table.groupby("delta"), strict=False):
+    figure, axes = style.wrapped_panels(count, min(count, 3), width=3.3, sharex=True, sharey=True)
+    for ax, (delta, rows) in zip(axes, table.groupby("delta"), strict=True):
         plot_ratios(rows, ax).set_title(f"δ = {delta:g}")
         _ratio_limits(ax, table)
-    for ax in axes.flat[count:]:
-        ax.remove()
     style.shared_legend(figure, columns=2)
     return figure
 
 
 def rates_figure(curves: pd.DataFrame) -> Figure:
-    """Mean regret against n and against |D| on log axes, beside the slope -1/2."""
+    """Return a figure of mean regret against n and |D| on log axes, beside the slope -1/2."""
     figure, axes = style.panels(1, 2, height=4.6, sharey=True)
     for ax, (x, group) in zip(axes.flat, curves.groupby("x", sort=False), strict=True):
-        scenarios = group.groupby("scenario", sort=False)
-        for (name, rows), colour, marker in zip(
-            scenarios, itertools.cycle(style.CYCLE), itertools.cycle("osD^vP*")
-        ):
-            ax.plot(
-                rows["size"],
-                rows["regret_mean"],
-                color=colour,
-                marker=marker,
-                markersize=4,
-                label=name,
-            )
-            style.band(ax, rows["size"], rows["regret_mean_min"], rows["regret_mean_max"], colour)
+        looks = zip(itertools.cycle(style.CYCLE), itertools.cycle("osD^vP*"))
+        for name, rows in group.groupby("scenario", sort=False):
+            (colour, marker), size = next(looks), rows["size"]
+            ax.plot(size, rows["regret_mean"], marker + "-", color=colour, markersize=4, label=name)
+            style.band(ax, size, rows["regret_mean_min"], rows["regret_mean_max"], colour)
         ends = np.array([group["size"].min(), group["size"].max()])
         ax.plot(ends, ends**-0.5, ":", color=style.GREY, label="slope −1/2")
         ax.set(xscale="log", yscale="log")
@@ -113,17 +133,16 @@ def rates_figure(curves: pd.DataFrame) -> Figure:
 
 
 def decoders_figure(table: pd.DataFrame) -> Figure:
-    """The mean regret of both decoders, in utility and in probability."""
+    """Return a figure of the mean regret of MBR and MAP, in utility and in probability."""
     figure, axes = style.panels(1, 2)
     for ax, unit in zip(axes.flat, ("utility", "probability"), strict=True):
         for (law, decoder), rows in table.groupby(["p_human", "decoder"], sort=False):
             colour = style.BLUE if decoder == "mbr" else style.RED
             line = "o-" if law == table["p_human"].iloc[0] else "s--"
             label = f"{str(decoder).upper()}, {law} P_human"
-            ax.plot(
-                rows["n"], rows[f"{unit}_regret"], line, color=colour, markersize=4, label=label
-            )
-            style.band(ax, rows["n"], rows[f"{unit}_low"], rows[f"{unit}_high"], colour)
+            n, regret = rows["n"], rows[f"{unit}_regret"]
+            ax.plot(n, regret, line, color=colour, markersize=4, label=label)
+            style.band(ax, n, rows[f"{unit}_low"], rows[f"{unit}_high"], colour)
         ax.set_xscale("log")
         style.value_scale(ax, table[f"{unit}_regret"].to_numpy())
         style.tidy(ax, style.axis_name("n"), f"mean regret in {unit}")

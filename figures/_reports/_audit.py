@@ -6,7 +6,7 @@ import pandas as pd
 
 from mbr_regret._core.options import values_of
 from mbr_regret.figures._plots._audit import audit_figures, decoder_label
-from mbr_regret.figures._reports._page import Section, report_html, settings_section
+from mbr_regret.figures._reports._page import Section, report_html, settings_section, span
 from mbr_regret.figures._style import render
 from mbr_regret.pools import Audit
 
@@ -17,67 +17,52 @@ def _decoder(audit: Audit) -> str:
     return decoder_label(audit.settings.decoder.name)
 
 
-def _sizes(audit: Audit) -> str:
-    least, most = audit.pools["pool_size"].min(), audit.pools["pool_size"].max()
-    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
-
-
-def _need(audit: Audit, needed: int) -> str:
+def _needed_text(audit: Audit, needed: int) -> str:
+    """Return the n needed as text, qualified if it is the least tried or too large to trust."""
+    trusted = needed <= audit.pools["trusted_n"].min()
     if needed == audit.table["n"].min() > 1:
-        trusted = needed <= audit.pools["trusted_n"].min()
         return f"{needed:,} or fewer" if trusted else f"perhaps {needed:,} (the least n tried)"
-    return f"{needed:,}" if needed <= audit.pools["trusted_n"].min() else f"{needed:,} or more"
+    return f"{needed:,}" if trusted else f"{needed:,} or more"
 
 
 def answer(audit: Audit) -> list[str]:
-    """How many samples reach the target, in a sentence; then any that qualify it."""
+    """Return a sentence on how many samples reach the target, and a caveat if one applies."""
     settings, trusted = audit.settings, audit.pools["trusted_n"].min()
     mean, quantile = (audit.n_needed(f"regret_{name}") for name in ("mean", "quantile"))
     last, share = audit.table.iloc[-1], f"{100 * (1 - settings.delta):.10g}% of picks"
+    target, at_last = f"{settings.target:g}", f"at n = {last['n']:,}"
     if mean is None:
-        first = (
-            f"Mean regret does not reach {settings.target:g}: it is {last['regret_mean']:.3g} "
-            f"at n = {last['n']:,}, the largest tried"
-        )
+        final = f"{last['regret_mean']:.3g} {at_last}"
+        first = f"does not reach {target}: it is {final}, the largest tried"
     else:
-        first = (
-            f"Mean regret falls to {settings.target:g} with {_need(audit, mean)} samples for "
-            "each source"
-        )
+        first = f"falls to {target} with {_needed_text(audit, mean)} samples for each source"
     if quantile is None:
-        second = (
-            f"{share} are only within {last['regret_quantile']:.3g} of the best "
-            f"at n = {last['n']:,}"
-        )
+        second = f"{share} are only within {last['regret_quantile']:.3g} of the best {at_last}"
     else:
-        close = "that close to" if mean else f"within {settings.target:g} of"
-        second = f"{share} are {close} the best with {_need(audit, quantile)}"
-    sentences = [f"{first}{', and' if mean and quantile else ';'} {second}."]
+        close = "that close to" if mean else f"within {target} of"
+        second = f"{share} are {close} the best with {_needed_text(audit, quantile)}"
+    sentences = [f"Mean regret {first}{', and' if mean and quantile else ';'} {second}."]
     if any((needed or last["n"]) > trusted for needed in (mean, quantile)):
         sentences.append(
-            f"Pools of {_sizes(audit)} can be trusted only up to n = {trusted}. Beyond that, "
-            "resampling understates regret: draw larger pools for a firm answer."
+            f"Pools of {span(audit.pools['pool_size'])} can be trusted only up to n = {trusted}. "
+            "Beyond that, resampling understates regret: draw larger pools for a firm answer."
         )
     return sentences
 
 
-def _focus(audit: Audit) -> int:
-    """The n that the text speaks of: the largest trusted one."""
+def _reported_n(audit: Audit) -> int:
+    """Return the n that the text quotes: the largest trusted one, or else the least tried."""
     table = audit.table
     return int(table["n"][table["trusted"]].max() if table["trusted"].any() else table["n"].min())
 
 
-def _regret(audit: Audit, png: bytes) -> Section:
-    bands = (
-        "Bands are 95% intervals over sources."
-        if len(audit.pools) > 1
-        else "Bands are 95% intervals for the Monte Carlo error, given this pool."
-    )
+def _regret_section(audit: Audit, png: bytes) -> Section:
+    bands = "over sources" if len(audit.pools) > 1 else "for the Monte Carlo error, given this pool"
     paragraphs = [
         "Each pool stands for the model. A trial draws n samples from it with replacement and "
         "decodes. Regret is the expected utility of the pool's best member minus that of the pick. "
-        f"{bands} The n in the answer is the least one tried from which regret stays at or below "
-        "the target."
+        f"Bands are 95% intervals {bands}. The n in the answer is the least one tried from which "
+        "regret stays at or below the target."
     ]
     if fixed := (audit.pools["candidates"] == "all").sum():
         paragraphs.append(
@@ -88,46 +73,39 @@ def _regret(audit: Audit, png: bytes) -> Section:
     return Section("Regret against n", paragraphs, png, audit.table[columns], folded=True)
 
 
-def _bounds(audit: Audit, png: bytes) -> Section:
-    n = _focus(audit)
+def _bounds_section(audit: Audit, png: bytes) -> Section:
+    n = _reported_n(audit)
     rows = audit.bounds[(audit.bounds["against"] == "model") & (audit.bounds["n"] == n)]
     columns = ["claim", "family", "bounded", "bound", "tightness"]
+    columns += ["sources", "assumptions_met", "vacuous"]
     text = (
         f"The table is for n = {n}. Tightness is the median over sources of the bound divided by "
-        "the measured regret. The last three columns count sources: those of which the claim "
-        "speaks, those that meet its assumptions, and those where no output at all has a larger "
+        "the measured regret. The last three columns count sources: those to which the claim "
+        "applies, those that meet its assumptions, and those where no output at all has a larger "
         "regret than the bound. Published bounds are as printed, with d = "
         f"{audit.settings.d or 'the rank of each matrix, at least 4'}. Sound bounds appear only "
         "where they apply."
     )
-    return Section(
-        "The bounds", [text], png, rows[[*columns, "sources", "assumptions_met", "vacuous"]]
-    )
+    return Section("The bounds", [text], png, rows[columns])
 
 
-def _assumptions(audit: Audit) -> Section:
-    pools, span = audit.pools, audit.settings.range
+def _assumptions_section(audit: Audit) -> Section:
+    pools, limits = audit.pools, audit.settings.range
 
     def met(column: str) -> str:
         return f"{int(pools[column].dropna().sum())} of {pools[column].count()}"
 
     values = f"from {pools['utility_min'].min():.3g} to {pools['utility_max'].max():.3g}"
-    rows = [(f"Range [{span.low:g}, {span.high:g}]", met("in_range"), values)]
+    rows = [(f"Range [{limits.low:g}, {limits.high:g}]", met("in_range"), values)]
     if "symmetric" in pools:
-        smallest, dimension = pools["smallest_eigenvalue"].min(), pools["effective_dimension"]
+        smallest = f"smallest eigenvalue: {pools['smallest_eigenvalue'].min():.3g}"
         rows += [
             ("Symmetry", met("symmetric"), f"largest |U − U'|: {pools['asymmetry'].max():.3g}"),
-            (
-                "Positive semidefinite, once symmetrised",
-                met("semidefinite"),
-                f"smallest eigenvalue: {smallest:.3g}",
-            ),
-            ("Effective dimension", "", f"median {dimension.median():.3g}"),
+            ("Positive semidefinite, once symmetrised", met("semidefinite"), smallest),
+            ("Effective dimension", "", f"median {pools['effective_dimension'].median():.3g}"),
         ]
-    ranks = (
-        f"median {pools['rank'].median():g}, for {pools['distinct'].median():g} distinct samples"
-    )
-    rows.append(("Rank", "", ranks))
+    rank, distinct = pools["rank"].median(), pools["distinct"].median()
+    rows.append(("Rank", "", f"median {rank:g}, for {distinct:g} distinct samples"))
     text = (
         "The paper's theorems need a utility in [0, 1] that is an inner product in d dimensions: "
         "symmetric, positive semidefinite and of rank at most d. The effective dimension is the "
@@ -137,8 +115,8 @@ def _assumptions(audit: Audit) -> Section:
     return Section("The paper's assumptions", [text], table=table)
 
 
-def _human(audit: Audit, png: bytes) -> Section:
-    pools, n = audit.pools.dropna(subset="wd"), _focus(audit)
+def _human_section(audit: Audit, png: bytes) -> Section:
+    pools, n = audit.pools.dropna(subset="wd"), _reported_n(audit)
     row = audit.table[audit.table["n"] == n].iloc[0]
     kernels = pools["mmd"].dropna()
     paragraphs = [
@@ -172,30 +150,42 @@ def _human(audit: Audit, png: bytes) -> Section:
 def audit_report(
     audit: Audit, utility: str = "the utility", pictures: Mapping[str, bytes] | None = None
 ) -> str:
-    """A self-contained page that opens with the answer.
+    """Return an HTML report of an audit, which opens with how many samples reach the target.
+
+    It goes on to regret against n, the bounds, the paper's assumptions, regret against the human
+    references if there are any, the sources and the settings.
 
     Args:
-        audit: From `audit`.
-        utility: Names the utility in the page.
-        pictures: The page's figures as PNG, if they have been drawn already.
+        audit: The result of `pools.audit`.
+        utility: The name that the text gives the utility.
+        pictures: The figures `regret`, `bounds` and `human` as PNG, if they are drawn already.
+            By default they are drawn here.
+
+    Returns:
+        The page as text, which needs no other file. Save it as UTF-8.
+
+    Example:
+        >>> from mbr_regret.pools import EXAMPLE, audit, read_pools
+        >>> pools = list(read_pools(EXAMPLE))[:4]
+        >>> result = audit(pools, n=[1, 4], trials=20)
+        >>> "Measured with chrF on 4 pools" in audit_report(result, "chrF")
+        True
     """
-    pngs = pictures or {
-        name: render(figure, "png") for name, figure in audit_figures(audit).items()
-    }
-    sections = [_regret(audit, pngs["regret"])]
+    pngs = pictures or {name: render(each, "png") for name, each in audit_figures(audit).items()}
+    sections = [_regret_section(audit, pngs["regret"])]
     if "bounds" in pngs:
-        sections.append(_bounds(audit, pngs["bounds"]))
-    sections.append(_assumptions(audit))
+        sections.append(_bounds_section(audit, pngs["bounds"]))
+    sections.append(_assumptions_section(audit))
     if "human" in pngs:
-        sections.append(_human(audit, pngs["human"]))
+        sections.append(_human_section(audit, pngs["human"]))
     cut = [f"The first {_MOST_SOURCES}."] if len(audit.pools) > _MOST_SOURCES else []
     sections.append(Section("Each source", cut, table=audit.pools[:_MOST_SOURCES], folded=True))
     settings = values_of(audit.settings) | {"range": list(audit.settings.range)}
     sections.append(settings_section(settings))
-    count = len(audit.pools)
+    count, sizes = len(audit.pools), span(audit.pools["pool_size"])
     lead = [
         " ".join(answer(audit)),
-        f"Measured with {utility} on {count:,} pool{'s' * (count > 1)} of {_sizes(audit)} samples, "
+        f"Measured with {utility} on {count:,} pool{'s' * (count > 1)} of {sizes} samples, "
         f"with {audit.settings.trials:,} trials for each pool and n. It assumes that the samples "
         "are independent draws from the model.",
         *(f"Warning: {note}" for note in audit.notes),

@@ -36,7 +36,7 @@ _AGREEMENT = (
 
 
 def verdict(study: ChannelStudy) -> list[str]:
-    """What tuning found, and what to decode with."""
+    """Return three sentences: what tuning found, its held-out gain, and what to decode with."""
     found = f"No grid point beats plain MBR, {study.plain:.2f}, on the tuning sources."
     if study.tuned is not None:
         found = (
@@ -55,6 +55,7 @@ def verdict(study: ChannelStudy) -> list[str]:
 
 
 def _overview(studies: Studies) -> pd.DataFrame:
+    """Return a row for each study, with its tuned weights and their gains."""
     return pd.DataFrame(
         {
             "run": name,
@@ -71,6 +72,7 @@ def _overview(studies: Studies) -> pd.DataFrame:
 
 
 def _lead(studies: Studies) -> list[str]:
+    """Return the opening paragraphs: the result, the method and any warnings."""
     first = next(iter(studies.values()))
     answer = " ".join(verdict(first))
     if len(studies) > 1:
@@ -95,31 +97,39 @@ def channels_report(
     commands: Mapping[str, str] | None = None,
     pictures: Mapping[str, bytes] | None = None,
 ) -> str:
-    """One self-contained page on named studies.
+    """Return an HTML report of searches over channel weights, which opens with their result.
+
+    It has the tuned weights and their held-out gain, each weight's trend and importance, the
+    baselines, heat maps for pairs of weights, and for several studies their agreement.
 
     Args:
-        studies: From `channels`, all on one grid.
-        commands: For each name, the command that decodes as recommended.
-        pictures: The page's figures as PNG, if they have been drawn already.
+        studies: Results of `pools.channels` by name, all on one grid.
+        commands: For each name, the command to print for decoding as recommended.
+        pictures: The figures `trends`, `importance`, `pairs1`, `pairs2` and so on as PNG, if they
+            are drawn already. By default they are drawn here.
+
+    Returns:
+        The page as text, which needs no other file. Save it as UTF-8.
+
+    Example:
+        >>> from mbr_regret.pools import EXAMPLE, channels, read_pools
+        >>> pools = list(read_pools(EXAMPLE))[:4]
+        >>> study = channels(pools, grid=[0, 1], splits=20)
+        >>> "Each weight takes 2 values from 0 to 1" in channels_report({"example": study})
+        True
     """
     pictures = pictures or {name: render(each, "png") for name, each in channel_figures(studies)}
 
     def stacked(part: str) -> pd.DataFrame:
-        tables: dict[str, pd.DataFrame] = {
-            name: getattr(study, part) for name, study in studies.items()
-        }
-        return pd.concat(tables, names=["run"]).reset_index("run").round(3)
+        """Return the table `part` of every study as one, with a column `run` for its name."""
+        tables = {name: getattr(study, part) for name, study in studies.items()}
+        return pd.DataFrame(pd.concat(tables, names=["run"])).reset_index("run").round(3)
 
+    heading = "Importance, presets and baselines"
     sections = [
         Section("Tuning", table=_overview(studies)),
         Section("Each weight's trend", [_TRENDS], pictures["trends"], stacked("trends"), True),
-        Section(
-            "Importance, presets and baselines",
-            [_IMPORTANCE],
-            pictures["importance"],
-            stacked("importance"),
-            folded=True,
-        ),
+        Section(heading, [_IMPORTANCE], pictures["importance"], stacked("importance"), folded=True),
     ]
     if len(studies) > 1:
         table = channel_agreement(studies).round(2)

@@ -22,13 +22,13 @@ class Section:
 
 
 def settings_section(settings: Mapping[str, object]) -> Section:
-    """The folded list of keys that ends a page."""
+    """Return the folded table of keys and values that ends a page."""
     listing = pd.DataFrame({"key": settings.keys(), "value": map(str, settings.values())})
     return Section("Settings", table=listing, folded=True)
 
 
 def cell_text(value: object) -> str:
-    """A table's value for reading: five significant digits, and nothing for a missing one."""
+    """Return a table's value as text: five significant digits, and nothing for a missing one."""
     if value is None or value is pd.NA or value != value:
         return ""
     if isinstance(value, float):
@@ -37,7 +37,7 @@ def cell_text(value: object) -> str:
 
 
 def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) -> str:
-    """A page that needs no other file and no network."""
+    """Return a page that needs no other file and no network. `lead` is its opening paragraphs."""
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
@@ -51,6 +51,6 @@ def _number(value: float) -> str:
 
 
 def span(values: "pd.Series[Any]") -> str:
-    """The range of the values in words."""
+    """Return the range of the values as "low to high", or one number if both print the same."""
     low, high = _number(values.min()), _number(values.max())
     return low if low == high else f"{low} to {high}"

@@ -16,12 +16,13 @@ _NUMBERS = ["claim", "bound", "regret_mean", "regret_mean_se", "regret_quantile"
 
 
 def _join(items: Iterable[object]) -> str:
+    """Return the items as "a, b and c"."""
     *rest, last = map(str, items)
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def _crossover_caption(table: pd.DataFrame) -> list[str]:
-    """Figure 1."""
+    """Return the paragraphs under Figure 1."""
     sentences = [
         f"At δ = {delta:g} the crossover moves from n = {rows['crossover_n'].iloc[0]:,} at |D| = "
         f"{rows['dataset_size'].iloc[0]:,} to n = {rows['crossover_n'].iloc[-1]:,} at |D| = "
@@ -37,7 +38,7 @@ def _crossover_caption(table: pd.DataFrame) -> list[str]:
 
 
 def _comparison_caption(table: pd.DataFrame) -> list[str]:
-    """Figure 2."""
+    """Return the paragraphs under Figure 2."""
     crossovers = table.groupby("delta")["crossover_n"].first()
     where = _join(f"from n = {n:,} at δ = {delta:g}" for delta, n in crossovers.items())
     opening = (
@@ -50,7 +51,7 @@ def _comparison_caption(table: pd.DataFrame) -> list[str]:
 
 
 def _bound_caption(table: pd.DataFrame, x: str) -> list[str]:
-    """Figures 3 to 5, and each decoder of Figure 2."""
+    """Return the paragraphs under one of Figures 3 to 5, or for one decoder of Figure 2."""
     published = table[table["family"] == "published"]
     name = CLAIMS[published["claim"].iloc[0]].source
     rows = published[published["delta"] == published["delta"].max()]
@@ -71,6 +72,7 @@ def _bound_caption(table: pd.DataFrame, x: str) -> list[str]:
 
 
 def _tightness(rows: pd.DataFrame, subject: str) -> str:
+    """Return a sentence on the ratio of the bound to the measured quantile."""
     if rows["tightness"].isna().all():
         return f"{subject} has no ratio to the quantile, which is 0 throughout."
     where = " where that is positive" if rows["tightness"].isna().any() else ""
@@ -78,6 +80,7 @@ def _tightness(rows: pd.DataFrame, subject: str) -> str:
 
 
 def _violations(rows: pd.DataFrame) -> str:
+    """Return a sentence on how often the regret exceeds the bound."""
     if not rows["violation_rate"].any():
         return f"None of the {rows['claim_trials'].min():,} trials at any point exceeds it."
     return (
@@ -87,6 +90,7 @@ def _violations(rows: pd.DataFrame) -> str:
 
 
 def _vacuity(rows: pd.DataFrame, subject: str, x: str) -> str:
+    """Return a sentence on where the bound is no smaller than the largest possible regret."""
     worst = f"the worst output's regret (at most {rows['max_regret'].max():.3g})"
     if rows["vacuous"].all():
         return f"{subject} is vacuous at every point: it is never below {worst}."
@@ -100,6 +104,7 @@ def _vacuity(rows: pd.DataFrame, subject: str, x: str) -> str:
 
 
 def _assumptions(rows: pd.DataFrame, name: str) -> str:
+    """Return a sentence on which of the claim's assumptions are not met."""
     unmet = dict.fromkeys(text for texts in rows["unmet"] for text in texts.split("; ") if text)
     if not unmet:
         return "Its assumptions are met."
@@ -107,7 +112,7 @@ def _assumptions(rows: pd.DataFrame, name: str) -> str:
 
 
 def paper_lead(tables: dict[int, pd.DataFrame], settings: Values) -> list[str]:
-    """The opening paragraphs. The first sums up the result."""
+    """Return the opening paragraphs. The first sums up the result."""
     rows = pd.concat([tables[number] for number in (3, 4, 5)]).query("family == 'published'")
     ratios = rows["tightness"].dropna()
     size = f"are {span(ratios)} times the measured quantile, " if len(ratios) else ""
@@ -121,10 +126,9 @@ def paper_lead(tables: dict[int, pd.DataFrame], settings: Values) -> list[str]:
         "us, so what the appendix leaves open is our choice, listed under Settings.",
         f"Each point has {settings['trials']:,} trials in each of {settings['replicates']} draws "
         f"of a world with {settings['world.size']:,} hypotheses. Lines pool the draws, and bands "
-        "span them (with one "
-        "draw, bands are 95% intervals). A bound speaks of the (1 − δ) quantile of regret, and is "
-        "vacuous when no output at all has a larger regret. Passing on these friendly problems "
-        "does not prove a theorem.",
+        "span them (with one draw, bands are 95% intervals). A bound applies to the (1 − δ) "
+        "quantile of regret, and is vacuous when no output at all has a larger regret. Passing on "
+        "these friendly problems does not prove a theorem.",
     ]
 
 
@@ -142,17 +146,19 @@ def _title(number: int, settings: Values) -> str:
 
 
 def paper_figure(number: int, table: pd.DataFrame, settings: Values) -> Figure:
-    """One of Figures 1 to 5, with its title."""
-    title = _title(number, settings)
+    """Return one of Figures 1 to 5, with its title."""
     if number <= 2:
-        return (crossover_figure if number == 1 else comparison_figure)(table, title)
-    return bound_figure(table, title, _X[number])
+        figure = crossover_figure(table) if number == 1 else comparison_figure(table)
+    else:
+        figure = bound_figure(table, _X[number])
+    figure.suptitle(_title(number, settings))
+    return figure
 
 
 def paper_report(
     tables: dict[int, pd.DataFrame], settings: Values, pictures: Mapping[str, bytes]
 ) -> str:
-    """The page, given each figure as a PNG named `figure1` and so on."""
+    """Return the page, given each figure as a PNG named `figure1` and so on."""
     sections = []
     for number, table in tables.items():
         if number == 1:

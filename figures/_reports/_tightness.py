@@ -9,14 +9,14 @@ from mbr_regret.figures._reports._page import Section, report_html, span
 
 
 def rows_near_paper(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows nearest to the paper's n = 500, at the largest delta."""
+    """Return the rows nearest to the paper's n = 500, at the largest delta."""
     rows = table[table["delta"] == table["delta"].max()]
     nearest = int(min(rows["n"], key=lambda n: abs(n - 500)))
     return pd.DataFrame(rows[rows["n"] == nearest])
 
 
 def tightness_lead(group: Values, table: pd.DataFrame) -> list[str]:
-    """The opening paragraphs, for the class of problems with these keys."""
+    """Return the opening paragraphs. `group` has the keys of the class of problems."""
     rows = rows_near_paper(table)
     point = rows.sort_values("lower_bound").iloc[-1]
     answer = (
@@ -48,20 +48,20 @@ def tightness_lead(group: Values, table: pd.DataFrame) -> list[str]:
 
 
 def rounded_exponents(exponents: pd.DataFrame) -> pd.DataFrame:
+    """Return the table rounded to three decimals, with no negative zeros."""
     return exponents.round(3).replace(-0.0, 0.0)
 
 
 def _ratio_section(table: pd.DataFrame, png: bytes) -> Section:
+    """Return the section that compares the upper bounds with the lower bounds."""
     points = table.sort_values("lower_bound").drop_duplicates(["n", "delta"], keep="last")
-    sources = ", ".join(
-        f"{name} at {count}" for name, count in points["lower_source"].value_counts().items()
-    )
+    counts = points["lower_source"].value_counts()
+    sources = ", ".join(f"{name} at {count}" for name, count in counts.items())
     text = [f"Of the {len(points)} points, the best lower bound comes from {sources}."]
     if len(gains := (points["lower_bound"] / points["two_point"])[points["two_point"] > 0]):
         text[0] += f" It is {span(gains)} times the two-point threshold."
-    if len(
-        sound := table[table["family"] == "sound"].groupby(["n", "delta"])["ratio"].min().dropna()
-    ):
+    sound = table[table["family"] == "sound"].groupby(["n", "delta"])["ratio"].min().dropna()
+    if len(sound):
         text[0] += f" The best sound bound is {span(sound)} times it."
     if len(flagged := table[table["unmet"] != ""]):
         text.append(
@@ -76,6 +76,7 @@ def _ratio_section(table: pd.DataFrame, png: bytes) -> Section:
 def _rate_sections(
     exponents: pd.DataFrame, decoders: pd.DataFrame, replicates: int, pictures: Mapping[str, bytes]
 ) -> list[Section]:
+    """Return the sections on the fitted exponents and on MBR against MAP."""
     rate_text = (
         "The exponent is the slope of log mean regret on the log of n or |D| over the range shown, "
         f"with a 95% interval over {replicates} redraws. The bounds' rate of −1/2 is that of the "
@@ -112,7 +113,7 @@ def tightness_report(
     rates: Sequence[pd.DataFrame] | None,
     replicates: int,
 ) -> str:
-    """The page. `rates` has the tables that `experiments.rates` fitted on so many replicates."""
+    """Return the page. `rates` is the result of `experiments.rates`, or None to leave it out."""
     sections = [_ratio_section(table, pictures["tightness"])]
     sections += _rate_sections(rates[1], rates[2], replicates, pictures) if rates else []
     return report_html("How tight are the bounds?", tightness_lead(problem_class, table), sections)

@@ -10,8 +10,8 @@ from mbr_regret.figures._plots._theory import closeness_figure
 from mbr_regret.figures._reports._page import Section, report_html
 from mbr_regret.figures._style import render
 
-_READINGS = {"sampled": "sampled candidates", "all": "all of Y"}
-_STORIES = {
+_CANDIDATE_SETS = {"sampled": "sampled candidates", "all": "all of Y"}
+_EXPLANATIONS = {
     "unsampled best": "the best hypothesis has probability 0, so it is never a sampled candidate",
     "rare best": "the best hypothesis is so rare that the sample often misses it",
     "twins": "two hypotheses share an embedding, so WD is 0 though the model prefers the wrong one",
@@ -27,12 +27,12 @@ _CAVEATS = {
     "lemma4": "The lemma names Assumption 4 alone. Under its section's standing Assumption 1 it "
     "is true for δ up to 0.67.",
     "mds_repair": "The paper says only that Lemma 2 then applies, which is right for the repaired "
-    "utility. Reading it as a guarantee for the true utility is our choice.",
+    "utility. Taking it as a guarantee for the true utility is our choice.",
 }
 
 
 def _cell(rows: pd.DataFrame) -> str:
-    """One claim under one reading, over the values of delta."""
+    """Return the verdict on one claim and candidate set as text, over the values of delta."""
     if rows.empty:
         return ""
     for verdict in ("refuted", "inconclusive"):
@@ -43,23 +43,23 @@ def _cell(rows: pd.DataFrame) -> str:
 
 
 def overview(table: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim, and a column for each reading of the candidates."""
-    readings = {key: text for key, text in _READINGS.items() if key in set(table["candidates"])}
+    """Return a table of verdicts with a row for each claim and a column for each candidate set."""
+    tried = {key: text for key, text in _CANDIDATE_SETS.items() if key in set(table["candidates"])}
     return pd.DataFrame(
         {"claim": name}
-        | {text: _cell(rows[rows["candidates"] == key]) for key, text in readings.items()}
+        | {text: _cell(rows[rows["candidates"] == key]) for key, text in tried.items()}
         for name, rows in table.groupby("claim", sort=False)
     )
 
 
 def headline(table: pd.DataFrame) -> str:
-    """How many claims of each family fell."""
+    """Return sentences that count the refuted claims of each family."""
     sentences = []
     for family, rows in table.groupby("family", sort=False):
         counts = [
             f"{own[own['verdict'] == 'refuted']['claim'].nunique()} of "
-            f"{own['claim'].nunique()} with {_READINGS[str(reading)]}"
-            for reading, own in rows.groupby("candidates", sort=False)
+            f"{own['claim'].nunique()} with {_CANDIDATE_SETS[str(candidates)]}"
+            for candidates, own in rows.groupby("candidates", sort=False)
         ]
         sentences.append(f"{str(family).capitalize()} claims refuted: {', and '.join(counts)}.")
     if unsettled := (table["verdict"] == "inconclusive").sum():
@@ -68,32 +68,33 @@ def headline(table: pd.DataFrame) -> str:
 
 
 def _refutation(row: Any) -> str:
+    """Return a paragraph on the problem that refutes a row's claim, and by how much."""
     setting = ", ".join(f"{k} = {row[k]}" for k in ("n", "dataset_size") if pd.notna(row[k]))
-    story = _STORIES.get(row["case"], f"the problem is “{row['case']}”")
-    rate = ""
+    why = _EXPLANATIONS.get(row["case"], f"the problem is “{row['case']}”")
+    candidates, rate = _CANDIDATE_SETS[row["candidates"]], ""
     if pd.notna(row["violation_rate_low"]):
         chance = row["violation_rate_low"]
         least = min(math.floor(1000 * chance), 999) / 1000
         amount = f"{chance:.3g}" if row["method"] == "exact" else f"at least {least:g}"
         rate = f" It fails with probability {amount}, where {row['allowed_rate']:g} is allowed."
     return (
-        f"{row['claim']} ({CLAIMS[row['claim']].source}), with {_READINGS[row['candidates']]}: "
-        f"{story}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
+        f"{row['claim']} ({CLAIMS[row['claim']].source}), with {candidates}: "
+        f"{why}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
         f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate} "
         + _CAVEATS.get(row["claim"], "")
     )
 
 
 def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutation: float) -> str:
-    """The page that `verify` writes."""
+    """Return the page that `verify` writes."""
     refuted = table[(table["verdict"] == "refuted") & table["command"].notna()]
     lead = [
         headline(table),
         "The paper defines the pick over the sampled references (Eq. 6), while its Section 2.1 "
-        "and its proofs take all of Y as candidates. Both readings are fair, so both are tried. "
+        "and its proofs take all of Y as candidates. Both candidate sets are therefore tried. "
         "A refutation is one problem that meets a claim's assumptions and breaks it. It does not "
         "say that the bound fails on typical data. Not refuted is evidence, not proof, and "
-        "speaks of the δ tried: for δ near 1, Lemma 1 and Theorems 1 and 2 fail either way.",
+        "applies to the δ tried: for δ near 1, Lemma 1 and Theorems 1 and 2 fail either way.",
     ]
     note = "In brackets: the measured value over the bound, on the worst problem found."
     sections = []
@@ -104,12 +105,12 @@ def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutatio
         ]
         sections.append(Section(f"{str(family).capitalize()} claims", [note], table=view))
     if len(refuted):
-        # All of Y first: it is the reading that is kinder to the paper.
+        # All of Y comes first, since that candidate set is the more favourable to the paper.
         ranked = refuted.sort_values(["candidates", "delta"], ascending=[True, False])
         examples = ranked.drop_duplicates("claim")
-        stories = [_refutation(row) for _, row in examples.sort_index().iterrows()]
+        paragraphs = [_refutation(row) for _, row in examples.sort_index().iterrows()]
         commands = refuted[["claim", "candidates", "delta", "command"]]
-        sections.append(Section("What breaks them", stories, table=commands, folded=True))
+        sections.append(Section("What breaks them", paragraphs, table=commands, folded=True))
     method = (
         f"{table['cases_tried'].sum():,} runs on problems that meet the assumptions, as checked by "
         f"code, chose the worst friendly, known and searched problem for each verdict (search "
