@@ -58,6 +58,21 @@ def test_every_launcher_gives_the_table_of_a_plain_list(cli, launcher):
     assert sorted(path.name for path in Path().iterdir()) == ["a sweep (1)", "list"]
 
 
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+@pytest.mark.parametrize(
+    "name",
+    ["a,b ${c} 'q'", "é,\"d\" 'q' [1]=\\", "50%j 1%a/\\${x}"],
+    ids=["dollar", "quotes", "percent"],
+)
+def test_launchers_take_the_folder_as_typed(cli, launcher, name):
+    line = f"simulate -m world.size=4 trials=9 wd_trials=0 n=5 hydra/launcher={launcher}"
+    result = cli(line, f"out={name}")
+    assert (result.status, result.err) == (0, "")
+    assert set(pd.read_csv(Path(name, "results.csv")).n) == {5}
+    assert Path(name, "hydra/job0").is_dir()
+    assert list(Path().iterdir()) == [Path(Path(name).parts[0])]
+
+
 @pytest.mark.parametrize(
     ("target", "settings", "asked", "waves", "threads"),
     [

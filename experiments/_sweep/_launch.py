@@ -1,10 +1,13 @@
 """Running a multirun's jobs: in this process, or through one of Hydra's launchers."""
 
 import os
+import re
 import sys
+import tempfile
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -69,17 +72,35 @@ def launch(
         print(f"The launcher reported: {reason} (logs: {plan.folder / 'hydra'})", file=sys.stderr)
 
 
+@contextmanager
+def _plainly_named(logs: Path) -> Iterator[Path]:
+    """Yield `logs`, or a temporary link to it if its path holds something that launchers expand.
+
+    Hydra resolves `${...}` more than once, and submitit has no escape for `%j`. The link lies as
+    near to `logs` as it can, because a Slurm job must see it too.
+    """
+    plain = next(path for path in (logs, *logs.parents) if not re.search(r"\$\{|%", str(path)))
+    if plain == logs:
+        yield logs
+        return
+    logs.mkdir(exist_ok=True)
+    place = plain if os.access(plain, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix=".mbr-regret-", dir=place) as temporary:
+        link = Path(temporary, logs.name)
+        link.symlink_to(logs)
+        yield link
+
+
 def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: int | None) -> None:
-    """Hydra sweeps over job numbers alone; a worker finds the rest in the folder's plan."""
-    logs = QuotedString(str(folder / "hydra").replace("${", r"\${"), Quote.single).with_quotes()
-    arguments = [f"+job={','.join(map(str, jobs))}", *overrides, f"hydra.sweep.dir={logs}"]
-    arguments += [
-        "hydra.sweep.subdir=job${job}",
-        "hydra/hydra_logging=none",
-        "hydra/job_logging=none",
-    ]
+    """Let Hydra sweep over the job numbers. A worker reads the rest from the folder's plan."""
+    arguments = [f"+job={','.join(map(str, jobs))}", *overrides, "hydra.sweep.subdir=job${job}"]
+    arguments += ["hydra/hydra_logging=none", "hydra/job_logging=none"]
     work = partial(_work, folder, threads, os.getpid())
-    with hydra.initialize(config_path=None, job_name="mbr-regret", version_base="1.3"):
+    with (
+        _plainly_named(folder / "hydra") as logs,
+        hydra.initialize(config_path=None, job_name="mbr-regret", version_base="1.3"),
+    ):
+        arguments.append(f"hydra.sweep.dir={QuotedString(str(logs), Quote.single).with_quotes()}")
         runner: Any = GlobalHydra.instance().hydra
         runner.multirun(None, lambda config: work(config.job), arguments)
 
