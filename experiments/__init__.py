@@ -1,6 +1,8 @@
-"""The commands, and as functions the experiments that they run.
+"""The experiments behind the commands, as functions that return tables.
 
-The functions are imported on first use, so that the program starts at once.
+`reproduce` gives the numbers of the paper's figures, `verify` looks for counterexamples to bounds,
+`tightness` compares upper with lower bounds, and `rates` measures how fast regret falls.
+Each is imported on first use, so that the command line starts quickly.
 """
 
 import importlib

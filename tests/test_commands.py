@@ -1,12 +1,15 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from released import keys_in
 
 from mbr_regret.experiments import reproduce
-from mbr_regret.experiments._cli._main import SUMMARIES
+from mbr_regret.experiments._cli._help import SUMMARIES
+from mbr_regret.experiments._cli._main import load
 from mbr_regret.figures._reports._page import Section, report_html
 from mbr_regret.simulate import World, save_problem, simulate
 
@@ -67,10 +70,12 @@ def test_paths_work_as_typed(cli, name, tmp_path, monkeypatch):
     assert set(read(folder / "results.csv")["world.size"]) == {5}
 
 
-def test_keys_come_from_the_users_own_config_and_may_refer_to_each_other(cli):
-    Path("mine/experiment").mkdir(parents=True)
-    Path("mine/experiment/a.yaml").write_text("# @package _global_\nn: 7\ndataset_size: ${n}\n")
-    assert cli("bounds --config-dir mine +experiment=a out=run").status == 0
+@pytest.mark.parametrize("name", ["mine", "a,b 'q' \"d\"", "a ${c} 5%"])
+def test_keys_come_from_the_users_own_config_and_may_refer_to_each_other(cli, name):
+    Path(name, "experiment").mkdir(parents=True)
+    Path(name, "experiment/a.yaml").write_text("# @package _global_\nn: 7\ndataset_size: ${n}\n")
+    assert cli("bounds +experiment=a out=run --config-dir", name).status == 0
+    assert {path.name for path in Path().iterdir()} == {name, "run"}
     assert set(read("run/results.csv").dataset_size) == {7}
 
 
@@ -82,25 +87,28 @@ def test_a_key_without_effect_is_pointed_out(cli):
     ("line", "words"),
     [
         ("simulat", "Did you mean simulate"),
-        ("bounds delta=1", "delta=1 "),
-        ("bounds n=0", "n=0 "),
-        ("bounds n=5 target=-1", "target=-1"),
-        ("bounds n=[]", "n=[]"),
+        ("bounds delta=1", "delta=1 is not allowed"),
+        ("bounds n=0", "n=0 is not allowed"),
+        ("bounds n=5 target=-1", "target=-1 is not allowed"),
+        ("bounds n=[]", "n=[] is not allowed"),
         ("bounds n=[5,", "Cannot read n=[5,"),
-        ("bounds n={a:1}", "n"),
+        ("bounds n={a:1}", "n={'a': 1} is not allowed: write a value, or a list"),
+        ("bounds n=1,{a:1} -m", "n={'a': 1} is not allowed"),
+        ("simulate world={size:5}", "world={'size': 5} is not allowed"),
+        ("simulate sweep=m", "sweep must be one of d, dataset_size"),
         ("bounds n=range(5,1) -m", "no values"),
-        ("bounds n=range(1,5,0) -m", "range(1,5,0)"),
-        ("bounds +hydra=1", "+hydra=1"),
+        ("bounds n=range(1,5,0) -m", "must not be zero"),
+        ("bounds +hydra=1", "Cannot read +hydra=1: Config group"),
         ("bounds --config-dir nope", "not a folder"),
         ("decode references=a references=b", "given twice"),
         ("decode pool=~nobody-at-all/x", "Cannot read ~nobody-at-all/x"),
         pytest.param(f"decode pool={'x' * 5000}", "too long", id="long path"),
         ("decode pool=\x1b[31m", "\\x1b[31m"),
-        ("decode batch_size=0", "batch_size=0"),
+        ("decode batch_size=0", "batch_size=0 is not allowed"),
         ("latex path=nowhere", "Cannot read nowhere"),
-        ("bounds n=1,2", "--multirun"),
+        ("bounds n=1,2", "n=1,2 needs --multirun"),
         ("bounds n=5 out=/dev/null/x", "cannot be a folder"),
-        ("simulate 500", "key=value"),
+        ("simulate 500", "Cannot read 500: give key=value"),
         ("simulate --dataset-size=9", "write dataset_size=9"),
         ("simulate --multirn", "Did you mean --multirun"),
         ("simulate size=9", "Did you mean world.size"),
@@ -108,27 +116,27 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("simulate -m hydra/launcher=jobib", "Did you mean joblib"),
         ("--hlep", "Did you mean --help"),
         ("simulate n=", "no value"),
-        ("simulate n=inf", "n=inf"),
-        ("simulate n=[5,2.5]", "n=2.5"),
-        ("simulate delta=nan", "delta=nan"),
+        ("simulate n=inf", "n=inf is not allowed"),
+        ("simulate n=[5,2.5]", "n=2.5 is not allowed"),
+        ("simulate delta=nan", "delta=nan is not allowed"),
         ("simulate trails=5", "Did you mean trials"),
-        ("simulate +trails=5", "trails"),
+        ("simulate +trails=5", "Unknown key trails"),
         ("simulate model=emprical", "Did you mean empirical"),
-        ("simulate temperature=0", "temperature=0"),
-        ("simulate world=file", "world.path"),
-        ("simulate world.path=p.npz", "world=file"),
+        ("simulate temperature=0", "temperature=0 is not allowed"),
+        ("simulate world=file", "world=file needs world.path"),
+        ("simulate world.path=p.npz", "world.path=p.npz needs world=file"),
         ("simulate world=file world.path=absent.npz", "Cannot read absent.npz"),
         ("simulate world=kernel cost=euclidean", "needs embeddings"),
         ("simulate world.size=1e13", "GB of memory"),
         ("simulate world=symmetric world.size=1e7", "GB of memory"),
         ("simulate n=[10,1e14]", "GB of memory"),
         ("simulate model=given world.size=3e6", "cost=discrete"),
-        ("reproduce delta=[0.1,2]", "delta=2"),
+        ("reproduce delta=[0.1,2]", "delta=2 is not allowed"),
         ("reproduce world.size=1e7", "GB of memory"),
         ("verify claim=kernel_sharp candidates=sampled", "None of these claims"),
-        ("verify problem=absent.json", "absent.json"),
-        ("tightness delta=1e-30 dataset_size=9", "delta=1e-30"),
-        ("gather path=nowhere", "plan.json"),
+        ("verify problem=absent.json", "problem=absent.json is not a .json file"),
+        ("tightness delta=1e-30 dataset_size=9", "delta=1e-30 is not allowed"),
+        ("gather path=nowhere", "no readable plan.json"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_nothing(cli, line, words):
@@ -144,8 +152,24 @@ def test_bad_input_gets_one_message_and_leaves_nothing(cli, line, words):
 def test_help_fits_a_terminal(cli, command):
     result = cli(f"{command} --help")
     assert result.status == 0
-    assert f"mbr-regret {command}" in result.out
+    assert result.out.startswith(f"mbr-regret {command or 'COMMAND'} [key=value")
     assert max(map(len, result.out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("command", SUMMARIES)
+def test_help_lists_each_key_once_under_its_topic(cli, command):
+    blocks = cli(f"{command} --help").out.split("in parentheses.\n\n")[1].split("\n\n")
+    topics = [block.partition(":\n")[0] for block in blocks]
+    listed = [re.findall(r"^  ([^\s=]+)", block, re.M) for block in blocks]
+    every_key = keys_in(cli(f"{command} --cfg job").out)
+    assert sorted(key for keys in listed for key in keys) == sorted(every_key)
+    assert all(re.fullmatch("[A-Z][a-z ]+", topic) for topic in topics)
+    assert len(set(topics)) == len(topics)
+    assert "Run" not in topics[:-1]
+    declared = load(command)
+    assert (topics[0], listed[0]) == ("Common", list(declared.common))
+    for topic, keys in zip(topics[1:], listed[1:], strict=True):
+        assert {declared.keys[key].topic for key in keys} == {topic}
 
 
 def test_reproduce_writes_five_figures_and_says_what_they_show(cli):

@@ -13,8 +13,8 @@ import pandas as pd
 import psutil
 import pytest
 
-from mbr_regret.experiments._cli._arguments import PRESETS
 from mbr_regret.experiments._cli._command import Launcher
+from mbr_regret.experiments._commands._simulate import SWEEPS
 from mbr_regret.experiments._sweep import _cells, _launch
 from mbr_regret.simulate import Problem, World, save_problem, simulate
 
@@ -102,7 +102,7 @@ def test_values_of_delta_share_their_trials(cli):
     assert pd.read_csv("run/results.csv").delta.nunique() == 3
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", SWEEPS)
 def test_presets_sweep_their_key(cli, preset):
     fewer = "n=[10,30] d=4" if preset == "grid" else ""
     assert cli(f"simulate sweep={preset} world.size=150 trials=20 {fewer} out=run").status == 0

@@ -2,13 +2,16 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Transformer
+from hydra.core.override_parser.types import Quote, QuotedString, Transformer
 from hydra.errors import HydraException
 
 from mbr_regret._core import InputError, suggestion
@@ -20,12 +23,22 @@ MOST_JOBS = 100_000
 _OPTIONS = ("--multirun", "--config-dir", "--cfg", "--help")
 _OUT_ALIASES = ("hydra.run.dir", "hydra.sweep.dir")
 NODES = {"world": "world.family"}  # `world` cannot be both a word and the parent of `world.size`
-PRESETS = sorted(path.stem for path in (Path(__file__).parents[1] / "conf/sweep").glob("*.yaml"))
 
 
 @dataclass
 class Line:
-    """A command line, sorted by who handles each part."""
+    """A command line, sorted by what handles each part.
+
+    Attributes:
+        multirun: Whether --multirun was given.
+        show: Whether --cfg job was given.
+        overrides: The words for Hydra to compose the configuration from.
+        folders: The folders given with --config-dir.
+        launcher: The words that choose and configure a launcher.
+        sweeps: The values of each key that a multirun sweeps.
+        paths: The values of each verbatim key, which Hydra never sees.
+        typed: The keys that the user gave.
+    """
 
     multirun: bool = False
     show: bool = False
@@ -38,7 +51,7 @@ class Line:
 
 
 def read_line(command: Command, arguments: Sequence[str]) -> Line:
-    """Refuse what is no option and no key of the command."""
+    """Sort the arguments, and refuse any that is neither an option nor a key of the command."""
     line = Line(multirun=bool({"-m", "--multirun"} & set(arguments)))
     words = (word for word in arguments if word not in ("-m", "--multirun"))
     for word in words:
@@ -47,10 +60,10 @@ def read_line(command: Command, arguments: Sequence[str]) -> Line:
             text = text or next(words, "")
             if key == "--cfg":
                 line.show = bool(one_of(["job"])(key, text))
-            else:
-                if not (folder := user_path(text).absolute()).is_dir():
-                    raise InputError(f"--config-dir {text} is not a folder.")
+            elif (folder := user_path(text).absolute()).is_dir():
                 line.folders.append(folder)
+            else:
+                raise InputError(f"--config-dir {text} is not a folder.")
         elif word.startswith("-") or not equals:
             raise InputError(f"Cannot read {word}{_advice(command, word)}")
         elif key.lstrip("+").startswith(("hydra/launcher", "hydra.launcher.")):
@@ -65,6 +78,7 @@ def read_line(command: Command, arguments: Sequence[str]) -> Line:
 
 
 def _advice(command: Command, word: str) -> str:
+    """Return the end of the message about a word that cannot be read."""
     name, _, text = word.partition("=")
     if (key := name.lstrip("-").replace("-", "_")) in command.keys:
         return f": write {key}={text or 'VALUE'}, with no dashes and no spaces."
@@ -74,22 +88,28 @@ def _advice(command: Command, word: str) -> str:
 
 
 def _read_key(command: Command, line: Line, key: str, text: str) -> None:
+    """Add one key=value to `line`."""
     known_keys([key], command.keys)
+    entry = command.keys[key]
     if not text:
-        raise InputError(f"{key}= has no value: {command.keys[key].meaning}.")
+        raise InputError(f"{key}= has no value: {entry.meaning}.")
     line.typed.add(key)
-    if command.keys[key].verbatim:
+    if entry.verbatim:
         if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"":  # quoted for Hydra
             text = text[1:-1]
+        # In a multirun, commas separate paths, unless a file has that very name.
         several = line.multirun and key != "out" and not os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
         if key != "out" and key in line.paths:
-            raise InputError(f"{key} is given twice. Give it once: {command.keys[key].meaning}.")
+            raise InputError(f"{key} is given twice. Give it once: {entry.meaning}.")
         line.paths[key] = text.split(",") if several else [text]
         return
     if key == "sweep":
-        line.overrides.append(f"+sweep={one_of(PRESETS)(key, text)}")
+        line.overrides.append(f"+sweep={entry.checked(key, text)}")
         return
-    override = _parse(key, text)
+    try:
+        override = OverridesParser.create().parse_override(f"{key}={text}")
+    except (HydraException, RecursionError):
+        raise InputError(f"Cannot read {key}={text}: write a value, or a list as [1,2].") from None
     if not override.is_sweep_override():
         line.overrides.append(f"{NODES.get(key, key)}={text}")
     elif not line.multirun:
@@ -101,8 +121,20 @@ def _read_key(command: Command, line: Line, key: str, text: str) -> None:
             raise InputError(f"{key}={text} has no values.")
 
 
-def _parse(key: str, text: str) -> Override:
-    try:
-        return OverridesParser.create().parse_override(f"{key}={text}")
-    except (HydraException, RecursionError):
-        raise InputError(f"Cannot read {key}={text}: write a value, or a list as [1,2].") from None
+@contextmanager
+def hydra_path(folder: Path, scheme: str = "") -> Iterator[str]:
+    """Yield an absolute folder as a quoted value for an override, after `scheme`.
+
+    Hydra resolves `${...}` even when it is escaped, and submitit has no escape for `%j`. A path
+    that holds either is therefore replaced by a temporary link. The link lies as near to the
+    folder as it can, because a Slurm job must see it too.
+    """
+    plain = next(path for path in (folder, *folder.parents) if not re.search(r"\$\{|%", str(path)))
+    with ExitStack() as stack:
+        if plain != folder:
+            folder.mkdir(exist_ok=True)
+            place = plain if os.access(plain, os.W_OK) else None
+            temporary = stack.enter_context(tempfile.TemporaryDirectory(".mbr-regret", ".", place))
+            Path(temporary, "link").symlink_to(folder)
+            folder = Path(temporary, "link")
+        yield QuotedString(f"{scheme}{folder}", Quote.single).with_quotes()

@@ -1,22 +1,30 @@
-"""What a command is, and what it is given."""
+"""The definition of a command, the parsed command line that it gets, and shared keys."""
 
+import inspect
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.checks import as_list
+from mbr_regret._core.checks import PROBABILITY, as_list, distinct
 from mbr_regret._core.options import Option
 
 OUT = Option(None, None, "folder for the results (a new one under outputs/)", "Run", verbatim=True)
-THREADS = Option(None, None, "threads (all cores); the numbers do not depend on it", "Run")
+THREADS = Option(None, None, "number of threads, which changes no result (all cores)", "Run")
+DELTAS = Option((0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities")
+
+
+def default_of(function: Callable[..., Any], argument: str) -> Any:
+    """Return an argument's default, for a key that is passed on to that function."""
+    return inspect.signature(function).parameters[argument].default
 
 
 def typed(value: object) -> str:
-    """A value as it is typed on a command line."""
+    """Return a value as it is typed on a command line."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(typed, value))}]"
     if isinstance(value, bool | None):
@@ -25,7 +33,7 @@ def typed(value: object) -> str:
 
 
 def typed_list(key: str, value: Any) -> list[Any]:
-    """The entries of a key that is taken as typed. A file may be named `[a,b]`, too."""
+    """Return the entries of a verbatim key. `[a,b]` is a list, unless a file has that name."""
     if isinstance(value, str) and value[:1] + value[-1:] == "[]" and not os.path.lexists(value):
         items = [item.strip() for item in value[1:-1].split(",")]
         if not all(items):
@@ -49,11 +57,11 @@ class Invocation:
 
     name: str
     jobs: list[Values]
-    out: Path | None = None
-    typed: frozenset[str] = field(default_factory=frozenset)
-    multirun: bool = False
-    launcher: Launcher | None = None
-    defaults: Values = field(default_factory=dict)
+    out: Path | None
+    typed: frozenset[str]
+    multirun: bool
+    launcher: Launcher | None
+    defaults: Values
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
-"""From a command line to each job's values, through Hydra."""
+"""Composing each job's values with Hydra, from the command line and the user's YAML files."""
 
 import copy
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
@@ -14,21 +17,21 @@ from omegaconf import DictConfig, OmegaConf
 from mbr_regret._core import InputError, Values, missing_extra, one_line
 from mbr_regret._core.checks import known_keys, one_of
 from mbr_regret._core.files import user_path
-from mbr_regret.experiments._cli._arguments import MOST_JOBS, NODES, Line, read_line
+from mbr_regret.experiments._cli._arguments import MOST_JOBS, NODES, Line, hydra_path, read_line
 from mbr_regret.experiments._cli._command import Command, Invocation, Launcher, typed
-from mbr_regret.experiments._cli._user_config import search_path
 from mbr_regret.experiments._storage._folder import as_json
 
+_KEY_AT = {place: key for key, place in NODES.items()}
 _EXTRAS = {"joblib": "joblib", "submitit_local": "slurm", "submitit_slurm": "slurm"}
 
 
 def configure(name: str, command: Command, arguments: Sequence[str]) -> Invocation | None:
-    """Compose the configuration. With `--cfg job`, print it and return nothing to run."""
+    """Return the parsed command line. With `--cfg job`, print the jobs and return None."""
     try:
         line = read_line(command, arguments)
-        with search_path(line.folders, line.overrides) as search:
+        with _search_path(line) as search:
             config, launcher = _compose(name, command, line, search)
-        jobs = list(_jobs(config, line))
+        jobs = list(_jobs(config, line, command.keys))
     except InputError:
         raise
     except Exception as error:  # Hydra, OmegaConf and YAML raise many kinds, all about the input
@@ -47,7 +50,7 @@ def configure(name: str, command: Command, arguments: Sequence[str]) -> Invocati
 
 
 def _plain(command: Command, key: str, value: Any) -> Any:
-    """A value as a command takes it. YAML can give a path as a number or a list, and bytes."""
+    """Return a value as a command takes it. YAML can give a path as a number or a list."""
     if isinstance(value, bytes):
         raise InputError(f"{key} is binary data, and must be a number or a text.")
     return typed(value) if command.keys[key].verbatim and value is not None else value
@@ -56,6 +59,7 @@ def _plain(command: Command, key: str, value: Any) -> Any:
 def _compose(
     name: str, command: Command, line: Line, search: list[str]
 ) -> tuple[DictConfig, Launcher | None]:
+    """Return the defaults with the overrides applied, and the launcher unless it is `basic`."""
     defaults = OmegaConf.create()
     for key, entry in command.keys.items():
         OmegaConf.update(defaults, NODES.get(key, key), as_json(entry.default))
@@ -63,7 +67,7 @@ def _compose(
     overrides = [*search, *line.overrides, *line.launcher]
     with initialize_config_module("mbr_regret.experiments.conf", version_base="1.3"):
         try:
-            config = compose(f"mbr_regret_{name}", overrides, True)
+            config = compose(f"mbr_regret_{name}", overrides, return_hydra_config=True)
         except MissingConfigException as error:
             wanted = str(error.missing_cfg_file).removeprefix("hydra/launcher/")
             if wanted == error.missing_cfg_file:
@@ -78,7 +82,8 @@ def _compose(
     return config, None if is_basic else Launcher(target, settings, line.launcher)
 
 
-def _jobs(config: DictConfig, line: Line) -> Iterator[Values]:
+def _jobs(config: DictConfig, line: Line, keys: Collection[str]) -> Iterator[Values]:
+    """Yield the values for each combination of the swept keys, with interpolations resolved."""
     axes = {**line.sweeps, **line.paths}
     if math.prod(map(len, axes.values())) > MOST_JOBS:
         raise InputError(f"The sweep has more than {MOST_JOBS:,} jobs, which is the limit.")
@@ -86,14 +91,57 @@ def _jobs(config: DictConfig, line: Line) -> Iterator[Values]:
         job, chosen = copy.deepcopy(config), dict(zip(axes, point, strict=True))
         for key in line.sweeps:
             OmegaConf.update(job, NODES.get(key, key), chosen[key], merge=False)
-        values = dict(_flatten(OmegaConf.to_container(job, resolve=True)))
+        values = dict(_flatten(OmegaConf.to_container(job, resolve=True), keys))
         yield values | {key: chosen[key] for key in line.paths}
 
 
-def _flatten(node: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    keys = {place: key for key, place in NODES.items()}
+def _flatten(node: Any, keys: Collection[str], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value of a nested config under its dotted key."""
     for name, value in node.items():
-        if isinstance(value, Mapping) and value:
-            yield from _flatten(value, f"{prefix}{name}.")
+        place = f"{prefix}{name}"
+        key = _KEY_AT.get(place, place)
+        if not (isinstance(value, Mapping) and value):
+            yield key, value
+        elif key in keys and place not in NODES:
+            raise InputError(f"{key}={value} is not allowed: write a value, or a list as [1,2].")
         else:
-            yield keys.get(f"{prefix}{name}", f"{prefix}{name}"), value
+            yield from _flatten(value, keys, f"{place}.")
+
+
+@contextmanager
+def _search_path(line: Line) -> Iterator[list[str]]:
+    """Yield the override that lets Hydra find the user's own config files, if there are any."""
+    if not line.folders:
+        yield []
+        return
+    with tempfile.TemporaryDirectory() as staged, ExitStack() as stack:
+        _stage(line.folders, line.overrides, Path(staged))
+        folders = (Path(staged), *line.folders)
+        places = [stack.enter_context(hydra_path(folder, "file://")) for folder in folders]
+        yield [f"hydra.searchpath=[{','.join(places)}]"]
+
+
+def _stage(folders: Sequence[Path], overrides: Iterable[str], target: Path) -> None:
+    """Copy each file that a `+group=name` chooses into `target`, as plain UTF-8.
+
+    Hydra would miss the `# @package` line behind a byte-order mark, and its errors name no file.
+    As in Hydra, the first folder that has a name wins.
+    """
+    from mbr_regret.pools._internal import lines
+
+    for override in overrides:
+        group, _, name = override.removeprefix("+").partition("=")
+        options = {f.stem: f for top in folders[::-1] for f in sorted((top / group).glob("*.yaml"))}
+        if not (options and group.isidentifier() and name.replace("-", "_").isidentifier()):
+            continue
+        file = options[one_of(options)(group, name)]
+        text = "\n".join(lines(file))
+        try:
+            is_mapping = isinstance(OmegaConf.create(text), DictConfig)
+        except Exception as error:
+            reason = "nested too deeply" if isinstance(error, RecursionError) else one_line(error)
+            raise InputError(f"{file} is not valid YAML: {reason}") from None
+        if not is_mapping:
+            raise InputError(f"{file} must hold lines of key: value.")
+        (target / group).mkdir(exist_ok=True)
+        (target / group / file.name).write_text(text, encoding="utf-8")

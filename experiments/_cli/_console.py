@@ -41,8 +41,8 @@ def say(text: str) -> None:
 
 
 def show_files(folder: Path, *names: str) -> None:
-    """Say where the results are."""
-    start = f"In {folder}: ".encode(errors="replace").decode()  # whole, so that it can be copied
+    """Print the folder and the names of the files that hold the results."""
+    start = f"In {folder}: ".encode(errors="replace").decode()  # never wrapped, for copying
     listing = ", ".join(names)
     if len(start + listing) > (width := Console().width):
         start, listing = start[:-1], "\n" + textwrap.indent(textwrap.fill(listing, width - 2), "  ")
@@ -51,7 +51,7 @@ def show_files(folder: Path, *names: str) -> None:
 
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """A bar with the time remaining, and the function that advances it."""
+    """Show a progress bar on a terminal, and yield the function that advances it."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return

@@ -6,42 +6,58 @@ from collections.abc import Mapping
 from mbr_regret._core.options import first_in_order
 from mbr_regret.experiments._cli._command import Command, typed
 
+# Each command is the COMMAND of the module of its name, which is imported only when it runs.
+SUMMARIES = {
+    "reproduce": "The paper's Figures 1 to 5, their numbers and a report",
+    "bounds": "Each bound's value, or the n at which it reaches target=",
+    "simulate": "Monte Carlo regret against every bound that applies to the setting",
+    "gather": "Rebuild the table and plots of a simulation's folder",
+    "verify": "A verdict on each claim, from a search for counterexamples",
+    "tightness": "Upper bounds against the worst regret known to be reachable",
+    "decode": "The MBR pick for each source of real pools, with a certificate",
+    "audit": "Regret against n on real pools, and the n that reaches target=",
+    "channels": "Grid search over the noisy-channel weights, with a held-out test",
+    "sample": "Draw pools from a Hugging Face model",
+    "latex": "Print a result table as LaTeX",
+}
 _USAGE = "mbr-regret {} [key=value ...] [--multirun]"
 _WIDTH, _WIDEST_NAME = 80, 24
 
 
 def _entries(meanings: Mapping[str, str]) -> str:
-    """Names beside their meanings. A long name has its line to itself."""
-    indent = " " * (
-        max((len(name) for name in meanings if len(name) <= _WIDEST_NAME), default=0) + 4
-    )
+    """Return names beside their meanings. A long name gets a line of its own."""
+    indent = " " * (4 + max((len(n) for n in meanings if len(n) <= _WIDEST_NAME), default=0))
     lines = []
     for name, text in meanings.items():
+        start = f"  {name}".ljust(len(indent))
         if len(name) > _WIDEST_NAME:
             lines.append(f"  {name}")
-        start = f"  {name}".ljust(len(indent)) if len(name) <= _WIDEST_NAME else indent
+            start = indent
         lines += textwrap.wrap(
             text, _WIDTH, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False
         )
     return "\n".join(lines)
 
 
-def program_help(summaries: Mapping[str, str]) -> str:
-    """The list of commands."""
+def program_help() -> str:
+    """Return the list of commands."""
     return (
-        f"{_USAGE.format('COMMAND')}\n\nCommands:\n{_entries(summaries)}\n\n"
+        f"{_USAGE.format('COMMAND')}\n\nCommands:\n{_entries(SUMMARIES)}\n\n"
         "Example:\n  mbr-regret reproduce out=paper\n\nmbr-regret COMMAND --help lists its keys."
     )
 
 
-def command_help(name: str, summary: str, command: Command) -> str:
+def command_help(name: str, command: Command) -> str:
     """Return an example, then the keys with their defaults and meanings, grouped by topic."""
     topics: dict[str, dict[str, str]] = {}
     for key, entry in first_in_order(command.keys, command.common).items():
         topic = topics.setdefault("Common" if key in command.common else entry.topic, {})
         topic[key if entry.default is None else f"{key}={typed(entry.default)}"] = entry.meaning
+    if "Run" in topics:  # it comes last, because its keys say nothing of the experiment
+        topics["Run"] = topics.pop("Run")
     return (
-        f"{_USAGE.format(name)}\n\n{summary}.\n\nExample:\n  mbr-regret {name} {command.example}"
-        "\n\nA key's default follows = or is in brackets.\n\n"
+        f"{_USAGE.format(name)}\n\n{SUMMARIES[name]}.\n\n"
+        f"Example:\n  mbr-regret {name} {command.example}\n\n"
+        "A key's default follows the = or is in parentheses.\n\n"
         + "\n\n".join(f"{topic}:\n{_entries(keys)}" for topic, keys in topics.items())
     )

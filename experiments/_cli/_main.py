@@ -7,42 +7,21 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 from mbr_regret import __version__
 from mbr_regret._core import InputError, suggestion
 from mbr_regret.experiments._cli._command import Command
-from mbr_regret.experiments._cli._help import command_help, program_help
-
-# Each command is the COMMAND of the module of its name, which is imported only when it runs.
-SUMMARIES = {
-    "reproduce": "The paper's Figures 1 to 5, their numbers and a report",
-    "bounds": "Each bound's value, or with target= the n that it needs",
-    "simulate": "Monte Carlo regret against every bound that speaks of the setting",
-    "gather": "Rebuild the table and plots of a simulation's folder",
-    "verify": "A verdict on each claim, from hostile problems and a search",
-    "tightness": "Upper bounds against the worst regret known to be reachable",
-    "decode": "The MBR pick for each source of real pools, with a certificate",
-    "audit": "Regret against n on real pools, and the n that reaches target=",
-    "channels": "Grid search over the noisy-channel weights, with a held-out test",
-    "sample": "Draw pools from a Hugging Face model",
-    "latex": "Print a result table as LaTeX",
-}
+from mbr_regret.experiments._cli._help import SUMMARIES, command_help, program_help
 
 
 def load(name: str) -> Command:
-    """The command of this name."""
+    """Import and return the command of this name."""
     if name not in SUMMARIES:
         hint = suggestion(name, SUMMARIES)
         raise InputError(f"Unknown command {name}.{hint} The commands are {', '.join(SUMMARIES)}.")
     command: Command = importlib.import_module(f"mbr_regret.experiments._commands._{name}").COMMAND
     return command
-
-
-def _help(name: str | None) -> str:
-    if name is None:
-        return program_help(SUMMARIES)
-    command = load(name)
-    return command_help(name, SUMMARIES[name], command)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -53,7 +32,7 @@ def run(arguments: Sequence[str]) -> int:
         if "--version" in arguments:
             print(__version__)
         elif not arguments or {"-h", "--help"} & set(arguments):
-            print(_help(words[0] if words else None))
+            print(command_help(words[0], load(words[0])) if words else program_help())
         elif not words:
             hint = suggestion(arguments[0], ["--help", "--version"])
             raise InputError(f"A command is missing.{hint} mbr-regret --help lists them.")
@@ -76,7 +55,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    """Users' text in a message is cut in the middle if it is long, and cannot steer a terminal."""
+    """Print a message, with long lines shortened and control codes escaped. Return `status`."""
     lines = (s if len(s) < 900 else f"{s[:200]} ... {s[-400:]}" for s in message.split("\n"))
     safe = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
     print("mbr-regret:", "\n".join(safe), file=sys.stderr)
@@ -84,7 +63,7 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
-    """The entry point. Work runs on a second thread, so Ctrl-C never waits for compiled code."""
+    """Run the program. The work is on a second thread, so Ctrl-C never waits for compiled code."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal gets ? for δ, not an error
         sys.stdout.reconfigure(errors="replace")
     for library in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):  # POT would import them all
@@ -98,20 +77,18 @@ def main() -> None:
             worker.join(0.2)
     except KeyboardInterrupt:
         _abandon()
-    gc.freeze()  # which spares the collections at exit
+    gc.freeze()  # so that no time is spent on collecting garbage at exit
     sys.exit(status[-1])
 
 
 def _abandon() -> None:
-    """Stop at once. Files are written atomically, so there is nothing to clean up."""
-    import contextlib
-
+    """Kill the workers and exit at once. Results are written atomically, so none is damaged."""
     import psutil
 
     for child in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
+        with suppress(psutil.Error):
             child.kill()
     clear_bar = "\r\x1b[2K\x1b[?25h" if os.isatty(2) else ""
     message = "mbr-regret: interrupted. Run again with the same out= to go on."
-    os.write(2, f"{clear_bar}{message}\n".encode())  # past the progress bar, which would redraw
+    os.write(2, f"{clear_bar}{message}\n".encode())  # print would redraw the progress bar
     os._exit(130)

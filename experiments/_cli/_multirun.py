@@ -9,15 +9,14 @@ from mbr_regret._core import InputError, Values
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._cli._console import show_files
 from mbr_regret.experiments._storage._files import write_table
-from mbr_regret.experiments._storage._folder import reserve
-from mbr_regret.experiments._storage._summaries import summarise
+from mbr_regret.experiments._storage._folder import reserve, summarise
 
-# Checks a job's values, and returns them resolved with the work that fills a folder.
-Prepare = Callable[[Values], tuple[Values, Callable[[Path], pd.DataFrame]]]
+# The settings for run.json, and the work, which fills a folder and returns the table of results.
+Job = tuple[Values, Callable[[Path], pd.DataFrame]]
 
 
-def job_by_job(prepare: Prepare) -> Callable[[Invocation], None]:
-    """A command that checks every job, then runs each in turn."""
+def job_by_job(prepare: Callable[[Values], Job]) -> Callable[[Invocation], None]:
+    """Return a command's `run`, which checks all jobs with `prepare` and then runs each in turn."""
 
     def run(invocation: Invocation) -> None:
         if invocation.launcher:

@@ -1,6 +1,5 @@
 """The `audit` command."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +9,14 @@ from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._storage._files import write, write_figures, write_table
-from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
+from mbr_regret.experiments._storage._files import (
+    for_spreadsheets,
+    write,
+    write_figures,
+    write_table,
+)
 from mbr_regret.figures import audit_report
 from mbr_regret.figures._internal import answer, audit_figures
 from mbr_regret.pools import audit
@@ -22,7 +25,7 @@ from mbr_regret.pools._internal import AuditSettings, default_counts
 _SHOWN = ["n", "regret_mean", "regret_quantile", "human_regret_mean", "trusted"]
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> Job:
     settings = select(AuditSettings, values)
     threads, corpus = thread_count(values["threads"]), Corpus(values)
     options = vars(settings) | corpus.decoder_keys(values, settings.decoder)

@@ -1,6 +1,6 @@
 """The `bounds` command."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from mbr_regret.bounds import CLAIMS, Assumption, bound_table
 from mbr_regret.bounds._internal import INPUT_OPTIONS
 from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 
-_PAPER = {"n": 500, "dataset_size": 5000, "d": 4}
+_PAPER = {"n": 500, "dataset_size": 5000, "d": 4}  # used when no input is given
 _KEYS = {
     **INPUT_OPTIONS,
     "delta": INPUT_OPTIONS["delta"]._replace(default=0.1),
@@ -23,7 +23,7 @@ _KEYS = {
 }
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> Job:
     if all(value is None for key, value in values.items() if key != "delta"):
         values = values | _PAPER
     table = bound_table(**values)
@@ -38,9 +38,8 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 def _show(table: pd.DataFrame, given: list[str]) -> None:
     for point, rows in table.groupby(given, sort=False):
-        say(
-            "\n" + ", ".join(f"{key}={value:.15g}" for key, value in zip(given, point, strict=True))
-        )
+        inputs = (f"{key}={value:.15g}" for key, value in zip(given, point, strict=True))
+        say("\n" + ", ".join(inputs))
         claims = rows[rows["claim"] != "observation2"]
         notes = [_note(row) for _, row in claims.iterrows()]
         bounded = claims["bounded"].where(claims["decoder"] == "mbr", "MAP " + claims["bounded"])
@@ -48,7 +47,7 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
         view = claims[columns].dropna(axis=1, how="all").assign(bounds=bounded, note=notes)
         show_table(view, digits=5)
         for row in rows[rows["claim"] == "observation2"].to_dict("records"):
-            say("\n" + _observation2({str(key): value for key, value in row.items()}))
+            say("\n" + _observation2(row))
     absent = {name for claim in CLAIMS.values() for name in claim.inputs} - set(given)
     if absent := absent - ({"n"} if "target" in given else set()):
         say(f"\nMore bounds with: {', '.join(name for name in _KEYS if name in absent)}.")
@@ -56,7 +55,7 @@ def _show(table: pd.DataFrame, given: list[str]) -> None:
 
 
 def _note(row: "pd.Series[Any]") -> str:
-    """The conditions that are easiest to overlook, and why there is no n."""
+    """Return the assumptions that are easiest to overlook, and why no n reaches the target."""
     words = {
         Assumption.KERNEL: "kernel",
         Assumption.ALL_CANDIDATES: "all of Y",
@@ -68,7 +67,8 @@ def _note(row: "pd.Series[Any]") -> str:
     return "; ".join(filter(None, notes))
 
 
-def _observation2(row: Values) -> str:
+def _observation2(row: Mapping[Any, Any]) -> str:
+    """Return the row of Observation 2 as a paragraph."""
     text = "Observation 2: the MBR bound (Theorem 2) is no larger than the MAP bound (Theorem 4) "
     case2 = f"from n = {row['crossover_n_case2']:.0f} if |D| is infinite (case 2)"
     if "dataset_size" not in row:

@@ -1,4 +1,4 @@
-"""The keys, and the lists of pools and utilities that `channels` takes."""
+"""The input keys of `channels`, and the runs that its lists of pools and utilities make."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -30,12 +30,14 @@ _text = partial(Option, None, None, verbatim=True)
 INPUT_KEYS = {
     **{key: entry for key, entry in CORPUS_KEYS.items() if key != "export"},
     "names": _text("a name for each of several pools (their files' names)", "Input files"),
-    "quality": _text("the metric against the references (the utility's own)", "Quality"),
-    "quality_model": _text("model of a neural quality metric", "Quality"),
-    "quality_layer": Option(None, None, "layer of quality=bertscore", "Quality"),
+    "quality": _text(
+        "the metric that scores picks against the references (the utility)", "Quality"
+    ),
+    "quality_model": _text("hub name or folder of a neural quality metric", "Quality"),
+    "quality_layer": Option(None, None, "the layer that quality=bertscore compares", "Quality"),
     **{
         f"test_{key}": CORPUS_KEYS[key]._replace(
-            meaning=f"{key} of the test set" + f" (as {key})" * (key in _INHERITED),
+            meaning=f"like {key}, for the test set" + " (the same value)" * (key in _INHERITED),
             topic="Test set",
         )
         for key in _FILES
@@ -55,7 +57,7 @@ class Run(NamedTuple):
 
 
 def _zipped(values: Values, keys: tuple[str, ...], leaders: tuple[str, ...]) -> Iterator[Values]:
-    """The keys' values for each entry of the leading key. A single value serves them all."""
+    """Yield the keys' values for each entry of the leading keys. A single value is repeated."""
     lists = {key: typed_list(key, values[key]) for key in keys}
     count = max(len(lists[key]) for key in leaders)
     if count == 1:  # then a list is that pool's several references
@@ -73,7 +75,7 @@ def _zipped(values: Values, keys: tuple[str, ...], leaders: tuple[str, ...]) -> 
 def _corpus(
     keys: Values, settings: ChannelSettings, needs_source: list[Utility]
 ) -> tuple[Corpus, set[bytes]]:
-    """The checked corpus, and a mark for each of its pools."""
+    """Return the checked corpus, and a hash of each pool, by which an overlap can be found."""
     marks = set[bytes]()
 
     def check(pool: Pool | None) -> None:
@@ -92,6 +94,7 @@ def _corpus(
 def _test_corpus(
     keys: Values, settings: ChannelSettings, used: list[Utility], tuning: set[bytes]
 ) -> Corpus | None:
+    """Return the checked test set, if there is one. `tuning` holds the tuning pools' hashes."""
     own = {key: keys[f"test_{key}"] for key in _FILES}
     if own["pool"] is None:
         if stray := next((key for key in _FILES if own[key] is not None), None):
@@ -112,13 +115,14 @@ def _test_corpus(
 
 
 class _Utilities:
-    """Loads each model once, and gives a shared option only to the utilities that take it."""
+    """Makes each utility once, and passes a shared option only to the utilities that take it."""
 
     def __init__(self, values: Values) -> None:
         self.values, self.made = values, dict[str, Utility]()
         self.unused = {key for key in _SHARED if values[key] is not None}
 
     def keys(self, own: Values, tokenize: str) -> Values:
+        """Return the arguments of `make_utility`: the utility's own, and the shared ones."""
         taken = OWN_KEYS.get(own["utility"], ())
         self.unused -= set(taken)
         shared = {key: self.values[key] for key in _SHARED if key in taken}
@@ -134,7 +138,7 @@ class _Utilities:
 
 
 def _utility_keys(values: Values) -> list[Values]:
-    """With several utilities, a single `model` or `layer` goes to those that take it."""
+    """Return each utility's own keys. A single `model` or `layer` goes to those that take it."""
     each = list(_zipped(values, _BY_UTILITY, ("utility",)))
     for key in _BY_UTILITY[1:]:
         takers = [own for own in each if key in OWN_KEYS.get(own["utility"], ())]
@@ -145,7 +149,7 @@ def _utility_keys(values: Values) -> list[Values]:
 
 
 def _quality_keys(values: Values, own: Values, utilities: list[Values]) -> Values:
-    """A quality metric that is also a utility is that same utility, unless it has its own keys."""
+    """Return the quality metric's keys. Those not given come from the utility of that name."""
     name = values["quality"] or own["utility"]
     options = {"model": values["quality_model"], "layer": values["quality_layer"]}
     for key, value in options.items():
@@ -162,7 +166,7 @@ def _distinct_names(names: list[str]) -> list[str]:
 
 
 def runs_of(values: Values, settings: ChannelSettings) -> list[Run]:
-    """Each pool under each utility, with every file read to its end and every model loaded."""
+    """Return a run for each pool and utility, with every file checked and every model loaded."""
     pools, utilities = list(_zipped(values, _BY_POOL, ("pool", "matrix"))), _utility_keys(values)
     pool_names = [keys["names"] or Path(keys["pool"] or "example").name for keys in pools]
     utility_names = _distinct_names([str(own["utility"]) for own in utilities])

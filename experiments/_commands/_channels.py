@@ -1,7 +1,7 @@
 """The `channels` command."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,19 +11,27 @@ from mbr_regret._core import Values
 from mbr_regret._core.options import select
 from mbr_regret.experiments._cli._command import OUT, Command, typed
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._commands._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, runs_of
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, EXAMPLE_NOTE, INPUT_DIGEST, Corpus
-from mbr_regret.experiments._storage._files import write, write_figures, write_record, write_table
-from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
+from mbr_regret.experiments._storage._files import (
+    for_spreadsheets,
+    write,
+    write_figures,
+    write_record,
+    write_table,
+)
 from mbr_regret.figures import channels_report
 from mbr_regret.figures._internal import channel_figures, verdict
 from mbr_regret.pools import ChannelStudy, Pool, Scored, channel_agreement, channels
 from mbr_regret.pools._internal import ChannelSettings
 from mbr_regret.simulate._internal import TERMS, weights_text
 
+_SUMMARISED = ("metric", "sources", "test_sources", "plain", "tuned", "tuned_gain")
+
 
 def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
+    """Run the grid search of one run, under a progress bar."""
     corpora = [corpus for corpus in (run.corpus, run.test) if corpus is not None]
     with progress("Searching", sum(len(corpus.sizes) for corpus in corpora)) as advance:
 
@@ -34,7 +42,7 @@ def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
 
         return channels(
             stream(run.corpus),
-            run.utility or "chrf",
+            run.utility or CORPUS_KEYS["utility"].default,
             test=None if run.test is None else stream(run.test),
             quality=run.quality,
             tokenize=run.keys["tokenize"],
@@ -43,25 +51,21 @@ def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
 
 
 def _decode_command(run: Run, study: ChannelStudy) -> str:
+    """Return the `decode` command line that applies the recommended weights."""
     keys = {key: value for key, value in run.keys.items() if value != CORPUS_KEYS[key].default}
     if study.recommended is not None:
         keys["weights"] = weights_text(study.recommended)
         for key in ("reading", "root", "negative"):
             if (value := getattr(study.settings, key)) != SETTING_KEYS[key].default:
                 keys[key] = value
-    words = (f"{k}={typed(v)}" for k, v in keys.items())
-    return shlex.join(["mbr-regret", "decode", *words])
+    return shlex.join(["mbr-regret", "decode", *(f"{k}={typed(v)}" for k, v in keys.items())])
 
 
 def _summary(name: str, study: ChannelStudy, command: str) -> Values:
+    """Return a run's entry in summary.json."""
     return {
         "run": name,
-        "metric": study.metric,
-        "sources": study.sources,
-        "test_sources": study.test_sources,
-        "plain": study.plain,
-        "tuned": study.tuned,
-        "tuned_gain": study.tuned_gain,
+        **{field: getattr(study, field) for field in _SUMMARISED},
         "held_out": study.held_out._asdict(),
         "recommended": study.recommended,
         "command": command,
@@ -70,6 +74,7 @@ def _summary(name: str, study: ChannelStudy, command: str) -> Values:
 
 
 def _stacked(studies: dict[str, ChannelStudy], part: str) -> pd.DataFrame:
+    """Return the table `part` of all studies, with a column that names the run."""
     tables = [getattr(s, part).assign(run=name) for name, s in studies.items()]
     return for_spreadsheets(pd.concat(tables, ignore_index=True))
 
@@ -82,7 +87,7 @@ def _show(name: str, study: ChannelStudy, command: str) -> None:
     print(f"  {command}\n".encode(errors="replace").decode())
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> Job:
     settings = select(ChannelSettings, values)
     runs = runs_of(values, settings)
     corpora = dict.fromkeys(c for run in runs for c in (run.corpus, run.test) if c is not None)

@@ -1,4 +1,4 @@
-"""The input of the commands that read real pools: its keys, checked whole before any long work."""
+"""The keys and the input files of the commands that read real pools."""
 
 import hashlib
 import itertools
@@ -13,7 +13,7 @@ from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import flag
 from mbr_regret._core.files import whole_file
 from mbr_regret._core.options import Options, group, option, options_of, select, values_of
-from mbr_regret.experiments._cli._command import typed_list
+from mbr_regret.experiments._cli._command import default_of, typed_list
 from mbr_regret.experiments._cli._console import progress, say
 from mbr_regret.pools import EXAMPLE, Pool, Scored, make_utility, read_matrices, read_pools
 from mbr_regret.pools._internal import (
@@ -36,17 +36,21 @@ class CorpusOptions(Options):
 
     _topic = "Input files"
     pool: Any = option(
-        None, None, "samples: a file, a folder or a * pattern (the example)", verbatim=True
+        None, None, "the samples: a file, a folder or a * pattern (an example)", verbatim=True
     )
     layout: ReadOptions = group(ReadOptions)
     matrix: Any = option(
-        None, None, "precomputed utilities, a row for each candidate", verbatim=True
+        None, None, "files of precomputed utilities, a row for each candidate", verbatim=True
     )
     independent: bool = option(
-        False, flag, "the matrix's candidates were drawn apart from its references"
+        False, flag, "whether matrix's candidates were drawn independently of its references"
     )
     utility: str = option(
-        "chrf", None, f"{', '.join(OWN_KEYS)}, or file.py:function", topic="Utility", verbatim=True
+        default_of(make_utility, "utility"),
+        None,
+        f"the utility: {', '.join(OWN_KEYS)}, or your own as file.py:function",
+        topic="Utility",
+        verbatim=True,
     )
     scoring: UtilityOptions = group(UtilityOptions)
     export: bool = option(False, flag, "also write the utilities to matrices.npz", topic="Run")
@@ -59,9 +63,10 @@ EXAMPLE_NOTE = "This is the example: t5-small's translations. Give pool=PATH for
 
 
 class Corpus:
-    """Files that were read once to the end, and a utility that is ready.
+    """The input files of a command, and its utility.
 
-    `check` may refuse any pool, or None for a matrix without texts.
+    The files are read to the end at once, so that bad input is refused before any long work.
+    `check` is called with each pool, or with None for a matrix without texts, and may raise.
     """
 
     def __init__(self, values: Values, check: Callable[[Pool | None], object] | None = None):
@@ -112,7 +117,7 @@ class Corpus:
         return {key: values[key] for key in ("decoder", *options_of(type(decoder)))}
 
     def _files(self, key: str) -> Any:
-        """One location, a list of them, or None."""
+        """Return the key's value as one location, a list of them, or None."""
         listed = typed_list(key, self.values[key])
         return listed[0] if len(listed) == 1 else listed
 
@@ -126,7 +131,7 @@ class Corpus:
         return [str(pool.id) for pool in self._pools()]
 
     def read(self) -> Iterator[Pool | Scored]:
-        """The sources from the start: pools, or matrices if they were given."""
+        """Yield the sources from the start: pools, or matrices if those were given."""
         values = self.values
         if values["matrix"] is None:
             yield from self._pools()
@@ -145,7 +150,7 @@ class Corpus:
 
     @contextmanager
     def streamed(self, folder: Path, description: str) -> Iterator[Iterator[Pool | Scored]]:
-        """The sources one by one, under a progress bar, and exported if that was asked for."""
+        """Yield an iterator over the sources that shows progress, and exports them if asked."""
         if self.is_example:
             say(EXAMPLE_NOTE)
         with ExitStack() as stack:

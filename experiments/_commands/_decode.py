@@ -1,7 +1,6 @@
 """The `decode` command."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -10,17 +9,16 @@ from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._storage._files import write, write_record
-from mbr_regret.experiments._storage._spreadsheets import for_spreadsheets
+from mbr_regret.experiments._storage._files import for_spreadsheets, write, write_record
 from mbr_regret.pools import Decoding, decode
 from mbr_regret.pools._internal import DecodeSettings, require_probabilities
 
 _SHOWN = 5
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> Job:
     settings = select(DecodeSettings, values)
     corpus = Corpus(values, require_probabilities if settings.is_weighted else None)
     options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
@@ -42,7 +40,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 def _printable(text: str) -> str:
-    """One short line that the terminal can show, with no control characters for it to obey."""
+    """Return a text as one short line in the terminal's encoding, without control characters."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[:200])
     encoding = sys.stdout.encoding or "utf-8"
     line = line.encode(encoding, "replace").decode(encoding)

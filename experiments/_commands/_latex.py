@@ -9,11 +9,17 @@ from mbr_regret._core import InputError, suggestion
 from mbr_regret._core.checks import distinct, one_of
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
-from mbr_regret.experiments._cli._command import OUT, Command, Invocation, typed, typed_list
+from mbr_regret.experiments._cli._command import (
+    OUT,
+    Command,
+    Invocation,
+    default_of,
+    typed,
+    typed_list,
+)
 from mbr_regret.experiments._storage._files import read_record, write
-from mbr_regret.experiments._storage._folder import make_folder
+from mbr_regret.experiments._storage._folder import make_folder, telling_keys
 from mbr_regret.experiments._storage._stored_table import cell_value, read_table
-from mbr_regret.experiments._storage._summaries import telling_keys
 from mbr_regret.figures import latex_table
 
 _REGRETS = ("regret_mean", "regret_mean_se", "regret_quantile")
@@ -36,7 +42,7 @@ _MAIN_COLUMNS = {
 
 
 def _chosen(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
-    """The rows that have, in each column named, one of the values given for it."""
+    """Return the rows that have, in each column named, one of the values given for it."""
     wanted: dict[str, list[object]] = {}
     for condition in conditions:
         name, equals, text = str(condition).partition("=")
@@ -56,7 +62,7 @@ def _chosen(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
 
 
 def _layout(path: Path, columns: list[str]) -> tuple[list[str], list[str]]:
-    """The columns that are settings, and the main ones among them all."""
+    """Return the columns that may have been swept, and the main columns of this kind of table."""
     record = read_record(path.with_name("run.json")) if path.name == "results.csv" else None
     settings = (record or {}).get("settings")
     if {"delta", "regret_mean_sd"} <= set(columns) and "figure" not in columns:
@@ -71,6 +77,7 @@ def _layout(path: Path, columns: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _default_columns(table: pd.DataFrame, keys: list[str], main: list[str]) -> list[str]:
+    """Return the keys that tell the rows apart, then the main columns that are not empty."""
     others = [key for key in keys if key not in main]
     swept = telling_keys(table[others].to_dict("records"), others)
     return [*swept, *(name for name in main if (table[name] != "").any())]
@@ -101,11 +108,15 @@ def _run(invocation: Invocation) -> None:
 
 _KEYS = {
     "path": Option(None, None, "a run's folder, or any of its CSV files", verbatim=True),
-    "columns": Option(None, None, "a list of columns (the keys swept, and the main results)"),
+    "columns": Option(None, None, "the columns to print (the keys swept, and the main results)"),
     "rows": Option(
-        None, None, "column=value, or a list; a column named twice may have either", verbatim=True
+        None,
+        None,
+        "keep the rows with column=value, or with each of a list of these; "
+        "a column that is named twice may have either value (all rows)",
+        verbatim=True,
     ),
-    "digits": Option(3, None, "significant digits"),
+    "digits": Option(default_of(latex_table, "digits"), None, "significant digits"),
     "out": OUT._replace(meaning="also write a .tex file, named like the table, in this folder"),
 }
 COMMAND = Command(

@@ -1,6 +1,5 @@
 """The `reproduce` command."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,18 +10,19 @@ from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._storage._files import write, write_figures, write_table
 from mbr_regret.experiments._studies._paper import Paper, paper_cells, paper_tables
 from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore
+from mbr_regret.experiments._sweep._jobs import world_arguments
 from mbr_regret.figures._internal import paper_figure, paper_lead, paper_report
 from mbr_regret.simulate import World
 from mbr_regret.simulate._internal import Cell, Outcome
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> Job:
     paper = select(Paper, values)
-    world = asdict(World(**{key.removeprefix("world."): values[key] for key in WORLD_KEYS}))
+    world = asdict(World(**world_arguments(values)))
     del world["family"]
     threads = thread_count(values["threads"])
     cells = paper_cells(paper, world, threads)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option, options_of, select
 from mbr_regret.experiments._cli._command import OUT, Command, typed_list
 from mbr_regret.experiments._cli._console import progress, say, show_files
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, INPUT_DIGEST, READER_KEYS
 from mbr_regret.pools import Pool
 from mbr_regret.pools._internal import (
@@ -38,7 +37,7 @@ _KEYS = {
 }
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> Job:
     sampling = select(Sampling, values)
     for key in ("model", "sources"):
         if values[key] is None:
@@ -51,9 +50,8 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         raise InputError(f"{path} holds no sources.")
     references: list[list[str]] = [[] for _ in sources]
     if values["references"] is not None:
-        references = list(
-            read_references(typed_list("references", values["references"]), len(sources))
-        )
+        files = typed_list("references", values["references"])
+        references = list(read_references(files, len(sources)))
     for line, source in enumerate(sources, 1):
         if not source.strip():
             raise InputError(f"{path}, line {line} is blank, and each line must be a source.")
@@ -97,6 +95,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 def _row(record: Values) -> Values:
+    """Return the row of results.csv for a line of pool.jsonl."""
     samples = record["samples"]
     return {
         "id": record["id"],
@@ -108,7 +107,7 @@ def _row(record: Values) -> Values:
 
 
 def _finished(path: Path) -> list[Values]:
-    """The rows of the sources that are stored whole. A line that was cut short is removed."""
+    """Return the rows of the sources that are stored whole, and remove an unfinished line."""
     rows: list[Values] = []
     if not path.exists():
         return rows

@@ -1,32 +1,40 @@
 """The `simulate` command."""
 
-from mbr_regret._core.checks import PROBABILITY, as_list, distinct
+from pathlib import Path
+
+from mbr_regret._core.checks import as_list, one_of
 from mbr_regret._core.options import Option
 from mbr_regret._core.parallel import thread_count
-from mbr_regret.experiments._cli._arguments import PRESETS
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, Invocation
+from mbr_regret.experiments._cli._command import (
+    DELTAS,
+    OUT,
+    THREADS,
+    Command,
+    Invocation,
+    default_of,
+)
 from mbr_regret.experiments._cli._console import progress, say
-from mbr_regret.experiments._storage._folder import reserve
-from mbr_regret.experiments._storage._summaries import summarise
+from mbr_regret.experiments._storage._folder import reserve, summarise
 from mbr_regret.experiments._sweep._cells import WORLD_KEYS, digest, setting_key
 from mbr_regret.experiments._sweep._gather import gather
-from mbr_regret.experiments._sweep._jobs import Plan, file_digests, settings_of
+from mbr_regret.experiments._sweep._jobs import WORLD, Plan, file_digests, settings_of
 from mbr_regret.experiments._sweep._launch import launch, run_job
-from mbr_regret.simulate._internal import (
-    FAMILIES,
-    SETTING_OPTIONS,
-    Channel,
-    is_constant,
-    plan_cells,
-)
+from mbr_regret.simulate import simulate
+from mbr_regret.simulate._internal import SETTING_OPTIONS, Channel, is_constant, plan_cells
 
+SWEEPS = sorted(path.stem for path in (Path(__file__).parents[1] / "conf/sweep").glob("*.yaml"))
 _KEYS = {
-    "world": Option("embedding", None, f"the family of problems: {', '.join(FAMILIES)} or file"),
-    "world.path": Option(None, None, "the .npz of world=file", "World", verbatim=True),
+    "world": WORLD,
+    "world.path": Option(
+        None, None, "the .npz file of the problem, for world=file", "World", verbatim=True
+    ),
     **WORLD_KEYS,
     **SETTING_OPTIONS,
-    "delta": Option(0.1, None, "allowed failure probability; its values share their trials"),
-    "sweep": Option(None, None, f"a preset grid: {', '.join(PRESETS)}", "Run"),
+    "delta": DELTAS._replace(
+        default=default_of(simulate, "delta"),
+        meaning="allowed failure probability; several values share their trials",
+    ),
+    "sweep": Option(None, one_of(SWEEPS), f"a preset grid of values: {', '.join(SWEEPS)}", "Run"),
     "threads": THREADS,
     "out": OUT,
 }
@@ -37,7 +45,7 @@ def _run(invocation: Invocation) -> None:
     asked = given[0]["threads"]
     threads = thread_count(asked)
     every_delta = [delta for job in given for delta in as_list("delta", job["delta"])]
-    deltas = list(distinct("delta", every_delta, PROBABILITY))
+    deltas = list(DELTAS.checked("delta", every_delta))
     settings = list({repr(s.columns()): s for job in given for s in settings_of(job)}.values())
     cells = plan_cells(settings, threads)
     jobs = [setting.columns() for setting in settings]

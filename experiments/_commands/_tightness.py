@@ -1,6 +1,5 @@
 """The `tightness` command."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._storage._files import write, write_figures, write_table
 from mbr_regret.experiments._studies._rates import REPLICATES, rates
 from mbr_regret.experiments._studies._ratios import ProblemClass, ratio_table
@@ -26,13 +25,13 @@ from mbr_regret.figures._internal import (
     tightness_report,
 )
 
+_RATES = Option(True, flag, "also fit how fast regret falls, and compare MBR with MAP")
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+
+def _prepare(values: Values) -> Job:
     group = select(ProblemClass, values)
-    with_rates, threads = (
-        _KEYS["rates"].checked("rates", values["rates"]),
-        thread_count(values["threads"]),
-    )
+    with_rates = _RATES.checked("rates", values["rates"])
+    threads = thread_count(values["threads"])
 
     def work(folder: Path) -> pd.DataFrame:
         points = len(group.n) * len(group.delta)
@@ -52,23 +51,16 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         show_table(rows_near_paper(table).dropna(subset="claim")[columns])
         say(f"\n{tightness_lead(asdict(group), table)[0]}\n")
         if measured:
-            show_table(
-                rounded_exponents(measured.exponents)[["scenario", "x", "exponent", "low", "high"]]
-            )
+            exponents = rounded_exponents(measured.exponents)
+            show_table(exponents[["scenario", "x", "exponent", "low", "high"]])
         show_files(folder, "report.html", "results.csv", "tightness.png")
         return table
 
     return asdict(group) | {"rates": with_rates}, work
 
 
-_KEYS = {
-    **options_of(ProblemClass),
-    "rates": Option(True, flag, "also fit rates, and compare MBR with MAP"),
-    "threads": THREADS,
-    "out": OUT,
-}
 COMMAND = Command(
-    _KEYS,
+    {**options_of(ProblemClass), "rates": _RATES, "threads": THREADS, "out": OUT},
     ("n", "delta", "candidates", "rates", "out"),
     "n=[100,500] delta=0.1 rates=false",
     job_by_job(_prepare),

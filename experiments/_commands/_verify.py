@@ -47,17 +47,17 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
     replayed = _replay(member, claims, procedure) if member else None
     pairs = itertools.product(claims, procedure.candidates)
-    spoken = any(name not in CLAIMS or covers(CLAIMS[name], reading) for name, reading in pairs)
-    if not spoken or (replayed is not None and replayed.empty):
-        raise InputError("None of these claims speaks of these candidates or this problem.")
+    applies = any(name not in CLAIMS or covers(CLAIMS[name], chosen) for name, chosen in pairs)
+    if not applies or (replayed is not None and replayed.empty):
+        raise InputError("None of these claims applies to these candidates or this problem.")
 
     def work(folder: Path) -> pd.DataFrame:
         with progress("Trying claims", len(claims)) as advance:
             table = verdicts(claims, procedure, workers, advance) if replayed is None else replayed
-        confirmed = [
+        saved = [
             _save(folder, {str(k): v for k, v in row.items()}) for row in table.to_dict("records")
         ]
-        table[["problem", "command"]] = pd.DataFrame(confirmed)
+        table[["problem", "command"]] = pd.DataFrame(saved)
         page = verify_report(table, procedure.effort, procedure.trials, FALSE_REFUTATION)
         write(folder / "report.html", page)
         show_table(overview(table))
@@ -70,10 +70,11 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 
 def _read_member(path: Path) -> ClosedForm:
+    """Return the closed-form problem that `_save` wrote to this file."""
     record = read_record(path) if path.is_file() else None
     if record is None or str(record.get("family")) not in CLOSED_FORMS:
         raise InputError(
-            f"problem={path} is not a .json file of a named family, as verify writes. "
+            f"problem={path} is not a .json file of a closed-form problem, as verify writes. "
             "An .npz problem is replayed by simulate world=file."
         )
     family = CLOSED_FORMS[record.pop("family")]
@@ -81,6 +82,7 @@ def _read_member(path: Path) -> ClosedForm:
 
 
 def _replay(member: ClosedForm, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
+    """Return the verdicts that this one closed-form problem gives."""
     propositions = [
         Proposition(CLAIMS[name], candidates, delta)
         for name in claims
@@ -92,7 +94,7 @@ def _replay(member: ClosedForm, claims: tuple[str, ...], procedure: Procedure) -
     test = (procedure.trials, generator("replay", procedure.seed), alpha)
     found = ((proposition, member.assess(proposition, *test)) for proposition in propositions)
     return to_table(
-        [verdict_row(q, [ConfirmedCase(member, f)]) | {"cases_tried": 1} for q, f in found if f]
+        [verdict_row(p, [ConfirmedCase(member, f)]) | {"cases_tried": 1} for p, f in found if f]
     )
 
 
@@ -101,7 +103,7 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
     if row["verdict"] != "refuted" or pd.isna(row["problem"]):
         return None, None
     stem = f"problems/{row['claim']}-{row['candidates']}-{row['delta']!r}"
-    proposition = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
+    keys = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
     if isinstance(row["problem"], ClosedForm):
         name = f"{stem}.json"
         write_record(folder / name, {"family": row["case"], **asdict(row["problem"])}, indent=2)
@@ -115,11 +117,11 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
         words = ["simulate", "world=file", f"world.path={(folder / name).absolute()}"]
         words += [f"{key}={row[key]}" for key in SETTING_COLUMNS if pd.notna(row[key])]
         words += [f"decoder={CLAIMS[row['claim']].decoder}", f"trials={trials}"]
-    return name, shlex.join(["mbr-regret", *words, *proposition])
+    return name, shlex.join(["mbr-regret", *words, *keys])
 
 
 _KEYS = {
-    "claim": Option(None, None, "a claim's name, or a list (all)"),
+    "claim": Option(None, None, "the name of a claim, or a list of them (all claims)"),
     **options_of(Procedure),
     "problem": Option(
         None,

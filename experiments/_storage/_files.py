@@ -1,4 +1,4 @@
-"""Writing tables, figures and versioned records, each whole or not at all, and reading records."""
+"""Atomic writing of tables, figures and versioned records, and reading of records."""
 
 import json
 from collections.abc import Iterable
@@ -10,6 +10,8 @@ import pandas as pd
 from mbr_regret._core import InputError, Values
 from mbr_regret._core.files import whole_file
 
+TEXT_COLUMNS = ("id", "text", "run", "first", "second")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
 FORMAT_VERSION = 1
 
 
@@ -23,7 +25,7 @@ def write(path: Path, data: str | bytes) -> None:
         raise OSError(f"Cannot write {path}: {error.strerror}. Finished work is kept.") from error
 
 
-def write_table(path: Path, table: "pd.DataFrame") -> None:
+def write_table(path: Path, table: pd.DataFrame) -> None:
     """Write a table as CSV at full precision."""
     write(path, table.to_csv(index=False, lineterminator="\n"))
 
@@ -49,7 +51,7 @@ def write_record(path: Path, record: Values, indent: int | None = None) -> None:
 
 
 def read_record(path: Path) -> Values | None:
-    """A stored record, or None if the file is absent or damaged."""
+    """Return a stored record, or None if the file is absent or damaged."""
     try:
         record = json.loads(path.read_bytes())
         stored = record.pop("format_version")
@@ -65,3 +67,25 @@ def read_record(path: Path) -> Values | None:
             "Upgrade mbr-regret."
         )
     return dict(record)
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip(" ").startswith(_FORMULA_STARTS)
+
+
+def for_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with an apostrophe before each text that looks like a formula."""
+
+    def safe(text: object) -> object:
+        if not isinstance(text, str):
+            return text
+        text = text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+        return f"'{text}" if _is_formula(text) else text
+
+    columns = table.columns.intersection(list(TEXT_COLUMNS))
+    return table.assign(**{name: table[name].map(safe) for name in columns})
+
+
+def unguarded(cell: str) -> str:
+    """Return a text without the apostrophe that `for_spreadsheets` put before it."""
+    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell

@@ -1,16 +1,16 @@
 """A run's folder: reserved for one run, and written by one process at a time."""
 
 import itertools
-import math
+import json
 import platform
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -19,30 +19,22 @@ from mbr_regret._core.files import PARTIAL
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._storage._files import read_record, write_record
 
-if TYPE_CHECKING:
-    pass
-
 _PACKAGES = ("mbr-regret", "numpy", "scipy", "numba", "POT", "pandas", "matplotlib", "hydra-core")
 _FREE_KEYS = ("threads",)  # they cannot change a result
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Wait until no other process works in the folder. A killed process leaves no lock behind."""
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Wait for the folder's lock, and hold it for a `with` block. A killed process releases it."""
     lock = FileLock(folder / ".lock")
     try:
-        lock.acquire(timeout=0)
+        return lock.acquire(timeout=0)
     except Timeout:
         print(f"Another process is working in {folder}; waiting for it.", file=sys.stderr)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        return lock.acquire()
 
 
 def make_folder(out: Path | None, command: str) -> Path:
-    """`out` or a new dated folder, once it is there and can be written."""
+    """Create and return `out`, or a new dated folder, and check that it can be written."""
     try:
         folder = out or _dated_folder(command)
         folder.mkdir(parents=True, exist_ok=True)
@@ -59,7 +51,7 @@ def reserve(out: Path | None, run: Invocation, settings: Values) -> Iterator[Pat
     """Lock and yield the folder for this run: a new one, or one that holds this same run."""
     settings, command = as_json(settings), run.name
     folder = make_folder(out, command)
-    _refuse_another_run(folder, run, settings)
+    _refuse_another_run(folder, run, settings)  # at once, before any wait for the lock
     with locked(folder):
         for stale in folder.glob(PARTIAL.format("?" * 32)):  # left by a process that was killed
             stale.unlink()
@@ -69,35 +61,26 @@ def reserve(out: Path | None, run: Invocation, settings: Values) -> Iterator[Pat
         if record is None:
             record = {"command": command, "seed": settings.get("seed"), "settings": settings}
             write_record(folder / "run.json", record | {"versions": versions}, indent=2)
-        elif versions not in [record.get("versions"), *(later := _resumptions(record))]:
-            print(f"Note: {folder} was begun with other versions; see run.json.", file=sys.stderr)
-            write_record(
-                folder / "run.json", record | {"resumed_with": [*later, versions]}, indent=2
-            )
+        else:
+            later = record.get("resumed_with", [])
+            later = later if isinstance(later, list) else [later]
+            if versions not in [record.get("versions"), *later]:
+                note = f"Note: {folder} was begun with other versions; see run.json."
+                print(note, file=sys.stderr)
+                record["resumed_with"] = [*later, versions]
+                write_record(folder / "run.json", record, indent=2)
         yield folder
-
-
-def _resumptions(record: Values) -> list[Any]:
-    later = record.get("resumed_with", [])
-    return later if isinstance(later, list) else [later]
 
 
 def _dated_folder(command: str) -> Path:
     stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{command}"
-    for attempt in itertools.count(1):
-        folder = Path("outputs", stem if attempt == 1 else f"{stem}_{attempt}")
-        if not folder.exists():
-            break
-    return folder
+    folders = (Path("outputs", f"{stem}_{k}" if k > 1 else stem) for k in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
 
 
 def as_json(value: Any) -> Any:
     """Return a value as JSON will give it back: with lists for tuples, and text for infinity."""
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    return json.loads(json.dumps(value), parse_constant=lambda text: str(float(text)))
 
 
 def _is_default(value: Any, default: Any) -> bool:
@@ -133,3 +116,26 @@ def _refuse_another_run(folder: Path, run: Invocation, settings: Values) -> Valu
             f"out={folder} holds a different run: {'; '.join(differences)}. Choose another folder."
         )
     return stored
+
+
+def summarise(jobs: Sequence[Values]) -> Values:
+    """Return each key's value, or the list of its values if the jobs differ in it."""
+    summary = {}
+    for key in dict.fromkeys(key for job in jobs for key in job):
+        values = list({repr(job.get(key)): job.get(key) for job in jobs}.values())
+        summary[key] = values[0] if len(values) == 1 else values
+    return summary
+
+
+def telling_keys(rows: Sequence[Mapping[Any, Any]], keys: Iterable[str]) -> list[str]:
+    """Return the keys that tell rows apart, less those that are constant or follow from others."""
+
+    def kinds(chosen: list[str]) -> int:
+        return len({tuple(row.get(key) for key in chosen) for row in rows})
+
+    kept = list(keys)
+    every = kinds(kept)
+    for key in reversed(kept.copy()):
+        if kinds(rest := [other for other in kept if other != key]) == every:
+            kept = rest
+    return kept

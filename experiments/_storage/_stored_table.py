@@ -1,4 +1,4 @@
-"""A table of results read back, also after a spreadsheet has saved it."""
+"""Reading a table of results, even after a spreadsheet has saved it."""
 
 import csv
 import itertools
@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret._core import InputError
-from mbr_regret.experiments._storage._spreadsheets import TEXT_COLUMNS, unguarded
+from mbr_regret.experiments._storage._files import TEXT_COLUMNS, unguarded
 from mbr_regret.pools._internal import DELIMITERS, HEADER_WITHIN, lines, number, rows
 
 
 def cell_value(column: str, cell: str, decimal: str = ".") -> object:
-    """A number, a truth value or a text. What could be misread, as 007 or 5,000, stays a text."""
+    """Return a number, a truth value or a text. Ambiguous cells, as 007 or 5,000, stay texts."""
     if column in TEXT_COLUMNS:
         return unguarded(cell)
     value, other = number(cell), "," if decimal == "." else "."
@@ -23,7 +23,7 @@ def cell_value(column: str, cell: str, decimal: str = ".") -> object:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """The values under the header, past any title rows."""
+    """Return the table in a CSV file, skipping any title rows above its header."""
     skipped, delimiter = _header(path)
     text = itertools.islice(lines(path, table=True), skipped, None)
     header, *body = list(rows(path, text, delimiter, skipped)) or [(1, [])]
@@ -40,7 +40,7 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def _header(path: Path) -> tuple[int, str]:
-    """How many lines come before the first with several names, and its delimiter."""
+    """Return the number of lines before the first one with several names, and its delimiter."""
     for place, line in enumerate(itertools.islice(lines(path, table=True), HEADER_WITHIN)):
         start = [line[:10_000].replace("\r", "")]
         splits = {m: [c for c in next(csv.reader(start, delimiter=m)) if c] for m in DELIMITERS}

@@ -1,6 +1,6 @@
 """The experiments behind the paper's Figures 1 to 5."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mbr_regret._core import Values
-from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
+from mbr_regret._core.checks import distinct, one_of, whole
 from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.bounds import CLAIMS, bound_table, crossover_n
+from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.simulate import World
 from mbr_regret.simulate._internal import (
     FAMILIES,
@@ -27,48 +28,37 @@ from mbr_regret.simulate._internal import (
 _counts = partial(distinct, check=whole(1))
 
 
+def _as_in_simulate(key: str, meaning: str, **changes: Any) -> Any:
+    """Declare a field like this key of `simulate`, with another meaning and these changes."""
+    return like(Setting, key, meaning=meaning, topic="", **changes)
+
+
 @dataclass(frozen=True)
 class Paper(Options):
     """The paper's settings, and our choices where Appendix M is silent."""
 
     _topic = "Figures"
-    d: int = like(
-        Setting,
-        "d",
-        default=4,
-        meaning="dimension of the embeddings, and d in the bounds",
-        topic="",
-    )
-    delta: tuple[float, ...] = option(
-        (0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities"
-    )
-    n: int = like(Setting, "n", default=500, meaning="references in Figures 3 and 5", topic="")
-    dataset_size: int = like(
-        Setting, "dataset_size", default=5000, meaning="|D| in Figures 2 and 4", topic=""
-    )
+    d: int = _as_in_simulate("d", "dimension of the embeddings, and d in the bounds", default=4)
+    delta: tuple[float, ...] = DELTAS.field()
+    n: int = _as_in_simulate("n", "number of references in Figures 3 and 5")
+    dataset_size: int = _as_in_simulate("dataset_size", "|D| in Figures 2 and 4", default=5000)
     n_values: tuple[int, ...] = option(
-        (1, 3, 10, 20, 50, 100, 200, 500), _counts, "n in Figures 2 and 4"
+        (1, 3, 10, 20, 50, 100, 200, 500), _counts, "the values of n in Figures 2 and 4"
     )
     figure3_sizes: tuple[int, ...] = option(
-        (1, 3, 10, 30, 100, 200, 500, 1000), _counts, "|D| in Figure 3"
+        (1, 3, 10, 30, 100, 200, 500, 1000), _counts, "the values of |D| in Figure 3"
     )
     figure5_sizes: tuple[int, ...] = option(
-        (1, 10, 30, 100, 300, 1000, 5000, 10000), _counts, "|D| in Figures 1 and 5"
+        (1, 10, 30, 100, 300, 1000, 5000, 10000), _counts, "the values of |D| in Figures 1 and 5"
     )
-    figure45_world: str = option("symmetric", one_of(FAMILIES), "the utility of Figures 4 and 5")
-    candidates: str = like(
-        Setting, "candidates", default="sampled", meaning="sampled (Eq. 6) or all", topic=""
+    figure45_world: str = option(
+        "symmetric", one_of(FAMILIES), f"the world of Figures 4 and 5: {', '.join(FAMILIES)}"
     )
-    cost: str = like(
-        Setting, "cost", default="euclidean", meaning="the cost in Figure 3's WD", topic=""
-    )
-    trials: int = like(
-        Setting, "trials", default=1000, meaning="trials for each point in each replicate", topic=""
-    )
-    replicates: int = like(
-        Setting, "replicates", default=5, meaning="redraws of the world", topic=""
-    )
-    seed: int = like(Setting, "seed", default=0, meaning="seed of the trials", topic="")
+    candidates: str = like(Setting, "candidates", topic="")
+    cost: str = _as_in_simulate("cost", "the transport cost in Figure 3's WD", default="euclidean")
+    trials: int = _as_in_simulate("trials", "trials for each point in each replicate", default=1000)
+    replicates: int = _as_in_simulate("replicates", "how often the world is drawn", default=5)
+    seed: int = like(Setting, "seed", topic="")
 
 
 class Experiment(NamedTuple):
@@ -79,7 +69,7 @@ class Experiment(NamedTuple):
 
 
 def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
-    """Figures 2 to 5. Figure 1 needs no trials."""
+    """Return the experiments of Figures 2 to 5, by number. Figure 1 needs no trials."""
     shared = ("d", "candidates", "trials", "replicates", "seed")
     common = {name: getattr(paper, name) for name in shared} | {"term_trials": 0, "wd_trials": 0}
 
@@ -89,12 +79,11 @@ def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
     embedding, matrix = World("embedding", **world), World(paper.figure45_world, **world)
     along_n = {"n": sorted(paper.n_values), "dataset_size": paper.dataset_size}
     fixed = {"model": "empirical_fixed", "cost": paper.cost, "n": paper.n}
+    second = points(embedding, **along_n, decoder=["mbr", "map"])
     third = points(embedding, **fixed, dataset_size=sorted(paper.figure3_sizes))
     fifth = points(matrix, n=paper.n, dataset_size=sorted(paper.figure5_sizes))
     return {
-        2: Experiment(
-            points(embedding, **along_n, decoder=["mbr", "map"]), ("theorem2", "theorem4")
-        ),
+        2: Experiment(second, ("theorem2", "theorem4")),
         3: Experiment(third, ("theorem1",)),
         4: Experiment(points(matrix, **along_n), ("theorem2",)),
         5: Experiment(fifth, ("theorem2",)),
@@ -102,7 +91,7 @@ def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
 
 
 def paper_cells(paper: Paper, world: Values, threads: int) -> list[Cell]:
-    """Every cell that the figures need, once."""
+    """Return every cell that the figures need, without repeats."""
     settings = (s for experiment in experiments(paper, world).values() for s in experiment.settings)
     return plan_cells(list(dict.fromkeys(settings)), threads)
 
@@ -110,43 +99,64 @@ def paper_cells(paper: Paper, world: Values, threads: int) -> list[Cell]:
 def paper_tables(
     paper: Paper, world: Values, outcome: Callable[[Cell], Outcome]
 ) -> dict[int, pd.DataFrame]:
-    """Each figure's table, from its cells' outcomes."""
-    inputs: Values = {
-        "dataset_size": sorted(paper.figure5_sizes),
-        "d": paper.d,
-        "delta": paper.delta,
-    }
+    """Return each figure's table. `outcome` gives the outcome of a cell."""
+    sizes = sorted(paper.figure5_sizes)
+    inputs: Values = {"dataset_size": sizes, "d": paper.d, "delta": paper.delta}
     crossovers = bound_table(**inputs).query("claim == 'observation2'")
     cases = ["crossover_n", "crossover_n_case2", "difference_case1"]
+    sound = [c.name for c in CLAIMS.values() if c.family == "sound" and c.bounded == "regret"]
     tables = {1: crossovers[[*inputs, "claim", "family", *cases]].reset_index(drop=True)}
     for number, (settings, claims) in experiments(paper, world).items():
         cells = [Cell(s, replicate) for s in settings for replicate in range(s.replicates)]
-        table = tabulate(
-            [(c.setting.columns(), c.replicate, outcome(c)) for c in cells], paper.delta
-        )
-        table = table.drop(columns="utility_calls")  # term_trials is 0
-        tables[number] = table[table["claim"].isin(_shown(claims))].reset_index(drop=True)
+        outcomes = [(cell.setting.columns(), cell.replicate, outcome(cell)) for cell in cells]
+        table = tabulate(outcomes, paper.delta).drop(columns="utility_calls")  # none are counted
+        tables[number] = table[table["claim"].isin([*claims, *sound])].reset_index(drop=True)
     limit = crossover_n(d=paper.d, delta=tables[2]["delta"], dataset_size=paper.dataset_size)
     tables[2]["crossover_n"] = limit.astype(int)
     return tables
-
-
-def _shown(published: Sequence[str]) -> list[str]:
-    """The figure's own claims, and the sound bounds on the same quantile."""
-    sound = [c.name for c in CLAIMS.values() if c.family == "sound" and c.bounded == "regret"]
-    return [*published, *sound]
 
 
 @takes(options_of(Paper))
 def reproduce(
     *, world: Values | None = None, threads: int | None = None, **settings: Any
 ) -> dict[int, pd.DataFrame]:
-    """The numbers behind the paper's Figures 1 to 5, by figure.
+    """Return the numbers behind Figures 1 to 5 of the paper.
+
+    The paper is "Theoretical Guarantees for Minimum Bayes Risk Decoding" (Ichihara et al.).
+
+    Figure 1 is the n from which the MBR bound (Theorem 2) is no larger than the MAP bound
+    (Theorem 4). The others are simulated. Figure 2 is the regret of MBR and MAP against n, and
+    Figure 3 that of MBR against |D| with Theorem 1. Figures 4 and 5 are regret against n and
+    against |D| for a matrix utility. The defaults are the paper's settings where it gives them.
 
     Args:
-        world: Arguments of `World`, such as `{"size": 1000}`.
-        threads: The default is all cores. The numbers do not depend on it.
+        world: Arguments of `simulate.World` other than `family`, such as `{"size": 1000}`.
+        threads: The number of threads, by default all cores. It changes no result.
         {options}
+
+    Returns:
+        A table for each figure, by its number. Table 1 has a row for each |D| and delta:
+
+        - dataset_size, d, delta: The inputs.
+        - claim, family: Always "observation2" and "published".
+        - crossover_n: The least n at which Theorem 2 is no larger than Theorem 4.
+        - crossover_n_case2: The same for an infinite |D|.
+        - difference_case1: How far Theorem 2 lies below Theorem 4 as n goes to infinity.
+
+        Tables 2 to 5 have a row for each setting, delta and claim, where the claims are the
+        figure's own and the sound bounds on regret. Their columns are those that
+        `help(mbr_regret.simulate.simulate)` lists, without `utility_calls`. The figures plot
+        `regret_mean`, `regret_quantile` (the 1 - delta quantile) and `bound` against `n` or
+        `dataset_size`. Table 2 also has `crossover_n`.
+
+    Example:
+        >>> sizes = {"n_values": [5, 50], "figure3_sizes": 10, "figure5_sizes": 5000}
+        >>> tables = reproduce(world={"size": 20}, trials=10, replicates=1, delta=0.1, **sizes)
+        >>> list(tables)
+        [1, 2, 3, 4, 5]
+        >>> rows = tables[2].query("claim == 'theorem2'")
+        >>> rows["n"].tolist(), bool((rows["regret_quantile"] < rows["bound"]).all())
+        ([5, 50], True)
     """
     paper, world, threads = from_keys(Paper, settings), world or {}, thread_count(threads)
     outcomes = dict(run_cells(paper_cells(paper, world, threads), paper.delta, threads))

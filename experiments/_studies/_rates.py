@@ -1,5 +1,6 @@
 """How fast mean regret falls with n and |D|, and MBR against MAP in the same units."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,11 +19,19 @@ from mbr_regret.simulate import Problem, World
 from mbr_regret.simulate._internal import DECODERS, Engine, Instance, Setting, draw_problem
 
 REPLICATES = 10
-_LARGE = 10_000  # the size that stays fixed while the other one grows
+_FIXED = 10_000  # the size that stays fixed while the other one grows
 
 
 class Scenario(NamedTuple):
-    """`problem` maps the growing size to a problem or a world."""
+    """One curve of mean regret against a size.
+
+    Attributes:
+        name: Its name in the tables.
+        x: The key that grows, "n" or "dataset_size".
+        sizes: The values of that key.
+        problem: Gives the problem or the world for each of those values.
+        keys: The other keys of `simulate`.
+    """
 
     name: str
     x: str
@@ -39,36 +48,29 @@ def _near_tie(size: int) -> Problem:
     return _two_points(0.75 / math.sqrt(size))  # about the gap with the largest mean regret
 
 
+def _unsampled_best(_: int) -> Problem:
+    return Problem([1, 0], embeddings=[[0.5], [1.0]])
+
+
 def _paper(_: int) -> World:
     return World()
 
 
-_SIZES, _SMALL, _PAST = (30, 100, 300, 1000), (10, 20, 40, 80), (1000, 2000, 4000, 8000)
+_SIZES, _SHORT, _LONG = (30, 100, 300, 1000), (10, 20, 40, 80), (1000, 2000, 4000, 8000)
 _HUMAN, _ALL = {"model": "human"}, {"candidates": "all"}
+_PERTURBED = {"model": "perturbed", "model_error": 0.3}
 SCENARIOS = (
     Scenario("two points, gap tuned to n", "n", _SIZES, _near_tie, _HUMAN),
-    Scenario("two points, gap 0.2", "n", _SMALL, lambda _: _two_points(0.2), _HUMAN),
+    Scenario("two points, gap 0.2", "n", _SHORT, lambda _: _two_points(0.2), _HUMAN),
     Scenario("paper's world, all of Y", "n", _SIZES, _paper, _HUMAN | _ALL),
     Scenario("paper's world, sampled", "n", _SIZES, _paper, _HUMAN),
-    Scenario("paper's world, |D| = 30", "n", _PAST, _paper, {"dataset_size": 30, **_ALL}),
-    Scenario(
-        "paper's world, model error 0.3",
-        "n",
-        _PAST,
-        _paper,
-        {"model": "perturbed", "model_error": 0.3, **_ALL},
-    ),
-    Scenario(
-        "best never sampled",
-        "n",
-        _SIZES,
-        lambda _: Problem([1, 0], embeddings=[[0.5], [1.0]]),
-        _HUMAN,
-    ),
-    Scenario("two points, gap tuned to |D|", "dataset_size", _SMALL, _near_tie, {"n": _LARGE}),
-    Scenario("paper's world, all of Y", "dataset_size", _SMALL, _paper, {"n": _LARGE, **_ALL}),
-    Scenario("paper's world, sampled", "dataset_size", _SMALL, _paper, {"n": _LARGE}),
-    Scenario("paper's world, n = 30", "dataset_size", _PAST, _paper, {"n": 30, **_ALL}),
+    Scenario("paper's world, |D| = 30", "n", _LONG, _paper, {"dataset_size": 30, **_ALL}),
+    Scenario("paper's world, model error 0.3", "n", _LONG, _paper, _PERTURBED | _ALL),
+    Scenario("best never sampled", "n", _SIZES, _unsampled_best, _HUMAN),
+    Scenario("two points, gap tuned to |D|", "dataset_size", _SHORT, _near_tie, {"n": _FIXED}),
+    Scenario("paper's world, all of Y", "dataset_size", _SHORT, _paper, {"n": _FIXED, **_ALL}),
+    Scenario("paper's world, sampled", "dataset_size", _SHORT, _paper, {"n": _FIXED}),
+    Scenario("paper's world, n = 30", "dataset_size", _LONG, _paper, {"n": 30, **_ALL}),
 )
 
 
@@ -81,10 +83,49 @@ class Rates(NamedTuple):
 
 
 def rates(*, trials: int = 2000, seed: int = 0, threads: int | None = None) -> Rates:
-    """Fit the exponent of mean regret in each scenario, and compare the decoders.
+    """Measure how fast mean regret falls with n and with |D|, and compare MBR with MAP.
 
-    Each of ten replicates redraws the world and fits its own slope of log regret on log size.
-    The interval is Student's over those slopes, so it covers the trials and the worlds.
+    The scenarios are fixed: problems of two hypotheses, and the paper's world. In each, ten
+    replicates redraw the world, and each fits a slope of log mean regret on log size. The exponent
+    is their mean. Its interval is Student's, so it covers both the trials and the worlds.
+
+    Args:
+        trials: The number of trials for each point in each replicate, at least 500.
+        seed: The seed of the trials.
+        threads: The number of threads, by default all cores. It changes no result.
+
+    Returns:
+        A named tuple of three tables. `curves` has a row for each scenario and size:
+
+        - scenario, x, size: Its name, the key that grows ("n" or "dataset_size"), and its value.
+        - regret_mean, regret_mean_min, regret_mean_max: The mean regret, and its range across
+          the replicates.
+
+        `exponents` has a row for each scenario:
+
+        - scenario, x, from, to: Its name, the key that grows, and its first and last value.
+        - exponent, low, high: The mean slope and its 95% interval.
+        - reading: "floor" if the interval is above -0.1, "about -1/2" if it is within 0.05 of
+          that, else "faster than -1/2", "slower than -1/2" or "undecided".
+
+        `decoders` has a row for each P_human, n and decoder, with all hypotheses as candidates:
+
+        - p_human, n, dataset_size, d, delta, decoder: The setting.
+        - utility_regret, utility_low, utility_high: The mean regret in expected utility, which
+          MBR aims at, and its 95% interval.
+        - probability_regret, probability_low, probability_high: The same in probability under
+          P_human, which MAP aims at.
+        - published_bound: Theorem 2 for MBR, and Theorem 4 for MAP.
+        - sound_bound: `kernel_sharp` for MBR, and `map_sharp` for MAP.
+
+    Example:
+        This takes some seconds. Regret stays at 1/4 if the best hypothesis is never sampled.
+
+        >>> exponents = rates(trials=500).exponents.set_index("scenario")
+        >>> exponents.loc["best never sampled", "reading"]
+        'floor'
+        >>> round(float(exponents.loc["two points, gap tuned to n", "exponent"]), 1)
+        -0.5
     """
     common = {"trials": whole(500)("trials", trials), "seed": seed}
     workers = thread_count(threads)
@@ -102,38 +143,34 @@ def rates(*, trials: int = 2000, seed: int = 0, threads: int | None = None) -> R
 
 
 def _picks(
-    world: Problem | World, replicate: int, threads: int, **keys: Any
+    world: Problem | World, replicate: int, threads: int, keys: Values
 ) -> tuple[Instance, Any]:
+    """Run one replicate, and return its instance and how often each hypothesis was picked."""
     setting = Setting.of(world, **keys)
     instance = Instance(setting, draw_problem(world, setting.d, replicate), replicate)
     return instance, Engine(instance).run(setting.trials, threads).counts
 
 
 def _curve(scenario: Scenario, replicate: int, common: Values, threads: int) -> list[float]:
-    runs = (
-        _picks(
-            scenario.problem(size),
-            replicate,
-            threads,
-            **common,
-            **scenario.keys,
-            **{scenario.x: size},
-        )
-        for size in scenario.sizes
-    )
-    return [Tally.of(instance.regrets, counts).mean for instance, counts in runs]
+    """Return one replicate's mean regret at each size."""
+    means = []
+    for size in scenario.sizes:
+        keys = common | scenario.keys | {scenario.x: size}
+        instance, counts = _picks(scenario.problem(size), replicate, threads, keys)
+        means.append(Tally.of(instance.regrets, counts).mean)
+    return means
 
 
 def _interval(values: list[float]) -> tuple[float, Interval]:
+    """Return the mean and Student's 95% interval for it."""
     mean = fmean(values)
     return mean, mean_interval(mean, stdev(values) / math.sqrt(len(values)), len(values))
 
 
 def fit_exponent(sizes: tuple[int, ...], means: Any) -> Values:
-    """The mean slope over replicates (rows), its 95% interval, and what that interval supports."""
-    exponent, (low, high) = _interval(
-        np.polyfit(np.log(sizes), np.log(means.T / means.T[0]), 1)[0].tolist()
-    )
+    """Return the mean slope of the replicates (rows), its 95% interval, and that in words."""
+    slopes = np.polyfit(np.log(sizes), np.log(means.T / means.T[0]), 1)[0]
+    exponent, (low, high) = _interval(slopes.tolist())
     readings = {
         "floor": low > -0.1,
         "about -1/2": low >= -0.55 and high <= -0.45,
@@ -145,17 +182,15 @@ def fit_exponent(sizes: tuple[int, ...], means: Any) -> Values:
 
 
 def _decoders(common: Values, threads: int, delta: float = 0.1) -> pd.DataFrame:
-    """Each decoder's picks on the same references, scored in utility and in probability."""
+    """Score both decoders' picks, on the same references, in utility and in probability."""
     rows = []
+    claims = {"mbr": ("theorem2", "kernel_sharp"), "map": ("theorem4", "map_sharp")}
     worlds = {"Dirichlet": World(), "Zipf": World(human="zipf")}
-    for (name, world), n in ((item, n) for item in worlds.items() for n in (10, 100, 1000)):
+    for (name, world), n in itertools.product(worlds.items(), (10, 100, 1000)):
         inputs = {"n": n, "dataset_size": 5000, "d": 4, "delta": delta}
-        for decoder, published, sound in (
-            ("mbr", "theorem2", "kernel_sharp"),
-            ("map", "theorem4", "map_sharp"),
-        ):
+        for decoder, (published, sound) in claims.items():
             keys = {"n": n, "dataset_size": 5000, "decoder": decoder, **_ALL, **common}
-            runs = [_picks(world, r, threads, **keys) for r in range(REPLICATES)]
+            runs = [_picks(world, r, threads, keys) for r in range(REPLICATES)]
             row: Values = {"p_human": name, **inputs, "decoder": decoder}
             for unit, scorer in (("utility", "mbr"), ("probability", "map")):
                 views = (

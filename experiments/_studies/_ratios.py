@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.checks import PROBABILITY, distinct, one_of, whole
+from mbr_regret._core.checks import distinct, one_of, whole
 from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
 from mbr_regret._core.seeds import generator
 from mbr_regret.bounds import CLAIMS, Claim, two_point_threshold
@@ -24,17 +24,16 @@ from mbr_regret.bounds._internal import (
     three_point,
     uneven_two_point,
 )
+from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.experiments._verification._case import Proposition, confirm
 from mbr_regret.experiments._verification._search import search
 from mbr_regret.simulate._internal import Setting
 
-_CLASSES = {
-    "kernel": {A.KERNEL},
-    "inner_product": {A.KERNEL, A.INNER_PRODUCT},
-    "bounded": set[A](),
-}
+_CLASSES = {"kernel": {A.KERNEL}, "inner_product": {A.KERNEL, A.INNER_PRODUCT}, "bounded": set[A]()}
 _LARGEST_SEARCHED = 1000  # the exact law of three hypotheses can be listed up to this n
+# The dimensions that a lower bound's problem needs. The others need 2.
 _DIMENSIONS = {"unsampled_best": 1, "three_point": 3, "search": 3, "spike_and_cloud": math.inf}
+# The regret, at every n, of a problem whose best hypothesis is never sampled.
 _NEVER_SAMPLED = {"kernel": 0.25, "inner_product": 0.25, "bounded": 1.0}
 
 
@@ -48,19 +47,17 @@ class ProblemClass(Options):
         partial(distinct, check=whole(1, MOST_SUMMED)),
         "numbers of references",
     )
-    delta: tuple[float, ...] = option(
-        (0.001, 0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities"
-    )
+    delta: tuple[float, ...] = DELTAS._replace(default=(0.001, 0.01, 0.1)).field()
     candidates: str = like(Setting, "candidates", default="all", topic="")
     utility_class: str = option(
-        "kernel", one_of(_CLASSES), "kernel, inner_product (in d dimensions) or bounded"
+        "kernel", one_of(_CLASSES), "the utilities: kernel, inner_product in d dimensions, bounded"
     )
     d: int = option(4, whole(1), "dimension of inner_product, and d in the paper's bounds")
     size: int = option(100, whole(2), "number of candidates, for utility_class=bounded")
     dataset_size: int | None = option(
-        None, whole(1, MOST_SUMMED), "|D| of a fresh dataset (none: P_model = P_human)"
+        None, whole(1, MOST_SUMMED), "|D| of a dataset drawn in each trial (P_model = P_human)"
     )
-    effort: int = option(1, whole(0, 100), "depth of the search for worse problems; 0 is none")
+    effort: int = option(1, whole(0, 100), "size of the search for worse problems; 0 skips it")
     seed: int = option(0, whole(0), "seed of the search")
 
     def __post_init__(self) -> None:
@@ -70,13 +67,13 @@ class ProblemClass(Options):
             raise InputError("d=1 is not allowed: the two-point problem needs d of at least 2.")
 
     def has_room_for(self, points: float) -> bool:
-        """Whether the class holds problems with this many unrelated hypotheses."""
+        """Return whether the class holds problems with this many unrelated hypotheses."""
         limits = {"kernel": math.inf, "inner_product": self.d, "bounded": self.size}
         return points <= limits[self.utility_class]
 
     @property
     def assumptions(self) -> set[A]:
-        """What holds for every problem of the class."""
+        """The assumptions that every problem of the class meets."""
         numeric = {name for name, met in numeric_assumptions(d=self.d).items() if met}
         standard = standard_assumptions(self.candidates, fresh=bool(self.dataset_size))
         return standard | numeric | _CLASSES[self.utility_class]
@@ -84,10 +81,36 @@ class ProblemClass(Options):
 
 @takes(options_of(ProblemClass))
 def tightness(**problem_class: Any) -> pd.DataFrame:
-    """Each bound that takes no constant from the instance, over the best lower bound known.
+    """Divide each upper bound by the largest regret known to be reachable in a class of problems.
+
+    Regret here is the 1 - delta quantile of MBR's regret. A ratio near 1 shows that the bound
+    cannot be improved much for the class. Bounds that take a constant from the problem, such as
+    its variance, are left out.
 
     Args:
         {options}
+
+    Returns:
+        A table with a row for each delta, n and bound:
+
+        - n, delta, candidates, utility_class, d, size, dataset_size: The class and the point.
+          `size` is empty unless the class is "bounded".
+        - claim, family, bound: The bound's name, "published" or "sound", and its value. They are
+          empty where no bound applies.
+        - two_point: The regret on two hypotheses, from `bounds.two_point_threshold`.
+        - lower_bound, lower_source: The largest regret known, and the problems that reach it.
+        - searched: The regret of the worst problem that the search found, for n up to 1,000.
+        - ratio, ratio_two_point: `bound` over `lower_bound`, and over `two_point`.
+        - unmet: Any assumption that the class does not meet. For kernels, a bound that needs d
+          dimensions is flagged here, and is compared only with problems that fit in them.
+
+    Example:
+        >>> table = tightness(n=100, delta=0.1, effort=0).set_index("claim")
+        >>> table.loc[["theorem1", "kernel_sharp"], ["bound", "lower_bound", "ratio"]].round(2)
+                      bound  lower_bound  ratio
+        claim
+        theorem1       1.30         0.14   9.50
+        kernel_sharp   0.21         0.15   1.45
     """
     return ratio_table(from_keys(ProblemClass, problem_class))
 
@@ -95,7 +118,7 @@ def tightness(**problem_class: Any) -> pd.DataFrame:
 def ratio_table(
     group: ProblemClass, advance: Callable[[float], None] = lambda _: None
 ) -> pd.DataFrame:
-    """`tightness` for a checked class. `advance` counts pairs of n and delta."""
+    """Return the table of `tightness`. `advance` is called after each pair of n and delta."""
     rows: list[Values] = []
     for delta, n in itertools.product(sorted(group.delta), sorted(group.n)):
         lower = _lower_bounds(group, n, delta)
@@ -106,11 +129,9 @@ def ratio_table(
         for upper in list(_upper_bounds(group, point)) or [{"claim": None, "bound": math.nan}]:
             # A bound that needs d dimensions is compared with problems that fit in them.
             room = group.d if upper.get("unmet") else math.inf
-            fitting = {k: v for k, v in lower.items() if _DIMENSIONS.get(k, 2) <= room} or {
-                "none": 0
-            }
-            source = max(fitting, key=lambda name: round(fitting[name], 12))
-            best, two_point = fitting[source], lower["two_point"]
+            fitting = [name for name in lower if _DIMENSIONS.get(name, 2) <= room]
+            source = max(fitting, key=lambda name: round(lower[name], 12), default="none")
+            best, two_point = lower.get(source, 0), lower["two_point"]
             evidence = {"two_point": two_point, "lower_bound": best, "lower_source": source}
             evidence["searched"] = lower.get("search", math.nan)
             ratios = {
@@ -124,20 +145,17 @@ def ratio_table(
 
 
 def _upper_bounds(group: ProblemClass, point: Values) -> Iterator[Values]:
+    """Yield each bound on MBR's regret that applies to the whole class, at this point."""
     inputs = {k: point[k] for k in ("n", "delta", "d", "size", "dataset_size") if point[k]}
     inputs |= {} if group.dataset_size else {"wd": 0}
+    # With P_model = P_human and y* a candidate, regret is at most the term of Lemmas 1 and 2.
+    implied = ["sampling_term"] if group.candidates == "all" and not group.dataset_size else []
+    # The paper's bounds need d, so for kernels they are shown at the d given, and flagged.
+    tolerated = {A.INNER_PRODUCT} if group.utility_class == "kernel" else set()
     for claim in CLAIMS.values():
         unmet = claim.unmet(group.assumptions)
-        # With P_model = P_human and y* a candidate, regret is at most the term of Lemmas 1 and 2.
-        implied = (
-            claim.bounded == "sampling_term"
-            and group.candidates == "all"
-            and not group.dataset_size
-        )
-        # The paper's bounds need d, so for kernels they are shown at the d given, and flagged.
-        tolerated = {A.INNER_PRODUCT} if group.utility_class == "kernel" else set()
         if (
-            (claim.bounded == "regret" or implied)
+            claim.bounded in ("regret", *implied)
             and claim.decoder == "mbr"
             and tolerated.issuperset(unmet)
             and set(claim.required) <= set(inputs)
@@ -151,6 +169,7 @@ def _upper_bounds(group: ProblemClass, point: Values) -> Iterator[Values]:
 
 
 def _lower_bounds(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
+    """Return the 1 - delta quantile of regret that each family of problems reaches in the class."""
     lower = {
         "two_point": two_point_threshold(n, delta, group.dataset_size),
         "uneven_two_point": uneven_two_point(n, delta, group.dataset_size),
@@ -170,11 +189,10 @@ def _lower_bounds(group: ProblemClass, n: int, delta: float) -> dict[str, float]
 
 
 def _searched(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
-    """The exact quantile of the worst problem that the search finds, if its law can be listed."""
+    """Return the quantile of the worst problem that a search finds, if it can be had exactly."""
     needs = (A.UNIT_RANGE, *_CLASSES[group.utility_class])
-    proposition = Proposition(
-        Claim("unit", lambda n: n / n, assumptions=needs), group.candidates, delta
-    )
+    unit = Claim("unit", lambda n: n / n, assumptions=needs)  # so that the search maximises regret
+    proposition = Proposition(unit, group.candidates, delta)
     model = "empirical" if group.dataset_size else "human"
     design = {"model": model, "n": n, "dataset_size": group.dataset_size, "d": max(group.d, 3)}
     rng = generator("tightness", group.seed, n, delta)

@@ -1,1 +1,1 @@
-"""Simulations that can stop and go on: their plan, their stored cells, and the launchers."""
+"""Simulations that can be resumed: their plan, their stored cells, and the launchers."""

@@ -1,4 +1,7 @@
-"""Finished cells on disk, so that a run that stops loses only the cells under way."""
+"""Finished cells on disk, so that a run that stops loses only the cells under way.
+
+A cell is one replicate of one setting.
+"""
 
 import hashlib
 import json
@@ -35,7 +38,7 @@ _ADDED_KEYS = {
 
 
 def digest(value: object) -> str:
-    """A short name for a JSON value."""
+    """Return a short hash of a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
@@ -64,15 +67,14 @@ class CellStore:
         return self.folder / "cells" / f"{name}-{replicate}.json"
 
     def load(self, columns: Values, replicate: int) -> Outcome | None:
-        """A cell's outcome, or None if it is missing or damaged."""
+        """Return a cell's outcome, or None if its file is missing or damaged."""
         record = read_record(self.path(columns, replicate))
         if record is None or record.pop("checksum", None) != digest(record):
             return None
         regret = Tally(np.array(record["regrets"], float), np.array(record["counts"], np.int64))
         evidence = [Evidence(**item) for item in record["evidence"]]
-        return Outcome(
-            regret, record["max_regret"], record["distances"], evidence, record.get("utility_calls")
-        )
+        calls = record.get("utility_calls")  # version 0.1.0 stored none
+        return Outcome(regret, record["max_regret"], record["distances"], evidence, calls)
 
     def _save(self, cell: Cell, outcome: Outcome) -> None:
         record = {
@@ -87,7 +89,7 @@ class CellStore:
         write_record(path, {"checksum": digest(record), **record})
 
     def missing(self, cells: Sequence[Cell]) -> list[Cell]:
-        """The cells that still have to be run."""
+        """Return the cells that still have to be run."""
         return [c for c in cells if self.load(c.setting.columns(), c.replicate) is None]
 
     def fill(

@@ -1,18 +1,19 @@
-"""From stored cells to a table and plots, which is how `simulate` and `gather` end."""
+"""The last step of `simulate` and `gather`: a table, plots and a summary of the stored cells."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from mbr_regret._core import RunError, first_line
-from mbr_regret.experiments._cli._console import show_files
+from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._storage._files import write_figures, write_table
-from mbr_regret.experiments._storage._summaries import summarise, telling_keys
+from mbr_regret.experiments._storage._folder import summarise, telling_keys
 from mbr_regret.experiments._sweep._jobs import Plan
-from mbr_regret.experiments._sweep._summary import show_summary
 from mbr_regret.simulate._internal import tabulate
 
-_MOST_NAMED = 20
+_MOST_SHOWN = 6  # combinations of setting and delta that get a table of their own
+_MOST_NAMED = 20  # unfinished jobs that the error lists
+_HEADINGS = {"regret_mean": "mean regret", "regret_mean_se": "s.e.", "regret_quantile": "quantile"}
 
 
 def gather(plan: Plan, out: Path) -> None:
@@ -33,7 +34,7 @@ def gather(plan: Plan, out: Path) -> None:
             write_table(out / "replicates.csv", tabulate(done, plan.deltas, per_replicate=True))
             names.append("replicates.csv")
         swept_here = [key for key in swept if key in table and table[key].nunique(dropna=False) > 1]
-        show_summary(table, swept_here)
+        _show_summary(table, swept_here)
         show_files(out, *names, *_plot(table, swept_here, out))
     if unfinished:
         lines = [_describe(plan, job, swept) for job in unfinished[:_MOST_NAMED]]
@@ -46,6 +47,7 @@ def gather(plan: Plan, out: Path) -> None:
 
 
 def _describe(plan: Plan, job: int, swept: list[str]) -> str:
+    """Return the line that names an unfinished job and says why it is unfinished."""
     name = " ".join([f"job {job}", *(f"{key}={plan.jobs[job].get(key)}" for key in swept)])
     if not plan.failure(job).exists():
         return f"  {name}: missing"
@@ -57,3 +59,44 @@ def _plot(table: pd.DataFrame, swept: list[str], out: Path) -> list[str]:
     from mbr_regret.figures._internal import sweep_figures
 
     return [f"{name}.png" for name in write_figures(out, sweep_figures(table, swept))]
+
+
+def _show_summary(table: pd.DataFrame, swept: list[str]) -> None:
+    """Print the claims of each setting, or only the regrets if there are many settings."""
+    keys = [*swept, "delta"]
+    groups = table.groupby(keys, dropna=False, sort=False)
+    if len(groups) > _MOST_SHOWN:
+        points = table.drop_duplicates(keys)
+        show_table(points[[*keys, *_HEADINGS]].rename(columns=_HEADINGS), exact=keys)
+        counts = table["verdict"].value_counts()
+        say("\nVerdicts: " + (", ".join(f"{n} {word}" for word, n in counts.items()) or "none"))
+    else:
+        for _, rows in groups:
+            _show_setting(rows, keys)
+    if table["wd"].isna().any() and (table["wd_trials"] == 0).any():
+        say("\nWith a fresh D, bounds that need WD are left out. wd_trials=10 adds them.")
+    if table["precision_met"].eq(False).any():
+        say("\nSome settings fall short of the precision asked for: see the column precision_met.")
+
+
+def _show_setting(rows: pd.DataFrame, keys: list[str]) -> None:
+    first = rows.iloc[0]
+    spread = f", s.d. across worlds {first.regret_mean_sd:.2g}" if first.replicates > 1 else ""
+    say("\n" + " ".join(f"{key}={first[key]}" for key in keys if pd.notna(first[key])))
+    say(
+        f"regret: mean {first.regret_mean:.4g} (s.e. {first.regret_mean_se:.2g}{spread}), "
+        f"quantile {first.regret_quantile:.4g}, worst possible {first.max_regret:.3g}"
+    )
+    if len(claims := rows.dropna(subset="claim")):
+        notes = [
+            "unmet" if not met else "vacuous" if vacuous else ""
+            for met, vacuous in zip(claims["assumptions_met"], claims["vacuous"], strict=True)
+        ]
+        view = claims[["claim", "bound", "measured", "tightness", "violation_rate", "verdict"]]
+        show_table(view.rename(columns={"violation_rate": "violated"}).assign(note=notes))
+        for row in claims[claims["violated_replicates"].fillna(0) > 0].to_dict("records"):
+            if first.replicates > 1:
+                say(f"{row['claim']} fails in {row['violated_replicates']} of the worlds.")
+        if "unmet" in notes:
+            unmet = {text for texts in claims["unmet"] for text in texts.split("; ") if text}
+            say(f"unmet: the claim needs one or more of: {'; '.join(sorted(unmet))}.")

@@ -1,4 +1,4 @@
-"""A simulation's jobs, one for each setting: to and from the keys that name them."""
+"""A simulation's plan, which has a job for each setting, and the settings that keys describe."""
 
 import hashlib
 import operator
@@ -8,14 +8,17 @@ from functools import lru_cache
 from pathlib import Path
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.checks import PROBABILITY, distinct, one_of
+from mbr_regret._core.checks import one_of
 from mbr_regret._core.files import user_path
+from mbr_regret._core.options import Option
+from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.experiments._storage._files import read_record, write_record
-from mbr_regret.experiments._sweep._cells import CellStore
+from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore
 from mbr_regret.simulate import Problem, World, load_problem
 from mbr_regret.simulate._internal import (
     FAMILIES,
     SETTING_OPTIONS,
+    WORLD_OPTIONS,
     Cell,
     Outcome,
     Setting,
@@ -24,43 +27,49 @@ from mbr_regret.simulate._internal import (
     run_cells,
 )
 
+WORLD = Option(
+    WORLD_OPTIONS["family"].default,
+    one_of([*FAMILIES, "file"]),
+    f"the family of problems: {', '.join(FAMILIES)} or file",
+)
+
 
 def settings_of(values: Values) -> list[Setting]:
-    """The settings that the keys of `simulate`, or a setting's own columns, describe."""
+    """Return the settings that the keys of `simulate`, or a setting's own columns, describe."""
     own = {key: value for key, value in values.items() if key.startswith("world")}
     rest = {key: value for key, value in values.items() if key in SETTING_OPTIONS}
     worlds = dict.fromkeys(_world(point) for point in combinations(own))
     return [setting for world in worlds for setting in grid(world, **rest)]
 
 
+def world_arguments(values: Values) -> Values:
+    """Return the `world.*` keys among the values as arguments of `World`."""
+    return {key.removeprefix("world."): value for key, value in values.items() if key in WORLD_KEYS}
+
+
 def _world(values: Values) -> World | Problem:
-    family = one_of([*FAMILIES, "file"])("world", values["world"])
+    family = WORLD.checked("world", values["world"])
     path = values.get("world.path")
-    options = {
-        key.removeprefix("world."): value
-        for key, value in values.items()
-        if key not in ("world", "world.path")
-    }
+    options = world_arguments(values)
     if family != "file":
         if path is not None:
             raise InputError(f"world.path={path} needs world=file.")
         return World(family, **options)
     if path is None:
         raise InputError("world=file needs world.path=FILE.npz.")
-    return _load(str(path), World(**options).seed, _stamp(user_path(path)))
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+    file = user_path(path)
+    stamp = (file.stat().st_mtime_ns, file.stat().st_size) if file.is_file() else None
+    return _load(str(path), World(**options).seed, stamp)
 
 
 @lru_cache(maxsize=1)
 def _load(path: str, seed: int, stamp: object) -> Problem:
+    """Load a problem file. `stamp` is in the cache key, so that a changed file is read again."""
     return load_problem(path, seed=seed)
 
 
 def file_digests(jobs: list[Values]) -> dict[str, str]:
-    """The SHA-256 of each problem file, to tell if it changes during a run."""
+    """Return the SHA-256 of each problem file, to tell if it changes during a run."""
     digests = {}
     for path in dict.fromkeys(job["world.path"] for job in jobs if "world.path" in job):
         with Path(path).open("rb") as file:
@@ -72,10 +81,10 @@ def _is_plan(record: Values) -> bool:
     if set(record) != {"jobs", "deltas", "files"}:
         return False
     try:
-        distinct("delta", record["deltas"], PROBABILITY)
+        DELTAS.checked("delta", record["deltas"])
         for job in record["jobs"]:
             SETTING_OPTIONS["replicates"].checked("replicates", operator.index(job["replicates"]))
-            hash(tuple(job.values()))  # no lists among them
+            hash(tuple(job.values()))  # raises TypeError if a value is a list
     except (InputError, TypeError, KeyError):
         return False
     return bool(record["jobs"]) and isinstance(record["deltas"], list)
@@ -83,7 +92,14 @@ def _is_plan(record: Values) -> bool:
 
 @dataclass(frozen=True)
 class Plan:
-    """What a simulation's folder is to hold. Workers and `gather` read it from plan.json."""
+    """What a simulation's folder is to hold. Workers and `gather` read it from plan.json.
+
+    Attributes:
+        folder: The folder of the run.
+        jobs: The columns of each setting.
+        deltas: The failure probabilities, which all jobs share.
+        files: The SHA-256 of each problem file, by its path.
+    """
 
     folder: Path
     jobs: list[Values]
@@ -106,27 +122,24 @@ class Plan:
         return CellStore(self.folder, self.deltas)
 
     def setting(self, job: int) -> Setting:
-        """Return a job's setting, unless its problem file has changed."""
+        """Return a job's setting, or raise if its problem file has changed."""
         for path, found in file_digests([self.jobs[job]]).items():
             if found != self.files[path]:
                 raise InputError(f"{path} has changed since the run began.")
         return settings_of(self.jobs[job])[0]
 
     def outcome(self, job: int, replicate: int) -> Outcome | None:
-        """Return a stored cell. Version 0.1.0 stored no utility calls, so those are counted now."""
-        found, trials = (
-            self.store.load(self.jobs[job], replicate),
-            self.jobs[job].get("term_trials"),
-        )
+        """Return a stored cell or None. Count its utility calls if version 0.1.0 left them out."""
+        found = self.store.load(self.jobs[job], replicate)
+        trials = self.jobs[job].get("term_trials")
         if found and trials and found.utility_calls is None:
             with suppress(InputError, OSError):  # as when the problem file is gone
-                first = replace(
-                    self.setting(job), trials=min(trials, found.regret.size), precision=None
-                )
+                trials = min(trials, found.regret.size)
+                first = replace(self.setting(job), trials=trials, precision=None)
                 ((_, again),) = run_cells([Cell(first, replicate)], [], 1)
                 return replace(found, utility_calls=again.utility_calls)
         return found
 
     def failure(self, job: int) -> Path:
-        """Where a job that fails leaves its message."""
+        """Return the file in which a job that fails leaves its message."""
         return self.folder / "failed" / f"job{job}.txt"

@@ -1,23 +1,20 @@
 """Running a multirun's jobs: in this process, or through one of Hydra's launchers."""
 
 import os
-import re
 import sys
-import tempfile
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
 
 from mbr_regret._core import first_line
 from mbr_regret._core.parallel import core_count, exit_with_parent
+from mbr_regret.experiments._cli._arguments import hydra_path
 from mbr_regret.experiments._cli._command import Launcher
 from mbr_regret.experiments._storage._files import write
 from mbr_regret.experiments._sweep._jobs import Plan
@@ -48,7 +45,8 @@ def launch(
     cores, overrides, wave = core_count(), list(launcher.overrides), len(jobs)
     if "joblib" in launcher.target or launcher.target.endswith("LocalLauncher"):
         workers = int(launcher.settings.get("n_jobs", -1))
-        workers = workers if workers > 0 else max(1, (cores + 1 + workers) // (threads or 1))
+        if workers <= 0:  # as in joblib, -1 is all cores and -2 is all but one
+            workers = max(1, (cores + 1 + workers) // (threads or 1))
         workers = min(workers, len(jobs))
         threads = threads or max(1, cores // workers)
         if "joblib" in launcher.target:
@@ -66,29 +64,11 @@ def launch(
     with ThreadPoolExecutor(1) as pool:
         counted, submitted = stored(), pool.submit(submit)
         while wait([submitted], timeout=1).not_done:
-            advance(-counted + (counted := stored()))
+            before, counted = counted, stored()
+            advance(counted - before)
     if error := submitted.exception():
         reason = first_line(error) or repr(error)
         print(f"The launcher reported: {reason} (logs: {plan.folder / 'hydra'})", file=sys.stderr)
-
-
-@contextmanager
-def _plainly_named(logs: Path) -> Iterator[Path]:
-    """Yield `logs`, or a temporary link to it if its path holds something that launchers expand.
-
-    Hydra resolves `${...}` more than once, and submitit has no escape for `%j`. The link lies as
-    near to `logs` as it can, because a Slurm job must see it too.
-    """
-    plain = next(path for path in (logs, *logs.parents) if not re.search(r"\$\{|%", str(path)))
-    if plain == logs:
-        yield logs
-        return
-    logs.mkdir(exist_ok=True)
-    place = plain if os.access(plain, os.W_OK) else None
-    with tempfile.TemporaryDirectory(prefix=".mbr-regret-", dir=place) as temporary:
-        link = Path(temporary, logs.name)
-        link.symlink_to(logs)
-        yield link
 
 
 def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: int | None) -> None:
@@ -97,15 +77,16 @@ def _multirun(folder: Path, jobs: Sequence[int], overrides: list[str], threads: 
     arguments += ["hydra/hydra_logging=none", "hydra/job_logging=none"]
     work = partial(_work, folder, threads, os.getpid())
     with (
-        _plainly_named(folder / "hydra") as logs,
+        hydra_path(folder / "hydra") as logs,
         hydra.initialize(config_path=None, job_name="mbr-regret", version_base="1.3"),
     ):
-        arguments.append(f"hydra.sweep.dir={QuotedString(str(logs), Quote.single).with_quotes()}")
+        arguments.append(f"hydra.sweep.dir={logs}")
         runner: Any = GlobalHydra.instance().hydra
         runner.multirun(None, lambda config: work(config.job), arguments)
 
 
 def _work(folder: Path, threads: int | None, launcher_pid: int, job: int) -> None:
+    """Run one job in a launcher's worker, on the CPUs allotted to it."""
     if os.getppid() == launcher_pid:
         exit_with_parent()
     allotted = int(os.environ.get("SLURM_CPUS_PER_TASK", os.environ.get("SLURM_CPUS_ON_NODE", 0)))

@@ -1,1 +1,1 @@
-"""Claims on trial: friendly and hostile problems, a search for worse ones, and verdicts."""
+"""Testing claims on ordinary and hostile problems, with a search for counterexamples."""

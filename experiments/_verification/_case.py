@@ -28,7 +28,7 @@ _LEFT_OUT = 1e-9  # relative room for the rounding of exact probabilities
 
 
 class Proposition(NamedTuple):
-    """What a verdict answers."""
+    """A claim for one candidate set and one delta, which is what gets a verdict."""
 
     claim: Claim
     candidates: str
@@ -55,7 +55,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Finding:
-    """How a claim fared. `closeness` is measured over bound, so above 1 the bound was passed."""
+    """How a claim fared. `closeness` is measured over bound: above 1, the bound was exceeded."""
 
     closeness: float
     bound: float
@@ -68,9 +68,10 @@ class Finding:
 
 
 def designs(claim: Claim) -> list[dict[str, Any]]:
-    """The models, temperatures and proxies that a claim speaks of, judged from its definition.
+    """Return the keys of each model, temperature and repair that a claim applies to.
 
-    A claim that says nothing of the model is tried with P_model = P_human.
+    They follow from the claim's inputs and assumptions. A claim that says nothing of the model is
+    tried with P_model = P_human.
     """
     inputs, required = set(claim.inputs), set(claim.required)
     found: list[dict[str, Any]] = []
@@ -92,19 +93,19 @@ def designs(claim: Claim) -> list[dict[str, Any]]:
 
 
 def takes_proxy(claim: Claim) -> bool:
-    """Whether the claim is about decoding with a proxy utility."""
+    """Return whether the claim is about decoding with a proxy utility."""
     return not {"alpha_err", "embedding_error", "proxy_error"}.isdisjoint(claim.inputs)
 
 
 def instance_for(proposition: Proposition, case: Case) -> Instance | None:
-    """The case made concrete, if code finds that it meets all the claim's assumptions."""
+    """Return the case as an instance, or None if it misses an assumption of the claim."""
     keys = {"decoder": proposition.claim.decoder, "candidates": proposition.candidates, **case.keys}
     instance = Instance(Setting.of(case.problem, **keys), case.problem)
     return None if instance.unmet(proposition.claim, proposition.delta) else instance
 
 
 def screen(proposition: Proposition, case: Case, trials: int, rng: Generator) -> Finding | None:
-    """A quick estimate, which chooses cases and never decides a verdict."""
+    """Return a quick estimate, which serves to choose cases and never decides a verdict."""
     if (instance := instance_for(proposition, case)) is None:
         return None
     return _assess(proposition, sample_counts(instance, trials, rng), alpha=None)
@@ -113,7 +114,7 @@ def screen(proposition: Proposition, case: Case, trials: int, rng: Generator) ->
 def confirm(
     proposition: Proposition, case: Case, trials: int, rng: Generator, alpha: float
 ) -> Finding | None:
-    """The exact law if it can be listed, else fresh trials tested at level `alpha`."""
+    """Test the claim on the exact law if it can be listed, else on new trials at level `alpha`."""
     if (instance := instance_for(proposition, case)) is None:
         return None
     try:

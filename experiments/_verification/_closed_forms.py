@@ -17,7 +17,7 @@ from mbr_regret.experiments._verification._case import Finding, Proposition, jud
 
 
 def _bound(proposition: Proposition, met: set[A], **inputs: float) -> float | None:
-    """The claim's bound, if it is about MBR and needs no more than these."""
+    """Return the claim's bound, or None unless it is about MBR and needs no more than these."""
     claim, inputs = proposition.claim, inputs | {"delta": proposition.delta}
     unmet = claim.unmet(
         met | standard_assumptions(proposition.candidates, fresh="dataset_size" in inputs)
@@ -33,7 +33,7 @@ class Subsets(Options):
 
     P_human is uniform on `atoms` hypotheses. Each set of |D| atoms is a further hypothesis, with
     utility 1 against its members and 0 otherwise, and y* has a constant utility just above
-    |D|/atoms. Once the references have read every slot of D, the pick covers all of D: its u_m is
+    |D|/atoms. Once the references include every draw in D, the pick covers all of D: its u_m is
     1, its u_h is at most |D|/atoms, and so the term of Lemma 4 is at least 1 - |D|/atoms.
     """
 
@@ -52,9 +52,9 @@ class Subsets(Options):
         return {"model": "empirical", "n": self.n, "dataset_size": self.dataset_size}
 
     def assess(self, proposition: Proposition, *_: object) -> Finding | None:
-        """What the closed form proves about a claim on `model_term`; None if it says nothing."""
+        """Return what the closed form proves about a claim on `model_term`, or else None."""
         m = self.dataset_size
-        chance = 1 - m * (1 - 1 / m) ** self.n  # at least, that every slot is read
+        chance = 1 - m * (1 - 1 / m) ** self.n  # at most the chance that every draw in D is sampled
         if (proposition.candidates, proposition.claim.bounded) != ("all", "model_term"):
             return None
         bound, term = _bound(proposition, set(), n=self.n, dataset_size=m), 1 - m / self.atoms
@@ -100,7 +100,7 @@ class Centroid(Options):
     def assess(
         self, proposition: Proposition, trials: int, rng: Generator, alpha: float
     ) -> Finding | None:
-        """Fresh trials for a claim on regret or `sampling_term`; None if it is about neither."""
+        """Test a claim on regret or `sampling_term` on fresh trials. Return None for others."""
         met = {A.KERNEL, A.INNER_PRODUCT, A.HIGH_D}
         model = {"dataset_size": self.dataset_size} if self.dataset_size else {"wd": 0}
         bound = _bound(proposition, met, n=self.n, d=self.d, **model)
@@ -130,7 +130,7 @@ CLOSED_FORMS: dict[str, type[ClosedForm]] = {"subsets": Subsets, "centroid": Cen
 
 
 def closed_form_problems(delta: float) -> list[ClosedForm]:
-    """The members worth trying at this delta."""
+    """Return the closed-form problems that are worth trying at this delta."""
     subsets = [Subsets(20 * m, m, 40 * m) for m in (25, 50, 100, 1000, 10_000)]
     centroids = [Centroid(), Centroid(dataset_size=10**14), Centroid(d=16, members=1)]
     return [*subsets, *(centroids if delta >= 0.9 else [])]

@@ -1,4 +1,4 @@
-"""Friendly problems, and hostile ones that are known. docs/verification.md explains the hostile."""
+"""Friendly problems, which are small synthetic worlds, and the known hostile ones."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -15,7 +15,7 @@ _Entry = tuple[str, Problem, dict[str, Any]]
 
 
 def friendly_cases(proposition: Proposition) -> Iterator[Case]:
-    """Small versions of the synthetic worlds."""
+    """Yield small versions of the synthetic worlds."""
     for family, d in (("embedding", 4), ("embedding", 2), ("kernel", 4), ("asymmetric", 4)):
         problem = _world(family, d)
         keys = {"d": d, "utility_error": 0.05} if takes_proxy(proposition.claim) else {"d": d}
@@ -29,7 +29,7 @@ def _world(family: str, d: int) -> Problem:
 
 
 def hostile_cases(proposition: Proposition) -> Iterator[Case]:
-    """Each known problem, at each n of a ladder."""
+    """Yield each known hostile problem at each n from 10 to 100,000."""
     proxy = takes_proxy(proposition.claim)
     for n in _LADDER:
         for name, problem, keys in _hostile(n, proposition.delta):
@@ -39,7 +39,7 @@ def hostile_cases(proposition: Proposition) -> Iterator[Case]:
 
 
 def _dimensions(proposition: Proposition, problem: Problem) -> list[int]:
-    """At least 4, by padding with zeros, and where d matters also the problem's own."""
+    """Return the values of d to try: at least 4, and the problem's own if the claim takes d."""
     own = problem.size if problem.embeddings is None else problem.embeddings.shape[1]
     return [4, own] if own < 4 and "d" in proposition.claim.inputs else [max(own, 4)]
 
@@ -47,6 +47,7 @@ def _dimensions(proposition: Proposition, problem: Problem) -> list[int]:
 def _cases(
     proposition: Proposition, name: str, problem: Problem, keys: dict[str, Any]
 ) -> Iterator[Case]:
+    """Yield the problem under each design of the claim that it can be run with."""
     for design in designs(proposition.claim):
         if design["model"] == "given" and problem.p_model is None:
             continue
@@ -59,6 +60,7 @@ def _cases(
 
 @cache
 def _hostile(n: int, delta: float) -> list[_Entry]:
+    """Return the name, the problem and any further keys of each known hostile problem."""
     line, corner = [[0.5], [1.0]], np.vstack([np.eye(4), np.full(4, 0.5)])
     rare = 0.9 * -np.expm1(np.log(delta) / n)  # missed a little more often than delta
     problems = {
@@ -71,7 +73,7 @@ def _hostile(n: int, delta: float) -> list[_Entry]:
         "hidden best": Problem([1, 0], embeddings=line, proxy_embeddings=[[0.5], [0.0]]),
     }
     entries: list[_Entry] = [(name, problem, {}) for name, problem in problems.items()]
-    visible = float(np.clip(1.5 * delta, 1e-9, 0.5))  # a failure rate that a screen can tell
+    visible = float(np.clip(1.5 * delta, 1e-9, 0.5))  # a failure rate that screening detects
     for dataset_size in (None, n):
         gap = two_point_threshold(n, visible, dataset_size)
         p = np.array([1 + gap, 1 - gap]) / 2

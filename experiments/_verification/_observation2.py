@@ -1,4 +1,4 @@
-"""Observation 2 on trial. It compares two formulas, so its problems are values of n, |D| and d."""
+"""The test of Observation 2. It compares two formulas, so its cases are values of n, |D| and d."""
 
 import itertools
 import math
@@ -11,7 +11,7 @@ from mbr_regret.bounds._internal import theorem2, theorem4
 
 
 def observation2_evidence(delta: float) -> Values:
-    """The largest ratio of Theorem 2 to Theorem 4 where one of the three cases says it is <= 1."""
+    """Return a verdict from the largest Theorem 2 / Theorem 4 where that is said to be <= 1."""
     counts = np.unique(np.geomspace(1, 1e12, 60).round())
     points = np.array(list(itertools.product([*counts, math.inf], (1, 2, 4, 16, 768, 10**5))))
     size, d = points.T[:, :, None]

@@ -54,7 +54,7 @@ def _distributions(x: Array) -> dict[str, Array]:
 
 
 def _quadrant(x: Array, n: int) -> dict[str, Array]:
-    """Embeddings anywhere in the unit quarter disc, and proxies with other lengths."""
+    """Return embeddings anywhere in the unit quarter disc, and proxies with other lengths."""
     angles, lengths, others = _stretch(x[:9]).reshape(3, _SIZE)
     directions = np.stack([np.cos(angles * np.pi / 2), np.sin(angles * np.pi / 2)], axis=1)
     embeddings = {"embeddings": lengths, "proxy_embeddings": others}
@@ -62,7 +62,7 @@ def _quadrant(x: Array, n: int) -> dict[str, Array]:
 
 
 def _near_tie(x: Array, n: int) -> dict[str, Array]:
-    """Unrelated hypotheses whose probabilities and lengths differ by the order of the noise."""
+    """Return unrelated hypotheses whose probabilities and lengths differ by about the noise."""
     scale = min(2.5 / math.sqrt(n), 0.9)
     p_human = np.array([1 + scale * x[0], 1 - scale * x[0], _stretch(x[1:2])[0]])
     p_model = p_human * (1 + scale * (x[2] - 0.5) * np.array([1, -1, 0]))
@@ -73,7 +73,7 @@ def _near_tie(x: Array, n: int) -> dict[str, Array]:
 
 
 def _matrix(x: Array, n: int) -> dict[str, Array]:
-    """Any utility in [0, 1]."""
+    """Return a utility matrix with any entries in [0, 1]."""
     return {"utility": _stretch(x[:9]).reshape(_SIZE, _SIZE), **_distributions(x[9:])}
 
 
@@ -85,7 +85,7 @@ FAMILIES = (
 
 
 def _case(proposition: Proposition, family: Family, design: dict[str, Any], x: Array) -> Case:
-    """The case at a point. A design may fix n or |D|."""
+    """Return the case at the point `x` of the unit cube. A design may fix n or |D|."""
     keys: dict[str, Any] = {"n": round(_LARGEST_N ** x[0])}
     if design["model"] == "empirical":
         keys["dataset_size"] = round(_LARGEST_N ** x[1])
@@ -103,7 +103,7 @@ def _case(proposition: Proposition, family: Family, design: dict[str, Any], x: A
 
 
 def screening_trials(proposition: Proposition) -> int:
-    """Enough for about eight trials beyond the quantile, within what a search can afford."""
+    """Return enough trials for about eight beyond the quantile, but from 200 to 4,000."""
     rare = 200 if proposition.is_on_mean or not proposition.allowed else 8 / proposition.allowed
     return int(np.clip(rare, 200, 4000))
 
@@ -114,10 +114,10 @@ def search(
     rng: Generator,
     settings: list[dict[str, Any]] | None = None,
 ) -> tuple[Case | None, int]:
-    """The worst case found, if any meets the assumptions, and how many such cases were tried.
+    """Return the worst case found, or None, and how many cases met the assumptions.
 
-    Every family and design gets a first population, the best few evolve, and their leaders are
-    ranked again on other trials. `settings` replaces the claim's own designs.
+    Every pair of a family and a design gets a first population. The best few pairs evolve, and
+    their best points are ranked again on other trials. `settings` replaces the claim's designs.
     """
     seed, tried, trials = rng.integers(2**63), 0, screening_trials(proposition)
 
@@ -132,19 +132,19 @@ def search(
         dimensions = (3, 4) if "d" in proposition.claim.inputs else (4,)
         settings = [design | {"d": d} for design in designs(proposition.claim) for d in dimensions]
     starts = []
-    for arena in itertools.product(FAMILIES, settings):
-        population = rng.random((_POPULATION * effort, _SETTING_KNOBS + arena[0].knobs))
-        losses = np.array([loss(x, *arena) for x in population])
+    for pair in itertools.product(FAMILIES, settings):
+        population = rng.random((_POPULATION * effort, _SETTING_KNOBS + pair[0].knobs))
+        losses = np.array([loss(x, *pair) for x in population])
         if losses.min() < 1e3:
-            # An arena in which few points qualify would waste its generations.
+            # A pair in which few points qualify would waste its generations.
             rank = (np.mean(losses < 1e3) < 0.5, losses.min())
-            starts.append((rank, arena, population))
+            starts.append((rank, pair, population))
     finalists: list[Case] = []
-    for _, arena, population in sorted(starts, key=lambda start: start[0])[: _FINALISTS * effort]:
+    for _, pair, population in sorted(starts, key=lambda start: start[0])[: _FINALISTS * effort]:
         result = optimize.differential_evolution(
             loss,
             optimize.Bounds(np.zeros(population.shape[1]), 1),
-            args=arena,
+            args=pair,
             init=population,
             maxiter=_GENERATIONS,
             tol=0,
@@ -152,14 +152,14 @@ def search(
             rng=rng,
         )
         leaders = result.population[np.argsort(result.population_energies)[: _POPULATION // 2]]
-        finalists += [_case(proposition, arena[0], arena[1], x) for x in leaders]
+        finalists += [_case(proposition, pair[0], pair[1], x) for x in leaders]
     return worst(proposition, finalists, 8 * trials, rng, math.inf)[0], tried
 
 
 def worst(
     proposition: Proposition, cases: Iterable[Case], trials: int, rng: Generator, enough: float
 ) -> tuple[Case | None, int]:
-    """The first case whose closeness is `enough`, else the closest; and how many qualified."""
+    """Return the first case whose closeness is `enough`, else the closest, and the count tried."""
     found = [(f.closeness, case) for case in cases if (f := screen(proposition, case, trials, rng))]
     best = max(found, key=lambda pair: min(pair[0], enough), default=(0, None))
     return best[1], len(found)

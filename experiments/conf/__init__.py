@@ -1,1 +1,1 @@
-"""Hydra configs."""
+"""Hydra's config groups: the presets of the key `sweep`."""
