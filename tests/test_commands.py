@@ -93,7 +93,7 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("bounds n=[]", "n=[] is not allowed"),
         ("bounds n=[5,", "Cannot read n=[5,"),
         ("bounds n={a:1}", "n={'a': 1} is not allowed: write a value, or a list"),
-        ("bounds n=1,{a:1} -m", "n={'a': 1} is not allowed"),
+        ("bounds n=1,{a:1} -m", "n={a:1} is not allowed: n must be a whole number"),
         ("simulate world={size:5}", "world={'size': 5} is not allowed"),
         ("simulate sweep=m", "sweep must be one of d, dataset_size"),
         ("bounds n=range(5,1) -m", "no values"),
