@@ -21,7 +21,9 @@ from mbr_regret.simulate._internal import DECODERS
 class DecoderChoice(Options):
     """The decoder of `decode` and `audit`. Giving one of a decoder's own keys chooses it."""
 
-    decoder: Decoder = choice(None, DECODERS, Decoder, "the decoder (mbr)", topic="Decoder")
+    decoder: Decoder = choice(
+        None, DECODERS, Decoder, "the rule that picks, by default mbr", topic="Decoder"
+    )
 
     @classmethod
     def _complete(cls, values: Values) -> Values:

@@ -56,13 +56,19 @@ class Setting(Options):
     n: int = _decoder(500, whole(1), "number of references")
     dataset_size: int | None = _model(None, whole(1), "|D| of a model fitted to a dataset (5000)")
     d: int = option(None, whole(1), "dimension (4, or that of a file's embeddings)", topic="World")
-    decoder: Decoder = choice("mbr", DECODERS, Decoder, "the decoder", topic="Decoder")
-    candidates: str = _decoder("sampled", one_of(CANDIDATE_SETS), "sampled (Eq. 6) or all")
+    decoder: Decoder = choice("mbr", DECODERS, Decoder, "the rule that picks", topic="Decoder")
+    candidates: str = _decoder(
+        "sampled",
+        one_of(CANDIDATE_SETS),
+        "pick among the sampled references (Eq. 6), or all hypotheses",
+    )
     tempered: Temperature = group(Temperature)
     utility_error: float | None = _decoder(None, NON_NEGATIVE, "error of a proxy utility (off)")
     repair: str | None = _decoder(None, one_of(("mds",)), "mds: use the repaired utility (off)")
     cost: str = _model(
-        None, one_of(COSTS), f"in WD: {', '.join(COSTS)} (euclidean; discrete for a matrix)"
+        None,
+        one_of(COSTS),
+        f"the cost in WD: {', '.join(COSTS)} (euclidean; discrete for a matrix)",
     )
     trials: int = option(None, whole(1), "trials in each replicate (10000)")
     precision: float | None = option(

@@ -53,9 +53,9 @@ class Channel(Decoder):
     reading: str = option(
         "joint",
         one_of(("joint", "reverse")),
-        "P(r|h) and P(h) from u(h,r), joint, or u(r,h), reverse",
+        "joint takes P(r|h) and P(h) from u(h,r), and reverse from u(r,h)",
     )
-    root: bool = option(True, flag, "take the square root of each product, as the poster does")
+    root: bool = option(True, flag, "take the square root of each product of the channel terms")
     negative: str = option(
         "refuse", one_of(("refuse", "shift", "clip")), "negative utilities: refuse, shift or clip"
     )

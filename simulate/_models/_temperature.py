@@ -17,7 +17,7 @@ class Temperature(Options):
     _topic = "Model"
     temperature: float | None = option(None, POSITIVE, "temperature on P_model (off)")
     temperature_kind: str | None = option(
-        None, one_of(("paper", "power")), "paper, exp(P/t), or power, P^(1/t) (paper)"
+        None, one_of(("paper", "power")), "paper for exp(P/t), or power for P^(1/t) (paper)"
     )
 
     def __post_init__(self) -> None:

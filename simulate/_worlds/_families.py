@@ -97,7 +97,7 @@ class GaussianKernel(_PointFamily):
 
     name = "kernel"
     min_norm: float | None = like(Embedding, "min_norm")
-    bandwidth: float = option(0.5, POSITIVE, "of the Gaussian kernel")
+    bandwidth: float = option(0.5, POSITIVE, "bandwidth of the Gaussian kernel")
 
     def draw(self, size: int, d: int, streams: Streams) -> Problem:
         problem = super().draw(size, d, streams)

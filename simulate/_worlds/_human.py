@@ -25,7 +25,9 @@ class HumanLaw(Component, ABC):
 @dataclass(frozen=True)
 class Dirichlet(HumanLaw):
     name = "dirichlet"
-    concentration: float = option(1.0, _CONCENTRATION, "of the Dirichlet; smaller is more uneven")
+    concentration: float = option(
+        1.0, _CONCENTRATION, "concentration of the Dirichlet law; smaller is more uneven"
+    )
 
     def draw(self, points: Array, rng: Generator) -> Array:
         return rng.dirichlet(np.full(len(points), self.concentration))
@@ -36,7 +38,7 @@ class Zipf(HumanLaw):
     """P(y) is proportional to (y + 1)^-exponent."""
 
     name = "zipf"
-    exponent: float = option(1.0, NON_NEGATIVE, "of the Zipf law")
+    exponent: float = option(1.0, NON_NEGATIVE, "exponent of the Zipf law")
 
     def draw(self, points: Array, rng: Generator) -> Array:
         return normalised(np.arange(1.0, len(points) + 1) ** -self.exponent)
@@ -59,7 +61,7 @@ class Multimodal(HumanLaw):
     """
 
     name = "multimodal"
-    modes: int = option(3, whole(1, 1000), "number of bumps in multimodal")
+    modes: int = option(3, whole(1, 1000), "number of bumps in the multimodal law")
     mode_width: float = option(0.02, POSITIVE, "share of the hypotheses in a bump")
 
     def draw(self, points: Array, rng: Generator) -> Array:
