@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,12 +14,13 @@ from mbr_regret._core.options import from_keys, like, option, options_of, takes
 from mbr_regret._core.statistics import normalised
 from mbr_regret.pools._certifying import certify, obstacle
 from mbr_regret.pools._channels._explaining import constant_notes, explain
-from mbr_regret.pools._input_warnings import InputWarnings, is_unspaced
+from mbr_regret.pools._input_warnings import InputWarnings, is_unspaced, matrix_facts
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._quality import corpus_quality
-from mbr_regret.pools._range import RANGE, Range
+from mbr_regret.pools._range import LOWER_IS_BETTER, RANGE, Range
+from mbr_regret.pools._resuming import Keep
 from mbr_regret.pools._samples import DecoderChoice, as_samples, probability_weights
-from mbr_regret.pools._scored import Scored, firsts, numbered_sources
+from mbr_regret.pools._scored import Scored, firsts, mirrored, numbered_sources
 from mbr_regret.pools._utilities._catalogue import UtilityOptions
 from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import MBR, Channel
@@ -38,6 +40,7 @@ class DecodeSettings(DecoderChoice):
     range: Range = RANGE.field()
     tokenize: str = like(UtilityOptions, "tokenize")
     seed: int = option(0, whole(0), "seed of a decoder that is random")
+    lower_is_better: bool = LOWER_IS_BETTER.field()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -136,23 +139,45 @@ def decode(
             text  expected_utility  utility_calls
         0  a dog               NaN              0
     """
-    settings, warnings = from_keys(DecodeSettings, options), InputWarnings()
-    rows, references, all_tied = [], [], 0
+    return decode_resumably(sources, utility, from_keys(DecodeSettings, options), Keep())
+
+
+def decode_resumably(
+    sources: Iterable[Pool | Scored], utility: UtilityLike, settings: DecodeSettings, keep: Keep
+) -> Decoding:
+    """Do the work of `decode`, with each source's result passing through `keep`."""
+    warnings, rows, references, all_tied = InputWarnings(), [], [], 0
     for position, source in enumerate(numbered_sources(sources, utility, settings.tokenize)):
-        pick = _pick(source, position, settings)
-        warnings.see(pick.source)
-        rows.append(_row(pick, settings, settings.range.holds(warnings.least, warnings.greatest)))
+        found = keep(position, partial(_decoded, source, position, settings))
+        warnings.see(source, found["matrix"])
+        rows.append(found["row"])
         references.append(source.pool.references if source.pool else ())
-        all_tied += pick.all_tied
-    table, notes = pd.DataFrame(rows), warnings.notes(settings.range)
+        all_tied += found["all_tied"]
+    table, notes = pd.DataFrame(rows), warnings.notes(settings.range, settings.lower_is_better)
     notes += constant_notes(settings.decoder, all_tied, len(table))
     if not settings.range.holds(warnings.least, warnings.greatest):
         # One value outside shows that the range is wrong, which voids every certificate.
-        request = settings.range.request(warnings.least, warnings.greatest)
+        seen = settings.range.as_given(warnings.least, warnings.greatest, settings.lower_is_better)
+        request = settings.range.request(*seen)
         table["certificate"] = math.nan
         table["no_certificate"] = table["no_certificate"].replace("", request)
     quality = corpus_quality(table["text"].tolist(), references, tokenize=settings.tokenize)
     return Decoding(table, quality, notes + _quality_notes(references, settings.tokenize))
+
+
+def _decoded(source: Scored, position: int, settings: DecodeSettings) -> Values:
+    """Return all that the result needs of one source's decoding."""
+    span = settings.range
+    pick = _pick(mirrored(source, span) if settings.lower_is_better else source, position, settings)
+    facts = matrix_facts(pick.source)
+    row = _row(
+        pick,
+        settings,
+        not facts["least"] <= facts["greatest"] or span.holds(facts["least"], facts["greatest"]),
+    )
+    if settings.lower_is_better:
+        row["expected_utility"] = span.mirrored(row["expected_utility"])
+    return {"row": row, "matrix": facts, "all_tied": pick.all_tied}
 
 
 def _pick(source: Scored, position: int, settings: DecodeSettings) -> _Pick:

@@ -1,11 +1,13 @@
 """Warnings about input that may make a result misleading, such as beam search's output."""
 
+import math
 import re
 from collections import Counter
 
 import numpy as np
 
-from mbr_regret._core import Array
+from mbr_regret._core import Array, Values
+from mbr_regret.pools._alignment import Alignment
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, model_references
 from mbr_regret.pools._utilities._catalogue import lexical_name
@@ -15,6 +17,8 @@ NOT_IID = "the samples are different systems' outputs, not independent draws fro
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana, Han
 _SPACE_TOKENIZERS = ("13a", "intl", "none")
 _FEWEST_SORTED = 10  # distinct values, which are in order by chance once in 3.6 million pools
+_BY_CHANCE = -math.log(math.factorial(_FEWEST_SORTED))
+_MOSTLY = 0.9
 _EXPECTED_REPEATS = 20  # of one text: seeing it once only then has a chance of 4e-8
 _MANY_SAMPLES = 32
 _WIDEST_UNIT = 2  # the range of a cosine
@@ -26,7 +30,12 @@ _SIGNS = {
     "seems deduplicated, and results hold only for independent draws.",
     "empty": "every sample is empty. Blank lines at the end of flat text make such sources.",
     "diagonal": "the matrix's diagonal does not stand out, yet row i is taken to be the same "
-    "sample as column i. If the references are other samples, say independent=true.",
+    "sample as column i. If the references are other samples, say independent=true. If the "
+    "values are losses, say lower_is_better=true.",
+    "column": "the matrix has one column, so there is one reference. A list of scores must be "
+    "reshaped to a row for each candidate.",
+    "copies": "the samples are those of an earlier source, in the same order. If records repeat, "
+    "give fields.id.",
     "unspaced": "the text has no spaces between words, so BLEU is near 0 with this tokenizer. "
     "Use tokenize=zh, ja-mecab or char.",
 }
@@ -39,15 +48,23 @@ class InputWarnings:
         self.signs, self.sources = Counter[str](), 0
         self.least, self.greatest = np.inf, -np.inf
         self.large_pools, self.any_repeat = 0, False
+        self.alignment, self.seen = Alignment(), set[int]()
+        self.ranked, self.ordered, self.log_chance = 0, 0, 0.0
 
-    def see(self, scored: Scored) -> None:
-        """Check one more source. Its matrix may hold NaN for entries that were not computed."""
+    def see(self, scored: Scored, matrix: Values) -> None:
+        """Check one more source, given the `matrix_facts` of its utilities."""
         self.sources += 1
-        self.least = min(self.least, float(np.fmin.reduce(scored.matrix, None)))
-        self.greatest = max(self.greatest, float(np.fmax.reduce(scored.matrix, None)))
+        self.least = min(self.least, matrix["least"])
+        self.greatest = max(self.greatest, matrix["greatest"])
         if (pool := scored.pool) is None:
-            self.signs["diagonal"] += scored.relation is Relation.SAME and _is_flat(scored.matrix)
+            self.signs["diagonal"] += matrix["flat"]
+            self.signs["column"] += len(scored.columns) == 1 < len(scored.rows)
             return
+        self.alignment.see(pool)
+        if len(set(pool.samples)) > 2 and pool.iid:
+            mark = hash((pool.samples, pool.source, pool.references))
+            self.signs["copies"] += mark in self.seen
+            self.seen.add(mark)
         self.signs["empty"] += not any(map(str.strip, pool.samples))
         drawn = model_references(pool)
         repeats = len(set(drawn)) < len(drawn)
@@ -60,13 +77,21 @@ class InputWarnings:
             self.signs["sorted"] += ordered and len(set(values)) >= _FEWEST_SORTED
             expected = len(drawn) * np.exp(distinct_logprobs(pool).max())
             self.signs["repeats"] += bool(not repeats and expected >= _EXPECTED_REPEATS)
+        ranks = list(pool.logprobs or pool.scores or ())
+        if len(set(ranks)) > 1 and pool.iid and not pool.pseudo_references:
+            self.ranked += 1
+            if not repeats and ranks == sorted(ranks, reverse=True):
+                self.ordered += 1
+                self.log_chance -= math.lgamma(len(set(ranks)) + 1)
         utility = scored.utility
         if utility and lexical_name(utility) == "bleu" and utility.signature in _SPACE_TOKENIZERS:
             self.signs["unspaced"] += is_unspaced("".join(pool.samples[:8]))
 
-    def notes(self, span: Range) -> list[str]:
+    def notes(self, span: Range, is_loss: bool = False) -> list[str]:
         """Return the warnings about all the sources seen."""
-        found = [
+        if self.ordered >= _MOSTLY * self.ranked and self.log_chance <= _BY_CHANCE:
+            self.signs["sorted"] = max(self.signs["sorted"], self.ordered)
+        found = self.alignment.notes() + [
             f"In {count} of {self.sources} sources {_SIGNS[sign]}"
             for sign, count in self.signs.items()
             if count
@@ -76,14 +101,25 @@ class InputWarnings:
                 "No pool has a repeated sample. That is natural for long texts, but beam search "
                 "and deduplication also cause it, and results hold only for independent draws."
             )
-        looks_unit = self.least < np.inf and Range(-1, 1).holds(self.least, self.greatest)
+        least, greatest = span.as_given(self.least, self.greatest, is_loss)
+        looks_unit = self.least < np.inf and Range(-1, 1).holds(least, greatest)
         if span.width > _WIDEST_UNIT and looks_unit:
             found.append(
                 f"range=[{span.low:g},{span.high:g}], but the utility runs only from "
-                f"{self.least:.3g} to {self.greatest:.3g}. Bounds, certificates and the default "
+                f"{least:.3g} to {greatest:.3g}. Bounds, certificates and the default "
                 "target grow with the range. The built-in chrF and BLEU run from 0 to 1."
             )
         return found
+
+
+def matrix_facts(scored: Scored) -> Values:
+    """Return what the warnings need of a matrix, which has NaN for entries not computed."""
+    is_bare = scored.pool is None and scored.relation is Relation.SAME
+    return {
+        "least": float(np.fmin.reduce(scored.matrix, None)),
+        "greatest": float(np.fmax.reduce(scored.matrix, None)),
+        "flat": is_bare and _is_flat(scored.matrix),
+    }
 
 
 def _is_flat(matrix: Array) -> bool:

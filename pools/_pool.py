@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbr_regret._core import InputError, Positions, shown
+from mbr_regret._core.checks import real_numbers
 
 MOST_SAMPLES = 100_000  # for one source
 MOST_CHARACTERS = 1_000_000  # in one text
@@ -28,6 +29,7 @@ class Pool:
         pseudo_references: Samples to score the candidates against, in place of themselves.
         iid: False if the samples are known not to be independent draws from one model. A pick
             then has no certificate.
+        scores: A finite number for each sample, such as a reward or a quality estimate.
 
     Example:
         >>> pool = Pool(["a cat", "a dog", "a cat"], id="pets", references=["the cat"])
@@ -42,6 +44,7 @@ class Pool:
     logprobs: Sequence[float] | None = None
     pseudo_references: Sequence[str] = ()
     iid: bool = True
+    scores: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         for name in ("samples", "references", "pseudo_references"):
@@ -53,6 +56,11 @@ class Pool:
                 raise InputError(f"{name} is {shown(value)}, and must be a text.")
         if self.logprobs is not None:
             object.__setattr__(self, "logprobs", _logprobs(self.logprobs, len(self.samples)))
+        if self.scores is not None:
+            scores = real_numbers("scores", _listed("scores", self.scores, "numbers"))
+            if scores.shape != (len(self.samples),):
+                raise InputError(f"there are {scores.size} scores for {len(self.samples)} samples.")
+            object.__setattr__(self, "scores", tuple(scores.tolist()))
 
 
 def _listed(name: str, values: Any, kind: str) -> tuple[Any, ...]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbr_regret._core import FLOAT32_TOLERANCE, Array, InputError
-from mbr_regret._core.checks import as_list
+from mbr_regret._core.checks import as_list, flag
 from mbr_regret._core.options import Option
 
 
@@ -39,6 +39,14 @@ class Range(NamedTuple):
         unit = (matrix - self.low) / self.width
         return np.clip(unit, 0, 1) if self.holds(matrix.min(), matrix.max()) else unit
 
+    def mirrored(self, values: Any) -> Any:
+        """Return losses as utilities in the same range, or those utilities as losses again."""
+        return self.low + self.high - values
+
+    def as_given(self, least: float, greatest: float, is_loss: bool) -> tuple[float, float]:
+        """Return the least and the greatest utility in the user's own terms."""
+        return (self.mirrored(greatest), self.mirrored(least)) if is_loss else (least, greatest)
+
     def request(self, least: float, greatest: float) -> str:
         """Return the message that asks the user for the true range."""
         return (
@@ -47,4 +55,5 @@ class Range(NamedTuple):
         )
 
 
+LOWER_IS_BETTER = Option(False, flag, "whether the utility is a loss, to be minimised", "Utility")
 RANGE = Option((0, 1), Range.checked, "the least and the greatest possible utility", "Utility")

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mbr_regret._core import Array, InputError, Positions
 from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._range import Range
 from mbr_regret.pools._reading._matrices import checked_matrix
 from mbr_regret.pools._utilities._catalogue import make_utility
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
@@ -164,6 +165,20 @@ def completed(source: Scored) -> Scored:
         return source
     rows, columns = Distinct.of(pool.samples), Distinct.of(model_references(pool))
     return replace(source, matrix=source.utility(rows.texts, columns.texts, pool.source))
+
+
+def mirrored(source: Scored, span: Range) -> Scored:
+    """Return a source of losses as one of utilities, with the same range and the same regrets."""
+    source, loss = replace(source, matrix=span.mirrored(source.matrix)), source.utility
+    if loss is None:
+        return source
+    utility = replace(loss, compute=lambda *texts: span.mirrored(loss(*texts)), cache=None)
+    return replace(source, utility=utility)
+
+
+def informative_logprobs(pool: Pool) -> Array | None:
+    """Return `distinct_logprobs`, or None if there are none or every probability is 0."""
+    return distinct_logprobs(pool) if pool.logprobs and max(pool.logprobs) > -np.inf else None
 
 
 def numbered_sources(

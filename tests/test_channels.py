@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from mbr_regret.pools import Pool, Scored, channel_agreement, channels, pairwise_chrf
 from mbr_regret.pools._channels._study import importance
 from mbr_regret.pools._quality import make_metric
-from mbr_regret.pools._reading._jsonl import jsonl_line
+from mbr_regret.pools._reading._records import jsonl_line
 
 GRID = [0, 1, 2]
 WEIGHTS = ["w_alpha", "w_beta", "w_gamma", "w_delta"]

@@ -99,6 +99,7 @@ def _read_key(command: Command, line: Line, key: str, text: str) -> None:
             text = text[1:-1]
         # In a multirun, commas separate paths, unless a file has that very name.
         several = line.multirun and key != "out" and not os.path.lexists(os.path.expanduser(text))  # noqa: PTH111
+        several = several and not (key.startswith("fields.") and re.search(r"[\[({]", text))
         if key != "out" and key in line.paths:
             raise InputError(f"{key} is given twice. Give it once: {entry.meaning}.")
         line.paths[key] = text.split(",") if several else [text]

@@ -1,5 +1,6 @@
 """What commands print: summaries on standard output, progress on a terminal's standard error."""
 
+import os
 import sys
 import textwrap
 from collections.abc import Callable, Collection, Iterator
@@ -21,6 +22,21 @@ def _text(value: object, digits: int) -> str:
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
+def emit(text: str, end: str = "\n") -> None:
+    """Print a text unwrapped. If the reader has gone, as `head` does, the run still goes on."""
+    try:
+        print(text.encode(errors="replace").decode(), end=end, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _show(content: Table | Text) -> None:
+    console = Console(highlight=False)
+    with console.capture() as captured:
+        console.print(content)
+    emit(captured.get(), end="")
+
+
 def show_table(table: pd.DataFrame, digits: int = 3, exact: Collection[str] = ()) -> None:
     """Print the start of a table, rounded except in the columns `exact`. Long cells fold."""
     view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 0))
@@ -30,14 +46,14 @@ def show_table(table: pd.DataFrame, digits: int = 3, exact: Collection[str] = ()
     places = [15 if name in exact else digits for name in table.columns]
     for row in table.head(_MOST_ROWS).itertuples(index=False):
         view.add_row(*map(Text, map(_text, row, places)))
-    Console(highlight=False).print(view)
+    _show(view)
     if len(table) > _MOST_ROWS:
-        print(f"... and {len(table) - _MOST_ROWS} more rows.")
+        emit(f"... and {len(table) - _MOST_ROWS} more rows.")
 
 
 def say(text: str) -> None:
     """Print a paragraph, wrapped to the terminal."""
-    Console(highlight=False).print(Text(text))
+    _show(Text(text))
 
 
 def show_files(folder: Path, *names: str) -> None:
@@ -46,7 +62,7 @@ def show_files(folder: Path, *names: str) -> None:
     listing = ", ".join(names)
     if len(start + listing) > (width := Console().width):
         start, listing = start[:-1], "\n" + textwrap.indent(textwrap.fill(listing, width - 2), "  ")
-    print(f"\n{start}{listing}")
+    emit(f"\n{start}{listing}")
 
 
 @contextmanager

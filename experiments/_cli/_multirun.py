@@ -1,18 +1,44 @@
 """`--multirun` for commands whose jobs are whole runs: a folder each, and one table."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from mbr_regret._core import InputError, Values
 from mbr_regret.experiments._cli._command import Invocation
-from mbr_regret.experiments._cli._console import show_files
+from mbr_regret.experiments._cli._console import say, show_files
 from mbr_regret.experiments._storage._files import write_table
 from mbr_regret.experiments._storage._folder import reserve, summarise
+from mbr_regret.experiments._storage._progress import PROGRESS
+
+
+class Finished(NamedTuple):
+    """A job's table of results, and the function that prints them once the table is stored."""
+
+    table: pd.DataFrame
+    show: Callable[[], None]
+
 
 # The settings for run.json, and the work, which fills a folder and returns the table of results.
-Job = tuple[Values, Callable[[Path], pd.DataFrame]]
+Work = Callable[[Path], pd.DataFrame | Finished]
+Job = tuple[Values, Work]
+
+
+def _finish(work: Work, folder: Path) -> None:
+    """Do a job, store its table, and remove the parts that it kept in order to resume."""
+    if kept := sum(1 for _ in folder.glob(f"{PROGRESS}/*.json")):
+        say(f"Going on from {kept:,} stored results.")
+    done = work(folder)
+    write_table(folder / "results.csv", done.table if isinstance(done, Finished) else done)
+    for path in folder.glob(f"{PROGRESS}/{'[0-9a-f]' * 20}.json"):
+        path.unlink()
+    with suppress(OSError):  # it may be absent, or hold files that are not ours
+        (folder / PROGRESS).rmdir()
+    if isinstance(done, Finished):
+        done.show()
 
 
 def job_by_job(prepare: Callable[[Values], Job]) -> Callable[[Invocation], None]:
@@ -25,13 +51,13 @@ def job_by_job(prepare: Callable[[Values], Job]) -> Callable[[Invocation], None]
         summary = summarise([settings for settings, _ in jobs])
         with reserve(invocation.out, invocation, summary) as folder:
             if len(jobs) == 1:
-                write_table(folder / "results.csv", jobs[0][1](folder))
+                _finish(jobs[0][1], folder)
                 return
             tables = []
             for number, (settings, work) in enumerate(jobs):
                 with reserve(folder / f"job{number}", invocation, settings) as own:
                     if not (own / "results.csv").exists():
-                        write_table(own / "results.csv", work(own))
+                        _finish(work, own)
                     table = pd.read_csv(own / "results.csv", dtype=str, keep_default_na=False)
                 swept = {k: v for k, v in settings.items() if v != summary[k] and k not in table}
                 tables.append(table.assign(job=number, **{k: str(v) for k, v in swept.items()}))

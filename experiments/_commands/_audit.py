@@ -1,15 +1,14 @@
 """The `audit` command."""
 
+from dataclasses import replace
 from pathlib import Path
-
-import pandas as pd
 
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import Job, job_by_job
+from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
 from mbr_regret.experiments._storage._files import (
     for_spreadsheets,
@@ -17,36 +16,48 @@ from mbr_regret.experiments._storage._files import (
     write_figures,
     write_table,
 )
+from mbr_regret.experiments._storage._progress import Progress
 from mbr_regret.figures import audit_report
 from mbr_regret.figures._internal import answer, audit_figures
-from mbr_regret.pools import audit
-from mbr_regret.pools._internal import AuditSettings, default_counts
+from mbr_regret.pools._internal import (
+    AuditSettings,
+    audit_resumably,
+    default_counts,
+    require_audit_memory,
+)
 
 _SHOWN = ["n", "regret_mean", "regret_quantile", "human_regret_mean", "trusted"]
 
 
 def _prepare(values: Values) -> Job:
     settings = select(AuditSettings, values)
-    threads, corpus = thread_count(values["threads"]), Corpus(values)
+    threads, corpus = thread_count(values["threads"]), Corpus(values, fits=require_audit_memory)
     options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
     options["n"] = settings.n or default_counts(max(corpus.sizes))
 
-    def work(folder: Path) -> pd.DataFrame:
+    def work(folder: Path) -> Finished:
         with corpus.streamed(folder, "Auditing") as sources:
-            result = audit(sources, corpus.utility, threads=threads, **options)
+            full, keep = (
+                replace(settings, n=options["n"]),
+                Progress(folder, corpus.utility.signature),
+            )
+            result = audit_resumably(sources, corpus.utility, full, threads, keep)
         tables = {"sources": result.sources, "pools": result.pools, "bounds": result.bounds}
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", for_spreadsheets(table))
         pictures = write_figures(folder, audit_figures(result).items(), pdf=True)
         write(folder / "report.html", audit_report(result, corpus.utility_name, pictures))
-        say(" ".join(answer(result)) + "\n")
-        view = result.table[[name for name in _SHOWN if name in result.table]]
-        show_table(view.assign(trusted=view["trusted"].map({True: "yes", False: "no"})))
-        for note in result.notes:
-            say(f"Warning: {note}")
-        names = (f"{name}.csv" for name in ("results", *tables))
-        show_files(folder, "report.html", *names, "figures (.png, .pdf)", *corpus.exported)
-        return result.table
+
+        def show() -> None:
+            say(" ".join(answer(result)) + "\n")
+            view = result.table[[name for name in _SHOWN if name in result.table]]
+            show_table(view.assign(trusted=view["trusted"].map({True: "yes", False: "no"})))
+            for note in result.notes:
+                say(f"Warning: {note}")
+            names = (f"{name}.csv" for name in ("results", *tables))
+            show_files(folder, "report.html", *names, "figures (.png, .pdf)", *corpus.exported)
+
+        return Finished(result.table, show)
 
     return corpus.settings | options | {"threads": threads}, work
 

@@ -9,7 +9,7 @@ from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import one_of
 from mbr_regret._core.options import Option, options_of
 from mbr_regret.experiments._cli._command import typed_list
-from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, READER_KEYS, Corpus
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, FIELD_KEYS, READER_KEYS, Corpus
 from mbr_regret.pools import Pool, Utility, make_utility
 from mbr_regret.pools._internal import (
     OWN_KEYS,
@@ -20,7 +20,7 @@ from mbr_regret.pools._internal import (
 )
 
 _FILES = ("pool", *READER_KEYS, "matrix")
-_INHERITED = ("format", "num_samples")
+_INHERITED = ("format", "num_samples", *FIELD_KEYS)
 _BY_POOL = (*_FILES, *(f"test_{key}" for key in _FILES), "independent", "tokenize", "names")
 _BY_UTILITY = ("utility", "model", "layer")
 _SHARED = ("device", "comet_python")
@@ -127,6 +127,7 @@ class _Utilities:
         self.unused -= set(taken)
         shared = {key: self.values[key] for key in _SHARED if key in taken}
         general = {key: self.values[key] for key in ("batch_size", "cache") if taken}
+        general |= {"cache": self.values["cache"]} if ":" in str(own["utility"]) else {}
         return own | shared | general | {"tokenize": tokenize}
 
     def __call__(self, own: Values, tokenize: str) -> Utility:

@@ -10,10 +10,10 @@ import pandas as pd
 from mbr_regret._core import Values
 from mbr_regret._core.options import select
 from mbr_regret.experiments._cli._command import OUT, Command, typed
-from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import Job, job_by_job
+from mbr_regret.experiments._cli._console import emit, progress, say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, runs_of
-from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, EXAMPLE_NOTE, INPUT_DIGEST, Corpus
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, INPUT_DIGEST, Corpus, fingerprints
 from mbr_regret.experiments._storage._files import (
     for_spreadsheets,
     write,
@@ -21,16 +21,17 @@ from mbr_regret.experiments._storage._files import (
     write_record,
     write_table,
 )
+from mbr_regret.experiments._storage._progress import Progress
 from mbr_regret.figures import channels_report
 from mbr_regret.figures._internal import channel_figures, verdict
-from mbr_regret.pools import ChannelStudy, Pool, Scored, channel_agreement, channels
-from mbr_regret.pools._internal import ChannelSettings
+from mbr_regret.pools import ChannelStudy, Pool, Scored, channel_agreement
+from mbr_regret.pools._internal import ChannelSettings, channels_resumably, make_metric
 from mbr_regret.simulate._internal import TERMS, weights_text
 
 _SUMMARISED = ("metric", "sources", "test_sources", "plain", "tuned", "tuned_gain")
 
 
-def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
+def _study(run: Run, settings: ChannelSettings, folder: Path) -> ChannelStudy:
     """Run the grid search of one run, under a progress bar."""
     corpora = [corpus for corpus in (run.corpus, run.test) if corpus is not None]
     with progress("Searching", sum(len(corpus.sizes) for corpus in corpora)) as advance:
@@ -40,13 +41,12 @@ def _study(run: Run, settings: ChannelSettings) -> ChannelStudy:
                 yield source
                 advance(1)
 
-        return channels(
-            stream(run.corpus),
-            run.utility or CORPUS_KEYS["utility"].default,
-            test=None if run.test is None else stream(run.test),
-            quality=run.quality,
-            tokenize=run.keys["tokenize"],
-            **asdict(settings),
+        utility, tokenize = run.utility or CORPUS_KEYS["utility"].default, run.keys["tokenize"]
+        test = None if run.test is None else stream(run.test)
+        keep = Progress(folder, run.name, fingerprints(run.utility, run.quality))
+        metric = make_metric(run.quality, tokenize)
+        return channels_resumably(
+            stream(run.corpus), utility, test, metric, tokenize, settings, keep
         )
 
 
@@ -84,7 +84,7 @@ def _show(name: str, study: ChannelStudy, command: str) -> None:
     numbers = study.baselines.select_dtypes("number").map("{:.2f}".format)
     show_table(study.baselines[["method"]].join(numbers))
     say("\n" + " ".join(verdict(study)))
-    print(f"  {command}\n".encode(errors="replace").decode())
+    emit(f"  {command}\n")
 
 
 def _prepare(values: Values) -> Job:
@@ -92,34 +92,40 @@ def _prepare(values: Values) -> Job:
     runs = runs_of(values, settings)
     corpora = dict.fromkeys(c for run in runs for c in (run.corpus, run.test) if c is not None)
 
-    def work(folder: Path) -> pd.DataFrame:
-        if any(corpus.is_example for corpus in corpora):
-            say(EXAMPLE_NOTE)
+    def work(folder: Path) -> Finished:
+        for corpus in corpora:
+            corpus.announce()
         studies, commands = dict[str, ChannelStudy](), dict[str, str]()
         for run in runs:
-            study = studies[run.name] = _study(run, settings)
+            study = studies[run.name] = _study(run, settings, folder)
             commands[run.name] = _decode_command(run, study)
-            _show(run.name, study, commands[run.name])
         tables = {part: _stacked(studies, part) for part in ("trends", "importance", "baselines")}
         if len(studies) > 1:
             pairs = channel_agreement(studies)
             tables["agreement"] = for_spreadsheets(pairs)
-            say("Correlation of each weight's trend, and of the whole grid:\n")
-            once = pairs[pairs["first"] < pairs["second"]]
-            show_table(once[["first", "second", *TERMS, "grid"]].round(2))
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", table)
         summaries = [_summary(name, study, commands[name]) for name, study in studies.items()]
         write_record(folder / "summary.json", {"runs": summaries}, indent=2)
         pictures = write_figures(folder, channel_figures(studies))
         write(folder / "report.html", channels_report(studies, commands, pictures))
-        for note in dict.fromkeys(note for study in studies.values() for note in study.notes):
-            say(f"Warning: {note}")
-        csv_names = (f"{name}.csv" for name in ("results", *tables))
-        show_files(folder, "report.html", *csv_names, "summary.json", "figures (.png)")
-        return _stacked(studies, "table")
+
+        def show() -> None:
+            for name, study in studies.items():
+                _show(name, study, commands[name])
+            if len(studies) > 1:
+                say("Correlation of each weight's trend, and of the whole grid:\n")
+                once = pairs[pairs["first"] < pairs["second"]]
+                show_table(once[["first", "second", *TERMS, "grid"]].round(2))
+            for note in dict.fromkeys(note for study in studies.values() for note in study.notes):
+                say(f"Warning: {note}")
+            csv_names = (f"{name}.csv" for name in ("results", *tables))
+            show_files(folder, "report.html", *csv_names, "summary.json", "figures (.png)")
+
+        return Finished(_stacked(studies, "table"), show)
 
     inputs = {key: values[key] for key in INPUT_KEYS}
+    inputs |= fingerprints(*(each for run in runs for each in (run.utility, run.quality)))
     return inputs | asdict(settings) | {INPUT_DIGEST: [c.digest for c in corpora]}, work
 
 

@@ -12,16 +12,22 @@ from typing import Any
 from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import flag
 from mbr_regret._core.files import whole_file
-from mbr_regret._core.options import Options, group, option, options_of, select, values_of
+from mbr_regret._core.memory import require_memory
+from mbr_regret._core.options import Option, Options, group, option, options_of, select, values_of
 from mbr_regret.experiments._cli._command import default_of, typed_list
-from mbr_regret.experiments._cli._console import progress, say
-from mbr_regret.pools import EXAMPLE, Pool, Scored, make_utility, read_matrices, read_pools
+from mbr_regret.experiments._cli._console import emit, progress, say
+from mbr_regret.experiments._storage._files import digest
+from mbr_regret.experiments._storage._folder import UTILITY_DIGEST
+from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_matrices
 from mbr_regret.pools._internal import (
+    FIELDS,
     OWN_KEYS,
+    PoolReader,
     ReadOptions,
     UtilityOptions,
     counted,
     jsonl_line,
+    lexical_name,
     matrix_writer,
     model_references,
     require_matrix_memory,
@@ -56,10 +62,33 @@ class CorpusOptions(Options):
     export: bool = option(False, flag, "also write the utilities to matrices.npz", topic="Run")
 
 
-CORPUS_KEYS, READER_KEYS = options_of(CorpusOptions), options_of(ReadOptions)
+FIELD_KEYS = {
+    f"fields.{name}": Option(
+        None, None, meaning, "Fields: a column's name or a JMESPath expression", verbatim=True
+    )
+    for name, meaning in FIELDS.items()
+}
+CORPUS_KEYS, READER_KEYS = (
+    {key: entry for key, entry in options_of(kind).items() if key != "fields"} | FIELD_KEYS
+    for kind in (CorpusOptions, ReadOptions)
+)
 UTILITY_KEYS = ("utility", *options_of(UtilityOptions))
 INPUT_DIGEST = "the input's SHA-256"  # among the settings in run.json
 EXAMPLE_NOTE = "This is the example: t5-small's translations. Give pool=PATH for your own.\n"
+
+
+def _content(source: Pool | Scored) -> bytes:
+    """Return all that a source holds, to be hashed."""
+    pool, matrix = (
+        (source, b"") if isinstance(source, Pool) else (source.pool, source.matrix.tobytes())
+    )
+    return matrix + (b"" if pool is None else jsonl_line(pool).encode(errors="replace"))
+
+
+def fingerprints(*utilities: Utility | None) -> Values:
+    """Return the setting that changes with a utility's code or model, unless all are lexical."""
+    signatures = [each.signature for each in utilities if each and not lexical_name(each)]
+    return {UTILITY_DIGEST: digest(signatures)} if signatures else {}
 
 
 class Corpus:
@@ -67,33 +96,47 @@ class Corpus:
 
     The files are read to the end at once, so that bad input is refused before any long work.
     `check` is called with each pool, or with None for a matrix without texts, and may raise.
+    `fits` is called with the height and width of each matrix of distinct texts, and may raise.
     """
 
-    def __init__(self, values: Values, check: Callable[[Pool | None], object] | None = None):
+    def __init__(
+        self,
+        values: Values,
+        check: Callable[[Pool | None], object] | None = None,
+        fits: Callable[[int, int], None] | None = None,
+    ):
         self.values = {key: values[key] for key in CORPUS_KEYS}
         self.is_example = values["pool"] is None and values["matrix"] is None
         self._refuse_conflicts()
         self.sizes, digest, sourceless = list[int](), hashlib.sha256(), False
-        for source in self.read():
+        self._marks, self._heights = list[int](), set[int]()
+        for source in self._sources():
             pool = source if isinstance(source, Pool) else source.pool
             if isinstance(source, Scored):
-                self.sizes.append(len(source.columns))
-                digest.update(source.matrix.tobytes())
+                height, width, shape = len(source.rows), len(source.columns), source.matrix.shape
             else:
-                self.sizes.append(len(model_references(source)))
-                require_matrix_memory(len(set(source.samples)), len(set(model_references(source))))
-            if pool is not None:
-                sourceless |= pool.source is None
-                digest.update(jsonl_line(pool).encode(errors="replace"))
+                height, width = len(source.samples), len(model_references(source))
+                shape = len(set(source.samples)), len(set(model_references(source)))
+                require_matrix_memory(*shape)
+            if fits is not None:
+                fits(*shape)
+            if values["export"]:
+                what = f"With export=true, a matrix of {height:,} x {width:,} with its duplicates"
+                require_memory(16 * height * width, what)
+            digest.update(content := _content(source))
+            self._marks.append(hash(content))
+            self._heights.add(height)
+            self.sizes.append(width)
+            sourceless |= pool is not None and pool.source is None
             if check is not None:
                 check(pool)
         self.digest = digest.hexdigest()
-        self.settings = self.values | {INPUT_DIGEST: self.digest}
         self.utility = make_utility(**{key: self.values[key] for key in UTILITY_KEYS})
         self.utility.require_source(None if sourceless else "")
+        self.settings = self.values | {INPUT_DIGEST: self.digest} | fingerprints(self.utility)
 
     def _refuse_conflicts(self) -> None:
-        values = values_of(select(CorpusOptions, self.values))
+        values = self.values | values_of(select(CorpusOptions, self.values))
         for key, entry in CORPUS_KEYS.items():
             if values[key] == entry.default:
                 continue
@@ -121,24 +164,57 @@ class Corpus:
         listed = typed_list(key, self.values[key])
         return listed[0] if len(listed) == 1 else listed
 
-    def _pools(self) -> Iterator[Pool]:
-        options = {key: self.values[key] for key in READER_KEYS}
-        options["references"] = self._files("references")
-        return read_pools(self._files("pool") or EXAMPLE, **options)
+    @cached_property
+    def _reader(self) -> PoolReader:
+        options = self.values | {"references": self._files("references")}
+        options["fields"] = {name: self.values[f"fields.{name}"] for name in FIELDS}
+        return PoolReader(self._files("pool") or EXAMPLE, select(ReadOptions, options))
 
     @cached_property
     def _ids(self) -> list[str]:
-        return [str(pool.id) for pool in self._pools()]
+        return [str(pool.id) for pool in self._reader]
+
+    def announce(self) -> None:
+        """Print a line on what was read, and a note on whatever had to be interpreted."""
+        if self.is_example:
+            say(EXAMPLE_NOTE)
+        values, count = self.values, len(self.sizes)
+        sizes = " to ".join(f"{n:,}" for n in sorted({min(self._heights), max(self._heights)}))
+        has_texts = values["pool"] is not None
+        origins = [self._reader.origin] if has_texts else ["the example"] * self.is_example
+        files = ("matrix", "sources", "references", "logprobs", "pseudo_references")
+        origins += [f"{key}={values[key]}" for key in files if values[key] is not None]
+        line = f"Read {count:,} source{'s' * (count > 1)} of {sizes} samples from "
+        line += f"{', '.join(origins)}."
+        emit("".join(letter if letter.isprintable() else " " for letter in line))
+        for note in self.notes:
+            say(f"Note: {note}")
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader had to interpret, such as null samples."""
+        counts = self._reader.notes if self.values["pool"] is not None else {}
+        return [f"{count:,} {what}." for what, count in counts.items() if count]
 
     def read(self) -> Iterator[Pool | Scored]:
-        """Yield the sources from the start: pools, or matrices if those were given."""
+        """Yield the sources from the start, as they were when they were checked."""
+        for source, mark in itertools.zip_longest(self._sources(), self._marks):
+            if source is None or hash(_content(source)) != mark:
+                raise InputError(
+                    "The input has changed since the run began. Restore it to go on, or run again "
+                    "into another folder."
+                )
+            yield source
+
+    def _sources(self) -> Iterator[Pool | Scored]:
+        """Yield the sources as they are now: pools, or matrices if those were given."""
         values = self.values
         if values["matrix"] is None:
-            yield from self._pools()
+            yield from self._reader
             return
         has_texts = values["pool"] is not None
         matrices = read_matrices(self._files("matrix"), ids=self._ids if has_texts else None)
-        pairs = itertools.zip_longest(self._pools() if has_texts else (), matrices)
+        pairs = itertools.zip_longest(self._reader if has_texts else (), matrices)
         for count, (pool, matrix) in enumerate(pairs):
             if matrix is None or (has_texts and pool is None):
                 few, more = ("matrix", "pool") if matrix is None else ("pool", "matrix")
@@ -151,8 +227,7 @@ class Corpus:
     @contextmanager
     def streamed(self, folder: Path, description: str) -> Iterator[Iterator[Pool | Scored]]:
         """Yield an iterator over the sources that shows progress, and exports them if asked."""
-        if self.is_example:
-            say(EXAMPLE_NOTE)
+        self.announce()
         with ExitStack() as stack:
             advance, add = stack.enter_context(progress(description, len(self.sizes))), None
             if self.values["export"]:

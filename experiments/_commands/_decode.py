@@ -3,17 +3,16 @@
 import sys
 from pathlib import Path
 
-import pandas as pd
-
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import Job, job_by_job
+from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
 from mbr_regret.experiments._storage._files import for_spreadsheets, write, write_record
-from mbr_regret.pools import Decoding, decode
-from mbr_regret.pools._internal import DecodeSettings, require_probabilities
+from mbr_regret.experiments._storage._progress import Progress
+from mbr_regret.pools import Decoding
+from mbr_regret.pools._internal import DecodeSettings, decode_resumably, require_probabilities
 
 _SHOWN = 5
 
@@ -23,18 +22,27 @@ def _prepare(values: Values) -> Job:
     corpus = Corpus(values, require_probabilities if settings.is_weighted else None)
     options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
 
-    def work(folder: Path) -> pd.DataFrame:
+    def work(folder: Path) -> Finished:
         with corpus.streamed(folder, "Decoding") as sources:
-            result = decode(sources, corpus.utility, **options)
+            result = decode_resumably(
+                sources, corpus.utility, settings, Progress(folder, corpus.utility.signature)
+            )
         table = result.table
         picks = table["index"].astype(str) if table["text"].isna().all() else table["text"]
         lines = [" ".join(text.splitlines()) for text in picks]
         write(folder / "selected.txt", "".join(f"{line}\n" for line in lines))
-        summary = {"sources": len(table), "quality": result.quality, "notes": result.notes}
+        summary = {
+            "sources": len(table),
+            "quality": result.quality,
+            "notes": corpus.notes + result.notes,
+        }
         write_record(folder / "summary.json", summary, indent=2)
-        _show(result, corpus.utility_name, options["delta"])
-        show_files(folder, "selected.txt", "results.csv", "summary.json", *corpus.exported)
-        return for_spreadsheets(table)
+
+        def show() -> None:
+            _show(result, corpus.utility_name, options["delta"])
+            show_files(folder, "selected.txt", "results.csv", "summary.json", *corpus.exported)
+
+        return Finished(for_spreadsheets(table), show)
 
     return corpus.settings | options, work
 

@@ -14,8 +14,9 @@ from mbr_regret.experiments._cli._command import (
     default_of,
 )
 from mbr_regret.experiments._cli._console import progress, say
+from mbr_regret.experiments._storage._files import digest
 from mbr_regret.experiments._storage._folder import reserve, summarise
-from mbr_regret.experiments._sweep._cells import WORLD_KEYS, digest, setting_key
+from mbr_regret.experiments._sweep._cells import WORLD_KEYS, setting_key
 from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import WORLD, Plan, file_digests, settings_of
 from mbr_regret.experiments._sweep._launch import launch, run_job

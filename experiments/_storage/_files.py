@@ -1,5 +1,6 @@
 """Atomic writing of tables, figures and versioned records, and reading of records."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.files import whole_file
+from mbr_regret._core.files import whole_file, writing
 
 TEXT_COLUMNS = ("id", "text", "run", "first", "second")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
@@ -17,12 +18,10 @@ FORMAT_VERSION = 1
 
 def write(path: Path, data: str | bytes) -> None:
     """Write all of a file or none of it."""
-    try:
+    with writing(path):
         path.parent.mkdir(exist_ok=True)
-        with whole_file(path) as file:
-            file.write(data.encode(errors="replace") if isinstance(data, str) else data)
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror}. Finished work is kept.") from error
+    with whole_file(path) as file:
+        file.write(data.encode(errors="replace") if isinstance(data, str) else data)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -67,6 +66,22 @@ def read_record(path: Path) -> Values | None:
             "Upgrade mbr-regret."
         )
     return dict(record)
+
+
+def digest(value: object) -> str:
+    """Return a short hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def write_checked(path: Path, record: Values) -> None:
+    """Write a record with its checksum."""
+    write_record(path, {"checksum": digest(record), **record})
+
+
+def read_checked(path: Path) -> Values | None:
+    """Return what `write_checked` stored, or None if the file is missing or damaged."""
+    record = read_record(path)
+    return None if record is None or record.pop("checksum", None) != digest(record) else record
 
 
 def _is_formula(text: str) -> bool:

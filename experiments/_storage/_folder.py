@@ -20,6 +20,8 @@ from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._storage._files import read_record, write_record
 
 _PACKAGES = ("mbr-regret", "numpy", "scipy", "numba", "POT", "pandas", "matplotlib", "hydra-core")
+UTILITY_DIGEST = "the utility's fingerprint"
+_UNRECORDED = (UTILITY_DIGEST,)  # settings that version 0.1.0 did not store
 _FREE_KEYS = ("threads",)  # they cannot change a result
 
 
@@ -104,7 +106,11 @@ def _refuse_another_run(folder: Path, run: Invocation, settings: Values) -> Valu
     there = {"command": stored.get("command"), **stored["settings"]}
     here, defaults = {"command": run.name, **settings}, as_json(run.defaults)
     # A key that the folder's release did not have was in effect at its default.
-    added = [k for k in here if k not in there and _is_default(here[k], defaults.get(k))]
+    added = [
+        k
+        for k in here
+        if k not in there and (k in _UNRECORDED or _is_default(here[k], defaults.get(k)))
+    ]
     keys = ["command"] if there["command"] != run.name else list(there | here)
     differences = [
         f"{key} is {there.get(key)} there and {here.get(key)} here"

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,17 @@ from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
 from mbr_regret._core.statistics import Interval, Tally, mean_interval, pooled_mean
 from mbr_regret.pools._audit._human import HumanView
-from mbr_regret.pools._audit._source import AuditSettings, SourceAudit, audit_source, default_counts
-from mbr_regret.pools._input_warnings import InputWarnings
+from mbr_regret.pools._audit._source import (
+    AuditSettings,
+    SourceAudit,
+    audit_source,
+    default_counts,
+    require_audit_memory,
+)
+from mbr_regret.pools._input_warnings import InputWarnings, matrix_facts
 from mbr_regret.pools._pool import Pool
-from mbr_regret.pools._scored import Scored, completed, numbered_sources
+from mbr_regret.pools._resuming import Keep
+from mbr_regret.pools._scored import Scored, completed, mirrored, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import MBR
 
@@ -153,38 +161,60 @@ def audit(
         >>> result.n_needed()
         64
     """
-    resolved, warnings = from_keys(AuditSettings, settings), InputWarnings()
-    threads = thread_count(threads)
-    stream = map(completed, numbered_sources(sources, utility))
+    resolved = from_keys(AuditSettings, settings)
+    return audit_resumably(sources, utility, resolved, thread_count(threads), Keep())
+
+
+def audit_resumably(
+    sources: Iterable[Pool | Scored],
+    utility: UtilityLike,
+    given: AuditSettings,
+    threads: int,
+    keep: Keep,
+) -> Audit:
+    """Do the work of `audit`, with each source's result passing through `keep`."""
+    stream, warnings = numbered_sources(sources, utility), InputWarnings()
     first = next(stream)
-    counts = resolved.n or default_counts(len(first.columns))
-    resolved = replace(resolved, n=counts)
-    threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * max(first.matrix.shape) ** 2)))
+    counts = given.n or default_counts(len(first.columns))
+    resolved, side = replace(given, n=counts), int(max(first.rows.max(), first.columns.max())) + 1
+    threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * side**2)))
     threads = threads if isinstance(resolved.decoder, MBR) else 1  # may not be thread-safe
 
-    def prepared() -> Iterator[tuple[Scored, HumanView | None, int]]:
-        """Yield the arguments of `audit_source`. Utilities run here, on the caller's thread."""
-        for position, scored in enumerate(itertools.chain([first], stream)):
-            warnings.see(scored)
+    def prepared() -> Iterator[tuple[int, Callable[[], Values]]]:
+        """Yield each source's position and its work. Utilities run here, on the caller's thread."""
+        for position, source in enumerate(itertools.chain([first], stream)):
+            if (stored := keep.stored(position)) is not None:
+                warnings.see(source, stored["matrix"])
+                yield position, stored.copy
+                continue
+            require_audit_memory(int(source.rows.max()) + 1, int(source.columns.max()) + 1)
+            scored = completed(source)
+            scored = mirrored(scored, resolved.range) if resolved.lower_is_better else scored
+            warnings.see(source, facts := matrix_facts(scored))
             view = None
             if scored.pool and scored.pool.references and scored.utility:
                 view = HumanView(scored, scored.pool, scored.utility, resolved.range, position)
-            yield scored, view, position
+            yield position, partial(work, facts, scored, view, position)
+
+    def work(facts: Values, scored: Scored, view: HumanView | None, position: int) -> Values:
+        return {"matrix": facts, "audit": audit_source(scored, view, position, resolved).record()}
 
     with serial_blas():
-        found = list(ordered_map(lambda job: audit_source(*job, resolved), prepared(), threads))
-    notes = warnings.notes(resolved.range)
+        records = ordered_map(lambda job: keep(*job), prepared(), threads)
+        found = [SourceAudit.of(record["audit"]) for record in records]
+    notes = warnings.notes(resolved.range, resolved.lower_is_better)
     if first.pool and first.pool.references and not first.utility:
         notes.append("The human references were not used: a precomputed matrix cannot score them.")
     tables = [table for source in found for table in source.evidence]
     evidence = pd.concat([table for table in tables if len(table)] or tables)
     extremes = min(s.extremes[0] for s in found), max(s.extremes[1] for s in found)
+    extremes = resolved.range.as_given(*extremes, resolved.lower_is_better)
     if not resolved.range.holds(*extremes):
         notes.append(f"No bounds are shown, because {resolved.range.request(*extremes)}.")
         evidence = evidence.iloc[:0]
     each, pools = _per_source(found, evidence, resolved)
     notes += _weak_settings(resolved, extremes)
-    if settings.get("n") is None and (largest := pools["pool_size"].max()) > max(counts):
+    if given.n is None and (largest := pools["pool_size"].max()) > max(counts):
         notes.append(f"n stops at the first pool's size. Give n to go on to {largest:,}.")
     bounds = _bound_summary(evidence)
     curve = _curve(found, resolved)

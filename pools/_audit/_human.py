@@ -7,7 +7,7 @@ from mbr_regret.pools._audit._geometry import mmd
 from mbr_regret.pools._audit._resampling import as_problem, pick_shares
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._range import Range
-from mbr_regret.pools._scored import Scored, distinct_logprobs, model_references
+from mbr_regret.pools._scored import Scored, informative_logprobs, model_references
 from mbr_regret.pools._utilities._utility import Utility
 from mbr_regret.simulate import Problem, wasserstein
 
@@ -46,7 +46,7 @@ class HumanView:
         self.mmd = mmd(span.rescaled(everyone), p_human, p_model)
         self.shares = np.bincount(scored.rows) / len(scored.rows)
         self.modes = Problem(self.shares, embeddings=np.zeros((len(self.shares), 1)), seed=seed)
-        self.logprobs = None if pool.logprobs is None else distinct_logprobs(pool)
+        self.logprobs = informative_logprobs(pool)
 
     def map_regret(self, n: int, trials: int, seed: int) -> float:
         """Return the mean regret of the most frequent of n samples, the paper's MAP (Eq. 10)."""

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from mbr_regret._core import first_best
+from mbr_regret._core import Values, first_best
 from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
+from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import option
 from mbr_regret._core.statistics import Tally
 from mbr_regret.bounds import CLAIMS
@@ -15,12 +17,13 @@ from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.pools._audit._geometry import geometry
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem, for_engine
-from mbr_regret.pools._range import RANGE, Range
+from mbr_regret.pools._range import LOWER_IS_BETTER, RANGE, Range
 from mbr_regret.pools._samples import DecoderChoice, as_samples
 from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.simulate import Problem
 from mbr_regret.simulate._internal import grid, plan_cells, run_cells
 
+_PAIR_BYTES = 80  # about 62 were measured, without human references
 _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 
 
@@ -47,11 +50,20 @@ class AuditSettings(DecoderChoice):
     range: Range = RANGE.field()
     trials: int = option(1000, whole(2), "trials for each source and n")
     seed: int = option(0, whole(0), "seed of the trials")
+    lower_is_better: bool = LOWER_IS_BETTER.field()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.target is None:
             self._set("target", self.range.width / 100)
+
+
+def require_audit_memory(height: int, width: int) -> None:
+    """Refuse a source whose matrix, which the engine makes square, does not fit with its copies."""
+    require_memory(
+        _PAIR_BYTES * max(height, width) ** 2,
+        f"An audit of {height:,} x {width:,} distinct samples",
+    )
 
 
 def default_counts(size: int) -> tuple[int, ...]:
@@ -79,6 +91,23 @@ class SourceAudit(NamedTuple):
     evidence: list[pd.DataFrame]
     extremes: tuple[float, float]
 
+    def record(self) -> Values:
+        """Return these results as plain lists and dicts, to be stored."""
+        regrets = {k: [(t.values, t.counts) for t in each] for k, each in self.regrets.items()}
+        evidence = [table.to_dict("list") for table in self.evidence]
+        return self._asdict() | {"regrets": regrets, "evidence": evidence}
+
+    @classmethod
+    def of(cls, record: Values) -> "SourceAudit":
+        """Return the results that `record` stored."""
+        regrets = {
+            against: [Tally(np.array(v, float), np.array(c, np.int64)) for v, c in each]
+            for against, each in record["regrets"].items()
+        }
+        tables = [pd.DataFrame(table) for table in record["evidence"]]
+        evidence = [table if len(table) else table.astype(object) for table in tables]
+        return cls(**record | {"regrets": regrets, "evidence": evidence})
+
 
 def audit_source(
     scored: Scored, view: HumanView | None, position: int, settings: AuditSettings
@@ -88,14 +117,15 @@ def audit_source(
     span, square = settings.range, scored.relation is Relation.SAME
     matrix, size = span.rescaled(scored.matrix), len(scored.columns)
     extremes = float(scored.matrix.min()), float(scored.matrix.max())
+    given = span.as_given(*extremes, settings.lower_is_better)
     facts = {
         "id": scored.id,
         "pool_size": size,
         "distinct": matrix.shape[1],
         "trusted_n": size // TRUSTED_SHARE,
         "candidates": settings.candidates if square else "all",
-        "utility_min": extremes[0],
-        "utility_max": extremes[1],
+        "utility_min": given[0],
+        "utility_max": given[1],
         "in_range": span.holds(*extremes),
         **geometry(matrix, scored.counts / size, square=square),
     }

@@ -4,23 +4,25 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret._core import Array, InputError, Positions, first_best
+from mbr_regret._core import Array, InputError, Positions, Values, first_best
 from mbr_regret._core.checks import whole
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import Options, like, option
 from mbr_regret._core.parallel import blocks, serial_blas
+from mbr_regret.pools._alignment import Alignment
 from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._grid import POSTER_GRID, Formulas, checked_grid, grid_points
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._quality import Metric
+from mbr_regret.pools._resuming import Keep
 from mbr_regret.pools._samples import as_samples
-from mbr_regret.pools._scored import Scored, distinct_logprobs, firsts
+from mbr_regret.pools._scored import Scored, completed, firsts, informative_logprobs
 from mbr_regret.simulate._internal import MBR, PRESETS, Channel
 
 BASELINES = ("plain", "random", "map", "oracle")
@@ -101,6 +103,7 @@ class Search:
         statistics: The metric's statistics of the candidates that some column picks.
         by_logprob: How many sources have log-probabilities for `map`; the others use counts.
         marks: A digest of each source's references, to recognise the source in another corpus.
+        notes: Warnings about the corpus.
     """
 
     settings: ChannelSettings
@@ -110,6 +113,7 @@ class Search:
     statistics: Array
     by_logprob: int
     marks: list[bytes]
+    notes: list[str]
 
     def __len__(self) -> int:
         return len(self.choices)
@@ -148,30 +152,43 @@ class Search:
         return scores[:, places]
 
 
-def search(sources: Iterable[Scored], metric: Metric, settings: ChannelSettings) -> Search:
+def _picks(scored: Scored, metric: Metric, settings: ChannelSettings) -> Values:
+    """Return one source's choice for each column, and the statistics of the candidates chosen."""
+    pool, scored = require_references(scored.pool), completed(scored)
+    source = counted(scored, settings.reading, settings.negative)
+    rows = metric.statistics(Distinct.of(pool.samples).texts, pool.references, pool.source)
+    with serial_blas():
+        picks = settings.formulas.picks(source)
+    logprobs = informative_logprobs(pool)
+    baselines = {
+        "plain": first_best(MBR().scores(as_samples(scored))),
+        "random": len(rows),  # the row appended below: a uniform pick's expected statistics
+        "map": (source.hypotheses if logprobs is None else logprobs).argmax(),
+        "oracle": metric.sentence(rows).argmax(),
+    }
+    rows = np.vstack([rows, source.hypotheses @ rows / len(scored.rows)])
+    picks = np.concatenate([[baselines[name] for name in BASELINES], picks])
+    used = np.bincount(picks, minlength=len(rows)) > 0
+    choices = (np.cumsum(used) - 1)[picks]
+    return {"choices": choices, "statistics": rows[used], "by_logprob": logprobs is not None}
+
+
+def search(
+    sources: Iterable[Scored], metric: Metric, settings: ChannelSettings, keep: Keep, part: str
+) -> Search:
     """Return the picks of every method, in one pass that keeps no matrix and no text."""
-    choices, statistics, marks, by_logprob = [], [], [], 0
-    for scored in sources:
+    choices, statistics, marks, by_logprob, alignment = [], [], [], 0, Alignment()
+    for position, scored in enumerate(sources):
         pool = require_references(scored.pool)
-        source = counted(scored, settings.reading, settings.negative)
-        rows = metric.statistics(Distinct.of(pool.samples).texts, pool.references, pool.source)
-        with serial_blas():
-            picks = settings.formulas.picks(source)
-        has_logprobs = pool.logprobs is not None
-        baselines = {
-            "plain": first_best(MBR().scores(as_samples(scored))),
-            "random": len(rows),  # the row appended below: a uniform pick's expected statistics
-            "map": (distinct_logprobs(pool) if has_logprobs else source.hypotheses).argmax(),
-            "oracle": metric.sentence(rows).argmax(),
-        }
-        rows = np.vstack([rows, source.hypotheses @ rows / len(scored.rows)])
-        picks = np.concatenate([[baselines[name] for name in BASELINES], picks])
-        used = np.bincount(picks, minlength=len(rows)) > 0
-        choices.append((np.cumsum(used) - 1)[picks].astype(np.min_scalar_type(used.sum())))
-        statistics.append(rows[used])
-        by_logprob += has_logprobs
+        found = keep([part, position], partial(_picks, scored, metric, settings))
+        statistics.append(np.asarray(found["statistics"], float))
+        choices.append(np.asarray(found["choices"], np.min_scalar_type(len(statistics[-1]))))
+        by_logprob += found["by_logprob"]
         marks.append(mark(pool.references))
+        alignment.see(pool)
     require_sources(len(choices))
     starts = np.cumsum([0, *map(len, statistics[:-1])])
     stacked = np.vstack(statistics)
-    return Search(settings, metric, np.array(choices), starts, stacked, by_logprob, marks)
+    return Search(
+        settings, metric, np.array(choices), starts, stacked, by_logprob, marks, alignment.notes()
+    )

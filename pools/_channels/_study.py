@@ -21,8 +21,9 @@ from mbr_regret.pools._channels._tuning import (
     paired_gains,
 )
 from mbr_regret.pools._pool import Pool
-from mbr_regret.pools._quality import make_metric
-from mbr_regret.pools._scored import Scored, completed, numbered_sources
+from mbr_regret.pools._quality import Metric, make_metric
+from mbr_regret.pools._resuming import Keep
+from mbr_regret.pools._scored import Scored, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import PRESETS, TERMS, is_constant
 
@@ -144,7 +145,20 @@ def channels(
     """
     options = from_keys(ChannelSettings, settings)
     metric = make_metric(utility if quality is None else quality, tokenize)
-    found = search(map(completed, numbered_sources(sources, utility, tokenize)), metric, options)
+    return channels_resumably(sources, utility, test, metric, tokenize, options, Keep())
+
+
+def channels_resumably(
+    sources: Iterable[Pool | Scored],
+    utility: UtilityLike,
+    test: Iterable[Pool | Scored] | None,
+    metric: Metric,
+    tokenize: str,
+    options: ChannelSettings,
+    keep: Keep,
+) -> ChannelStudy:
+    """Do the work of `channels`, with each source's result passing through `keep`."""
+    found = search(numbered_sources(sources, utility, tokenize), metric, options, keep, "tuning")
     options.require_memory(len(found))
     point, halves = best_point(found), half_scores(found)
     column = _column(found, point)
@@ -156,7 +170,7 @@ def channels(
     if test is None:
         held_out = cross_validated(found, halves)
     else:
-        tested = search(map(completed, numbered_sources(test, utility, tokenize)), metric, options)
+        tested = search(numbered_sources(test, utility, tokenize), metric, options, keep, "test")
         (held_out,) = paired_gains(tested, [column])
         table["test_quality"] = tested.quality[tested.point_columns]
         baselines["test_quality"] = _baselines(tested)["quality"]
@@ -201,7 +215,8 @@ def _baselines(found: Search) -> pd.DataFrame:
 
 
 def _notes(table: pd.DataFrame, found: Search, tested: Search | None) -> list[str]:
-    notes, held_out_sources = [], len(found if tested is None else tested)
+    notes = found.notes + [f"In the test set: {note}" for note in (tested.notes if tested else ())]
+    held_out_sources = len(found if tested is None else tested)
     tuning = set(found.marks)
     if tested is None:
         shared, others = len(found) - len(tuning), "an earlier source"

@@ -19,7 +19,10 @@ from mbr_regret.pools._reading._lines import lines, number, rows
 _MISSING = re.compile(r"-?nan|n/?a|null|none|#.*|-", re.IGNORECASE)
 _AROUND_NUMBERS = re.compile(r"[\s\[\]()%;|'\"]+")
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|avg):?", re.IGNORECASE)
-_INDEX = re.compile(r"|id|idx|index|row|hyp(othesis)?|candidate|sample|unnamed: 0", re.IGNORECASE)
+_INDEX = re.compile(
+    r"|(.*[ _.-])?(id|idx|index)|row|hyp(othesis)?|candidate|sample|unnamed: 0", re.IGNORECASE
+)
+_PAIRS = "this seems to be a row for each pair. Save a matrix, with a row for each candidate"
 _SEEN_LINES, _SEEN_CHARACTERS = 20, 2000  # inspected to choose the delimiter
 
 
@@ -48,7 +51,11 @@ def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
     start = itertools.islice(filter(str.strip, content()), _SEEN_LINES)
     if delimiter := _delimiter([line[:_SEEN_CHARACTERS].replace("\r", "") for line in start]):
         return rows(path, content(), delimiter)
-    return ((at, line.split()) for at, line in enumerate(content(), 1) if line.strip())
+    return (
+        (at, re.findall(r'"[^"]*"|\S+', line))
+        for at, line in enumerate(content(), 1)
+        if line.strip()
+    )
 
 
 def _is_numeric(cell: str) -> bool:
@@ -87,7 +94,12 @@ def delimited_rows(path: Path) -> list[Array]:
                 above = cells
                 continue
             corner = len(above) == len(cells) > 1 and bool(_INDEX.fullmatch(above[0]))
-            named_rows = corner or (len(above) > 1 and _is_label(cells[0]))
+            is_r = len(cells) == len(above) + 1 > 1 and cells[0].startswith('"')  # write.table
+            named_rows = corner or is_r or (len(above) > 1 and _is_label(cells[0]))
+            if len(above) > len(cells) > 1 or (corner and _INDEX.fullmatch(above[1])):
+                empty = len(above) > len(cells)
+                problem = f"the column {above[-1]} is empty" if empty else _PAIRS
+                raise InputError(f"{where}: {problem}.")
         for name in (*cells[:named_rows], *(above[-1:] if len(above) > 1 else ())):
             if _SUMMARY.fullmatch(name):
                 raise InputError(f"{where}: {name} is no hypothesis or reference. Remove it.")
@@ -102,11 +114,37 @@ def delimited_rows(path: Path) -> list[Array]:
     if not table:
         raise InputError(f"{path} holds no rows of numbers.")
     _refuse_stack(path, places, len(table[0]))
-    if len(above) != len(top[0]):
+    _refuse_labels(path, np.array(table), top[0][:2] if not named_rows else [])
+    if len(above) != len(top[0]) and not is_r:
         _refuse_numbering(path, "row", top[0], top[-1])
     if not named_rows and len(table[0]) > 1:
         _refuse_numbering(path, "column", edge, [cells[1] for cells in top])
     return table
+
+
+def _refuse_labels(path: Path, table: Array, start: list[str]) -> None:
+    """Refuse leading columns of whole numbers that may name the rows, before any with decimals."""
+    whole = (table == table.round()).all(axis=0)
+    if len(start) < 2 or len(table) < 2 or not whole[0] or whole[-1]:
+        return
+    counts = [len(np.unique(column)) for column in table.T[:2]]
+    if (
+        table.shape[1] == 3
+        and whole[1]
+        and min(counts) > 1
+        and len(table) > max(counts) + 1
+        and len(np.unique(table[:, :2], axis=0)) == len(table)
+    ):
+        raise InputError(f"{path}: {_PAIRS}.")
+    if (
+        start[0].isdigit()
+        and counts[0] == len(table)
+        and table[:, 0].min() > abs(table[:, 1:]).max()
+    ):
+        raise InputError(
+            f"{path}: the first column may be ids or utilities. Remove ids or head them `id`, or "
+            "write utilities with a decimal point."
+        )
 
 
 def _refuse_stack(path: Path, places: list[int], width: int) -> None:

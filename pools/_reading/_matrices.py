@@ -78,6 +78,9 @@ def read_matrices(
                 file.seek(0)
                 if start == npy.MAGIC_PREFIX:
                     yield from _arrays(file, str(path))
+                    while file.read(1):  # numpy.save was called again on the open file
+                        file.seek(-1, 1)
+                        yield from _arrays(file, str(path))
                 else:
                     yield checked_matrix(str(path), delimited_rows(path))
 

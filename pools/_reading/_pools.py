@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,18 +13,17 @@ from mbr_regret._core import InputError
 from mbr_regret._core.checks import one_of, whole
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool
-from mbr_regret.pools._reading._csv_pool import find_header, read_samples
-from mbr_regret.pools._reading._jsonl import read_jsonl
-from mbr_regret.pools._reading._lines import DELIMITERS, Location, count_lines, files, lines
-from mbr_regret.pools._reading._side_files import (
-    COLUMNS,
-    aligned,
-    groups,
-    require_texts,
-    side_fields,
-)
+from mbr_regret.pools._reading._detecting import detect
+from mbr_regret.pools._reading._fields import FIELDS, checked_fields
+from mbr_regret.pools._reading._lines import Location, count_lines, files
+from mbr_regret.pools._reading._records import READERS, nested_records
+from mbr_regret.pools._reading._side_files import aligned, groups, side_fields
+from mbr_regret.pools._reading._sources import Record, checked, joined, separate
+from mbr_regret.pools._reading._tables import table_records
+from mbr_regret.pools._reading._translations import fairseq_records, nbest_records
 
-FORMATS = ("jsonl", "flat", "csv", "parallel")
+_NUMBERED = {"nbest": nbest_records, "fairseq": fairseq_records}
+FORMATS = ("jsonl", "flat", "csv", "parallel", "json", "parquet", *_NUMBERED)
 EXAMPLE = Path(__file__).parent.with_name("example.jsonl")
 _file = partial(option, None, None, verbatim=True)
 
@@ -43,6 +43,9 @@ class ReadOptions(Options):
     references: Any = _file("files with a human reference for each source; a blank line is none")
     logprobs: Location | None = _file("a file with a natural log-probability for each sample")
     pseudo_references: Location | None = _file("a file of samples to use as MBR's references")
+    fields: Mapping[str, str] | None = option(
+        None, checked_fields, f"a dict of where a record has its {', '.join(FIELDS)}"
+    )
 
 
 @takes(options_of(ReadOptions))
@@ -58,6 +61,11 @@ def read_pools(pool: Location | Sequence[Location], **options: Any) -> Iterator[
     - `csv`: a file for each source, with the column `text` and optionally `probability` or
       `logprob`.
     - `parallel`: a file for each system, with a line for each source.
+    - `json`, `parquet`: records like those of `jsonl`, as an array or as rows.
+    - `nbest`, `fairseq`: Marian's or Moses's n-best list, and the log of fairseq-generate.
+
+    Each of `fields` is a column's name, or for nested records a JMESPath expression. Records with
+    one value of `fields["id"]` make one source. A number is its text, and a null sample is empty.
 
     The files `sources`, `references`, `logprobs` and `pseudo_references` go with any format, and
     replace the pools' own fields.
@@ -77,71 +85,87 @@ def read_pools(pool: Location | Sequence[Location], **options: Any) -> Iterator[
         >>> [pool.samples for pool in read_pools("samples.txt", num_samples=2)]
         [('a cat', 'a hat'), ('a dog', 'a log')]
     """
-    layout, paths = from_keys(ReadOptions, options), files(pool)
-    num_samples, fields, position = layout.num_samples, {}, -1
-    form = layout.format or _detect(paths, num_samples)
-    side_files = (layout.sources, layout.references, layout.logprobs, layout.pseudo_references)
-    if any(location is not None for location in side_files):
-        sizes = [len(each.samples) for each in _read(form, paths, num_samples)]
-        fields = side_fields(sizes, *side_files) if sizes else {}
-    for position, each in enumerate(_read(form, paths, num_samples)):
-        if num_samples not in (None, len(each.samples)):
-            raise InputError(
-                f"num_samples={num_samples}, but source {position} of {pool} has "
-                f"{len(each.samples)} samples. Only flat text needs num_samples."
-            )
-        added = {name: next(values) for name, values in fields.items()}
-        if each.id is None:
-            added["id"] = str(position)
-        yield replace(each, **added) if added else each
-    if position < 0:
-        raise InputError(f"{pool} holds no samples.")
+    yield from PoolReader(pool, from_keys(ReadOptions, options))
 
 
-def _detect(paths: list[Path], num_samples: int | None) -> str:
-    """Return the format that the first file's name and content suggest."""
-    path = paths[0]
-    first = next((line.strip() for line in lines(path, table=True) if line.strip()), "")
-    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if suffixes & {".jsonl", ".ndjson", ".json"} or (
-        first.startswith("{") and '"samples"' in first
-    ):
-        return "jsonl"
-    header = find_header(path)
-    if header and (len(header[2]) > 1 or (header[0] == 1 and num_samples is None)):
-        return "csv"
-    names = [name.strip('" ') for name in re.split(f"[{DELIMITERS}]", first.lower())]
-    if num_samples is None and (suffixes & {".csv", ".tsv"} or "text" in names):
-        return "csv"
-    if num_samples is None and first.startswith('{"'):
-        return "jsonl"
-    form = "parallel" if len(paths) > 1 and num_samples is None else "flat"
-    for each in paths:
-        require_texts(each, COLUMNS, f"Cut out the texts, or say format={form} if they are whole.")
-    return form
+class PoolReader:
+    """Yields the pools in some files. `notes` counts what the latest pass had to interpret."""
 
+    def __init__(self, location: Location | Sequence[Location], layout: ReadOptions) -> None:
+        self.location, self.layout, self.paths = location, layout, files(location)
+        self.fields, self.notes = layout.fields or {}, Counter[str]()
+        self.form = layout.format or detect(self.paths, layout.num_samples, self.fields)
+        if self.fields and self.form not in (*READERS, "csv"):
+            raise InputError(f"fields.{min(self.fields)} is for records, not format={self.form}.")
+        if self.form == "csv" and "id" not in self.fields:
+            _require_one_file_each(self.paths)
 
-def _read(form: str, paths: list[Path], num_samples: int | None) -> Iterator[Pool]:
-    if form == "parallel":
-        yield from _parallel(paths)
-        return
-    for path in paths:
-        if form == "jsonl":
-            yield from read_jsonl(path)
-        elif form == "flat":
-            yield from _flat(path, num_samples)
+    def __iter__(self) -> Iterator[Pool]:
+        layout, fields, position = self.layout, {}, -1
+        side_files = (layout.sources, layout.references, layout.logprobs, layout.pseudo_references)
+        if any(location is not None for location in side_files):
+            sizes = [len(each.samples) for each in self._read()]
+            fields = side_fields(sizes, *side_files) if sizes else {}
+        for position, each in enumerate(self._read()):
+            if layout.num_samples not in (None, len(each.samples)):
+                raise InputError(
+                    f"num_samples={layout.num_samples}, but source {position} of {self.location} "
+                    f"has {len(each.samples)} samples. Only flat text needs num_samples."
+                )
+            added = {name: next(values) for name, values in fields.items()}
+            if each.id is None:
+                added["id"] = str(position)
+            yield replace(each, **added) if added else each
+        if position < 0:
+            raise InputError(f"{self.location} holds no samples.")
+
+    @property
+    def origin(self) -> str:
+        """The files, their format and the fields that are read, in words."""
+        usual = {"csv": {"samples": "text"}} | {form: {"samples": "samples"} for form in READERS}
+        fields = usual.get(self.form, {}) | dict(self.fields)
+        keys = [f"format={self.form}", *(f"fields.{k}={path}" for k, path in fields.items())]
+        more = f" and {len(self.paths) - 1} more files" if len(self.paths) > 1 else ""
+        return f"{self.paths[0]}{more} ({' '.join(keys)})"
+
+    def _records(self, paths: list[Path]) -> Iterator[Record]:
+        for path in paths:
+            if self.form in _NUMBERED:
+                yield from _NUMBERED[self.form](path)
+            elif self.form == "csv":
+                yield from table_records(path, self.fields)
+            else:
+                yield from nested_records(path, self.form, self.fields)
+
+    def _read(self) -> Iterator[Pool]:
+        self.notes = notes = Counter[str]()
+        if self.form == "parallel":
+            yield from _parallel(self.paths)
+        elif self.form == "flat":
+            for path in self.paths:
+                yield from _flat(path, self.layout.num_samples)
+        elif self.form == "csv" and self.fields.get("id", "file") == "file":
+            for path in self.paths:
+                yield from joined(partial(self._records, [path]), notes)
+        elif self.form in _NUMBERED or "id" in self.fields:
+            read = partial(self._records, self.paths)
+            yield from joined(read, notes, by_number=self.form in _NUMBERED)
         else:
-            samples, logprobs = read_samples(path)
-            name = path.name.removesuffix(".gz").removesuffix(".csv")
-            yield _checked(str(path), samples, id=name, logprobs=logprobs)
+            yield from separate(self._records(self.paths), notes)
 
 
-def _checked(where: str, samples: Sequence[str], **fields: Any) -> Pool:
-    """Return a `Pool`, with its location at the start of any error message."""
-    try:
-        return Pool(samples, **fields)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+def _require_one_file_each(paths: list[Path]) -> None:
+    """Refuse files such as 0_a, 0_b, 1_a and 1_b, which may be two settings for each source."""
+    endings: dict[tuple[Path, str], list[str]] = {}
+    for path in paths:
+        if found := re.fullmatch(r"([0-9]+)(\D.*)", path.name):
+            endings.setdefault((path.parent, found[1]), []).append(found[2])
+    if len(endings) > 1 and all(len(set(each)) > 1 for each in endings.values()):
+        (folder, start), (one, other, *_) = next(iter(endings.items()))
+        raise InputError(
+            f"{start}{one} and {start}{other} may be one source under two settings. Choose one, as "
+            f"in 'pool={folder}/*{one}'. If each file is a source, give fields.id=file."
+        )
 
 
 def _flat(path: Path, size: int | None) -> Iterator[Pool]:
@@ -157,10 +181,10 @@ def _flat(path: Path, size: int | None) -> Iterator[Pool]:
             "A blank line counts: it is an empty sample."
         )
     for place, samples in enumerate(groups(path, itertools.repeat(size, count // size))):
-        yield _checked(f"{path}, from line {place * size + 1}", samples)
+        yield checked(f"{path}, from line {place * size + 1}", samples=samples)
 
 
 def _parallel(paths: list[Path]) -> Iterator[Pool]:
     count, shortest = min((count_lines(path), path) for path in paths)
     for line, samples in enumerate(aligned(paths, count, f"{shortest} has {count}"), 1):
-        yield _checked(f"{paths[0].parent}, line {line}", samples, iid=False)
+        yield checked(f"{paths[0].parent}, line {line}", samples=samples, iid=False)

@@ -12,8 +12,8 @@ from mbr_regret.pools._reading._lines import Location, files, lines, parsed_logp
 
 _MOST_OPEN_FILES = 200  # some systems allow a process only 256
 _SEEN_LINES = 200  # inspected to tell records from texts
-COLUMNS = {"columns split by tabs": r"\S *\t\s*\S", "columns split by |||": r" \|\|\| "}
-_RECORDS = COLUMNS | {"JSON": r'^\s*(\{\s*".*\}|\[\s*".*"\s*\]),?\s*$'}
+_COLUMNS = {"columns split by tabs": r"\S *\t\s*\S", "columns split by |||": r" \|\|\| "}
+RECORDS = _COLUMNS | {"JSON": r'^\s*(\{\s*".*\}|\[\s*".*"\s*\]),?\s*$'}
 
 
 def require_texts(path: Path, shapes: dict[str, str], remedy: str) -> None:
@@ -58,7 +58,7 @@ def read_references(where: Location | Sequence[Location], count: int) -> Iterato
     rows = aligned(paths, count, f"there are {count} sources")
     for path in paths:
         remedy = "Give a plain file for each reference, or the field references in JSON Lines."
-        require_texts(path, _RECORDS, remedy)
+        require_texts(path, RECORDS, remedy)
     return ([text for text in row if text.strip()] for row in rows)
 
 
@@ -68,7 +68,7 @@ def _pseudo_references(path: Path, sizes: list[int]) -> Iterator[list[str]]:
     A blank line at the end may be an empty sample or padding. If the counts allow both, it is
     refused.
     """
-    require_texts(path, _RECORDS, "Give plain lines, or the field pseudo_references in JSON Lines.")
+    require_texts(path, RECORDS, "Give plain lines, or the field pseudo_references in JSON Lines.")
     count, (filled, total) = len(sizes), _extent(path)
     shares: Sequence[int] = range(max(-(-filled // count), 1), total // count + 1)
     if len(set(sizes)) == 1 and sizes[0] in shares:

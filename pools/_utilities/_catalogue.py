@@ -1,10 +1,12 @@
 """Utilities over texts: the built-in ones by name, and the user's own."""
 
+import hashlib
 import importlib
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +43,10 @@ class UtilityOptions(Options):
         None, None, "the Python, or the environment, that has unbabel-comet", verbatim=True
     )
     cache: Location | None = option(
-        None, None, "folder for neural matrices, or off (~/.cache/mbr-regret)", verbatim=True
+        None,
+        None,
+        "folder for a neural utility's matrices (~/.cache/mbr-regret) or your own's (none), or off",
+        verbatim=True,
     )
 
 
@@ -125,8 +130,10 @@ def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
         if users and value is not None and key not in taken:
             raise InputError(f"{key}={value} needs utility={users}, not {name}.")
     if is_custom:
-        function = utility if callable(utility) else _imported(utility)
-        return Utility(name, partial(_pair_by_pair, name, function))
+        function, signature = (utility, "") if callable(utility) else _imported(utility)
+        is_cached = signature and settings.cache not in (None, "off")
+        folder = cache_folder(settings.cache) if is_cached else None
+        return Utility(name, partial(_pair_by_pair, name, function), signature, folder)
     return UTILITIES[name].build(settings)
 
 
@@ -163,8 +170,8 @@ def _pair_by_pair(
     return matrix
 
 
-def _imported(name: str) -> Any:
-    """Return the function that `module:function` or `file.py:function` names."""
+def _imported(name: str) -> tuple[Any, str]:
+    """Return the function named `module:function` or `file.py:function`, and its file's hash."""
     home, _, attribute = name.rpartition(":")
     try:
         if home.endswith(".py"):
@@ -175,4 +182,5 @@ def _imported(name: str) -> Any:
         raise InputError(f"utility={name}: cannot load {home}: {error!r}") from error
     if not callable(function := names.get(attribute)):
         raise InputError(f"utility={name}: {home} has no function {attribute}.")
-    return function
+    file = Path(names.get("__file__") or home)
+    return function, hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""

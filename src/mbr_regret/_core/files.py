@@ -13,15 +13,27 @@ PARTIAL = ".{}.partial"
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file in any failure of the system to write within the block."""
+    try:
+        yield
+    except OSError as error:
+        if error.strerror is None:  # it names a file already
+            raise
+        raise OSError(f"Cannot write {path}: {error.strerror}. Finished work is kept.") from error
+
+
+@contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Open a hidden file beside `path`, which replaces it if the block raises no error."""
     partial = path.with_name(PARTIAL.format(uuid.uuid4().hex))
     try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with writing(path):
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
