@@ -3,8 +3,6 @@
 A cell is one replicate of one setting.
 """
 
-import hashlib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,7 +11,7 @@ import numpy as np
 
 from mbr_regret._core import Values
 from mbr_regret._core.statistics import Tally
-from mbr_regret.experiments._storage._files import read_record, write_record
+from mbr_regret.experiments._storage._files import digest, read_checked, write_checked
 from mbr_regret.simulate._internal import (
     FORMAT_1_KEYS,
     FORMAT_1_WORLD_KEYS,
@@ -35,11 +33,6 @@ _ADDED_KEYS = {
     for key, entry in (WORLD_KEYS | SETTING_OPTIONS).items()
     if key not in (*FORMAT_1_KEYS, *(f"world.{name}" for name in FORMAT_1_WORLD_KEYS))
 }
-
-
-def digest(value: object) -> str:
-    """Return a short hash of a JSON value."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
 def setting_key(columns: Values) -> Values:
@@ -68,8 +61,7 @@ class CellStore:
 
     def load(self, columns: Values, replicate: int) -> Outcome | None:
         """Return a cell's outcome, or None if its file is missing or damaged."""
-        record = read_record(self.path(columns, replicate))
-        if record is None or record.pop("checksum", None) != digest(record):
+        if (record := read_checked(self.path(columns, replicate))) is None:
             return None
         regret = Tally(np.array(record["regrets"], float), np.array(record["counts"], np.int64))
         evidence = [Evidence(**item) for item in record["evidence"]]
@@ -86,7 +78,7 @@ class CellStore:
             "evidence": [asdict(item) for item in outcome.evidence],
         }
         path = self.path(cell.setting.columns(), cell.replicate)
-        write_record(path, {"checksum": digest(record), **record})
+        write_checked(path, record)
 
     def missing(self, cells: Sequence[Cell]) -> list[Cell]:
         """Return the cells that still have to be run."""
