@@ -4,6 +4,7 @@ import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,17 @@ def fingerprint(model: str) -> str:
     if not path.exists():
         from huggingface_hub import try_to_load_from_cache
 
-        stored = try_to_load_from_cache(model, "config.json")  # in a folder named by the commit
+        names = [model] if "/" in model else [model, f"sentence-transformers/{model}"]
+        found = (try_to_load_from_cache(name, "config.json") for name in names)
+        stored = next((path for path in found if isinstance(path, str)), None)  # under its commit
         return f"{model} {Path(stored).parent.name if isinstance(stored, str) else ''}"
     files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
     return repr([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
+def runtime(model: Any) -> str:
+    """Return what changes a model's values beside its weights: its dtype and the library."""
+    return f"{next(model.parameters()).dtype} {version('transformers')}"
 
 
 def choose_device(name: str | None) -> Any:
@@ -71,9 +79,15 @@ def loading(model: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def load_weights(family: Any, name: str, device: Any) -> Any:
+def position_limit(config: Any) -> int | None:
+    """Return the most tokens that a model takes, or None. XLNet gives -1 for no limit."""
+    limit = getattr(config, "max_position_embeddings", None)
+    return limit if limit and limit > 0 else None
+
+
+def load_weights(family: Any, name: str, device: Any, **options: Any) -> Any:
     """Return the model, ready to run. Refuse missing weights, which transformers makes random."""
-    model, report = family.from_pretrained(name, output_loading_info=True)
+    model, report = family.from_pretrained(name, output_loading_info=True, **options)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise InputError(
             f"model={name} is not a whole {type(model).__name__}: it lacks {len(missing)} "

@@ -7,6 +7,7 @@ its computation.
 """
 
 import inspect
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,11 +15,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbr_regret._core import Array, InputError, shown
-from mbr_regret._core.checks import FRACTION, POSITIVE, whole
+from mbr_regret._core.checks import FRACTION, POSITIVE, flag, one_of, whole
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.seeds import generator
-from mbr_regret.pools._hub import choose_device, load_weights, loading, located, require_neural
+from mbr_regret.pools._hub import (
+    choose_device,
+    load_weights,
+    loading,
+    located,
+    position_limit,
+    require_neural,
+)
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool, texts
 
 _SLOT = "{source}"
@@ -50,6 +58,15 @@ class Sampling(Options):
     )
     batch_size: int = option(64, whole(1), "samples drawn together")
     seed: int = option(0, whole(0), "seed of the samples")
+    source_language: str | None = option(
+        None, None, "the sources' language code, for NLLB, mBART-50 or M2M100", verbatim=True
+    )
+    dtype: str | None = option(
+        None,
+        one_of(("float32", "bfloat16", "float16")),
+        "float32, bfloat16 or float16 (the checkpoint's)",
+    )
+    chat_template: bool = option(False, flag, "whether to send the prompt as a user's chat message")
 
 
 class Draw(NamedTuple):
@@ -76,13 +93,14 @@ class Sampler:
             if is_masked and not (self.has_encoder or getattr(config, "is_decoder", False)):
                 raise InputError(f"model={model} is an encoder, and cannot generate text.")
             family = "AutoModelForSeq2SeqLM" if self.has_encoder else "AutoModelForCausalLM"
-            self.model = load_weights(getattr(transformers, family), name, self.device)
+            dtype = {"dtype": sampling.dtype} if sampling.dtype else {}
+            self.model = load_weights(getattr(transformers, family), name, self.device, **dtype)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         accepted = inspect.signature(self.model.forward).parameters  # the name varies by version
         self.cache_name = "cache" if "cache" in accepted else "past_key_values"
         defaults = self.model.generation_config
         self.ends = np.array([] if defaults.eos_token_id is None else defaults.eos_token_id).ravel()
-        self.positions: int | None = getattr(config, "max_position_embeddings", None)
+        self.positions = position_limit(config)
         start = defaults.decoder_start_token_id
         self.forced: list[int] = []
         if self.has_encoder:
@@ -93,11 +111,45 @@ class Sampler:
             self.forced.append(vocabulary[sampling.first_token])
         elif defaults.forced_bos_token_id is not None:
             self.forced.append(defaults.forced_bos_token_id)
+        self._set_up_tokenizer(model)
+
+    def _set_up_tokenizer(self, model: str) -> None:
+        """Set the source language, and warn of a language or a chat template that is left out."""
+        tokenizer, language = self.tokenizer, self.sampling.source_language
+        is_multilingual, notes = hasattr(tokenizer, "src_lang"), []
+        if language is not None:
+            if not is_multilingual or not {language, f"__{language}__"} & set(
+                tokenizer.get_vocab()
+            ):
+                raise InputError(f"source_language={language} is not a language code of {model}.")
+            tokenizer.src_lang = language
+        elif is_multilingual:
+            notes.append(
+                f"{model} takes the sources as {tokenizer.src_lang}: give source_language=."
+            )
+        if is_multilingual and len(self.forced) < 2:
+            notes.append(f"{model} is told no target language: give its token as first_token=.")
+        if self.sampling.chat_template and not tokenizer.chat_template:
+            raise InputError(f"chat_template=true is not allowed: {model} has no chat template.")
+        if tokenizer.chat_template and not self.sampling.chat_template:
+            notes.append(
+                f"{model} is a chat model. Unless prompt has its template, say chat_template=true."
+            )
+        for note in notes:
+            warnings.warn(note, stacklevel=1)
 
     def encode(self, source: str) -> list[int]:
         """Return the prompt's tokens, after checking that they and a sample fit in the model."""
         prompt = self.sampling.prompt.replace(_SLOT, source)
-        tokens: list[int] = self.tokenizer(prompt, verbose=False)["input_ids"]
+        tokenizer, is_chat = self.tokenizer, self.sampling.chat_template
+        if is_chat:
+            chat = [{"role": "user", "content": prompt}]
+            prompt = tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+        tokens: list[int] = tokenizer(prompt, add_special_tokens=not is_chat, verbose=False)[
+            "input_ids"
+        ]
+        if tokens[:2] == [tokenizer.bos_token_id] * 2:  # the prompt had its own
+            tokens = tokens[1:]
         if not tokens:
             raise InputError("A source is empty, so the model has nothing to continue.")
         output = len(self.forced) + self.sampling.max_new_tokens
@@ -126,6 +178,9 @@ class Sampler:
             uniforms = np.array([stream.random(settings.max_new_tokens) for stream in streams])
             with torch.inference_mode():
                 draws += self._batch(prompt, uniforms)
+        if 2 * sum(not draw.text for draw in draws) > len(draws):
+            note = "Most samples of some sources are empty. Check prompt and chat_template."
+            warnings.warn(note, stacklevel=1)
         return draws
 
     def _batch(self, prompt: list[int], uniforms: Array) -> list[Draw]:
@@ -140,13 +195,18 @@ class Sampler:
         logprobs, live, rows = np.zeros(count), np.arange(count), np.zeros(count, np.int64)
         inputs = self._tensor([self.forced if self.has_encoder else prompt + self.forced])
         if self.has_encoder:
-            memory = self.model.get_encoder()(input_ids=self._tensor([prompt])).last_hidden_state
+            memory = self.model.get_encoder()(input_ids=self._tensor([prompt]))
         for step in range(uniforms.shape[1]):
             given = {"input_ids": inputs}
             if self.has_encoder:
-                encoded = (memory.expand(len(inputs), -1, -1),)
+                states = memory.last_hidden_state.expand(len(inputs), -1, -1)
+                encoded = type(memory)(last_hidden_state=states)
                 given = {"decoder_input_ids": inputs, "encoder_outputs": encoded}
             output = self.model(**given, **{self.cache_name: cache}, use_cache=True)
+            if self.cache_name not in output:
+                raise InputError(
+                    f"{type(self.model).__name__} is not supported: it has no key-value cache."
+                )
             scores = torch.log_softmax(output.logits[:, -1].float(), dim=-1).cpu().numpy()
             tokens = next_tokens(scores, rows, uniforms[live, step], self.sampling)
             logprobs[live] += scores[rows, tokens]

@@ -100,7 +100,7 @@ def test_csv_from_pandas_and_spreadsheets(put, table):
         ("f", "a\n", {"num_samples": 10**6}, "from 1 to 100000"),
         ("f", b"a" * 1_000_001, {"num_samples": 1}, "the limit is 1,000,000"),
         ("f.jsonl", '{"samples": ["a"]}\n\n{"samples": ["a"', {}, "line 3, column 17"),
-        ("f.jsonl", '{"samples": ["a", 7]}', {}, r"line 1: samples\[1\] is 7"),
+        ("f.jsonl", '{"samples": ["a", {}]}', {}, r"line 1: samples\[1\] is {}"),
         ("f.jsonl", '{"samples": "a"}', {}, "must be a list"),
         ("f.jsonl", '{"samples": ["a"], "reference": "b"}', {}, "must be named references"),
         ("f.jsonl", '{"samples": ["a"], "logprobs": [0.3]}', {}, "at most 0"),

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -68,6 +69,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     for library in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):  # POT would import them all
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     gc.set_threshold(20_000)  # imports make many objects and no garbage
     status = [1]
     worker = threading.Thread(target=lambda: status.append(run(sys.argv[1:])), daemon=True)

@@ -9,12 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.files import user_path
+from mbr_regret._core.files import user_path, writing
 from mbr_regret._core.options import Option, options_of, select
 from mbr_regret.experiments._cli._command import OUT, Command, typed_list
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, INPUT_DIGEST, READER_KEYS
+from mbr_regret.experiments._storage._folder import MODEL_DTYPE
 from mbr_regret.pools import Pool
 from mbr_regret.pools._internal import (
     Sampler,
@@ -65,11 +66,16 @@ def _prepare(values: Values) -> Job:
     digest = hashlib.sha256(json.dumps([sources, references]).encode()).hexdigest()
 
     def work(folder: Path) -> pd.DataFrame:
+        say(f"Read {len(sources):,} sources from {path}.")
         final, partial = folder / "pool.jsonl", folder / "pool.jsonl.partial"
         stored = final if final.exists() else partial
         if rows := _finished(stored):
             say(f"{len(rows)} of {len(sources)} sources were already done.")
-        with progress("Sampling", len(sources) - len(rows)) as advance, stored.open("ab") as file:
+        with (
+            progress("Sampling", len(sources) - len(rows)) as advance,
+            writing(stored),
+            stored.open("ab") as file,
+        ):
             for position in range(len(rows), len(sources)):
                 draws = sampler.draw(sources[position], position)
                 texts, logprobs = [d.text for d in draws], [d.logprob for d in draws]
@@ -91,6 +97,7 @@ def _prepare(values: Values) -> Job:
         show_files(folder, "pool.jsonl", "results.csv")
         return table
 
+    settings[MODEL_DTYPE] = str(sampler.model.dtype).removeprefix("torch.")
     return settings | {INPUT_DIGEST: digest, "the model's fingerprint": weights}, work
 
 

@@ -12,16 +12,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
-from mbr_regret._core import InputError, Values
+from mbr_regret._core import InputError, RunError, Values
 from mbr_regret._core.files import PARTIAL
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._storage._files import read_record, write_record
 
 _PACKAGES = ("mbr-regret", "numpy", "scipy", "numba", "POT", "pandas", "matplotlib", "hydra-core")
 UTILITY_DIGEST = "the utility's fingerprint"
-_UNRECORDED = (UTILITY_DIGEST,)  # settings that version 0.1.0 did not store
+MODEL_DTYPE = "the model's dtype"
+_UNRECORDED = (UTILITY_DIGEST, MODEL_DTYPE)  # settings that version 0.1.0 did not store
 _FREE_KEYS = ("threads",)  # they cannot change a result
 
 
@@ -31,8 +32,16 @@ def locked(folder: Path) -> AbstractContextManager[object]:
     try:
         return lock.acquire(timeout=0)
     except Timeout:
+        if isinstance(lock, SoftFileLock):  # a marker file, which outlives a killed job
+            raise RunError(
+                f"{folder} is locked. If no job is running there, delete {lock.lock_file}."
+            ) from None
         print(f"Another process is working in {folder}; waiting for it.", file=sys.stderr)
         return lock.acquire()
+    except (OSError, NotImplementedError) as error:
+        raise RunError(
+            f"Cannot lock {folder}: {error}. Give out= on a file system with locks."
+        ) from None
 
 
 def make_folder(out: Path | None, command: str) -> Path:
@@ -58,6 +67,9 @@ def reserve(out: Path | None, run: Invocation, settings: Values) -> Iterator[Pat
         for stale in folder.glob(PARTIAL.format("?" * 32)):  # left by a process that was killed
             stale.unlink()
         versions = {name: version(name) for name in _PACKAGES}
+        versions |= {
+            name: version(name) for name in ("torch", "transformers") if name in sys.modules
+        }
         versions["python"] = platform.python_version()
         record = _refuse_another_run(folder, run, settings)
         if record is None:

@@ -106,7 +106,7 @@ class SourceAudit(NamedTuple):
         }
         tables = [pd.DataFrame(table) for table in record["evidence"]]
         evidence = [table if len(table) else table.astype(object) for table in tables]
-        return cls(**record | {"regrets": regrets, "evidence": evidence})
+        return cls(**record)._replace(regrets=regrets, evidence=evidence)
 
 
 def audit_source(

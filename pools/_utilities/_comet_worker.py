@@ -14,6 +14,7 @@ from typing import Any
 def load(name: str) -> tuple[Any, str]:
     """Return the model from a checkpoint, a folder or the hub, and a text that identifies it."""
     import comet
+    import torch
 
     path = Path(name)
     if path.is_dir():
@@ -21,6 +22,9 @@ def load(name: str) -> tuple[Any, str]:
     elif not path.exists():
         path = Path(comet.download_model(name))
     model = comet.load_from_checkpoint(str(path)).eval()
+    stored = torch.load(path, map_location="cpu", weights_only=False)["state_dict"]
+    if missing := [k for k, _ in model.named_parameters() if k not in stored and "pooler" not in k]:
+        raise ValueError(f"the checkpoint lacks {len(missing)} weights, such as {missing[0]}")
     segments = getattr(model.hparams, "input_segments", ["ref"])
     if isinstance(model, comet.models.ReferencelessRegression) or "ref" not in segments:
         raise ValueError("this model ignores the reference, so it is no utility for MBR")

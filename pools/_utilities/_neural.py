@@ -1,7 +1,9 @@
 """Utilities from Hugging Face encoders: sentence embeddings and BERTScore."""
 
+import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,11 +18,32 @@ from mbr_regret.pools._hub import (
     load_weights,
     loading,
     located,
+    position_limit,
     require_neural,
+    runtime,
 )
 
 EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-BERTSCORE_MODEL, _BERTSCORE_LAYER = "google-bert/bert-base-multilingual-cased", 9
+BERTSCORE_MODEL = "google-bert/bert-base-multilingual-cased"
+# The layers that Zhang et al. (2020) tuned on WMT16, as bert-score 0.3.13 lists them.
+_LAYERS = {
+    "bert-base-uncased": 9,
+    "bert-large-uncased": 18,
+    "bert-base-multilingual-cased": 9,
+    "bert-base-chinese": 8,
+    "roberta-base": 10,
+    "roberta-large": 17,
+    "roberta-large-mnli": 19,
+    "xlm-roberta-base": 9,
+    "xlm-roberta-large": 17,
+    "distilbert-base-uncased": 5,
+    "distilbert-base-multilingual-cased": 5,
+    "distilroberta-base": 5,
+    "xlnet-base-cased": 5,
+    "xlnet-large-cased": 7,
+    "deberta-large-mnli": 18,
+    "deberta-xlarge-mnli": 40,
+}
 _REMEMBERED_BYTES = 2**28
 _SIMILARITIES = 2**24  # between tokens, held at once
 _BYTE_LEVEL = ("roberta", "gpt2")  # a first word needs a space before it to be the same token
@@ -46,6 +69,12 @@ class _Encodings:
         return [self.known[text] for text in texts]
 
 
+def _warn_if_cut(tokenizer: Any, texts: list[str], longest: int) -> None:
+    if any(len(tokens) > longest for tokens in tokenizer(texts, verbose=False)["input_ids"]):
+        note = f"Some texts are cut at the model's {longest} tokens, and the rest is not scored."
+        warnings.warn(note, stacklevel=1)
+
+
 class SentenceEmbedding:
     """The utility (1 + cosine) / 2: an inner product from 0 to 1 that picks as the cosine does."""
 
@@ -56,10 +85,19 @@ class SentenceEmbedding:
         name, place = located(model or EMBEDDING_MODEL), str(choose_device(device))
         with loading(name):
             self.model: Any = SentenceTransformer(name, device=place)
-        self.signature = f"embedding {fingerprint(name)}"
-        self.encodings = _Encodings(
-            lambda texts: self.model.encode(texts, batch_size=batch_size, show_progress_bar=False)
+            self.encoder = getattr(self.model[0], "auto_model", None)
+            if self.encoder is not None:  # sentence-transformers does not report missing weights
+                load_weights(type(self.encoder), self.encoder.name_or_path, "cpu")
+        self.signature, self.batch_size = (
+            f"embedding {fingerprint(name)} {runtime(self.model)}",
+            batch_size,
         )
+        self.encodings = _Encodings(self._encode)
+
+    def _encode(self, texts: list[str]) -> Any:
+        if self.encoder is not None:
+            _warn_if_cut(self.model.tokenizer, texts, self.model.max_seq_length)
+        return self.model.encode(texts, batch_size=self.batch_size, show_progress_bar=False)
 
     def __call__(self, hypotheses: list[str], references: list[str], source: str | None) -> Array:
         vectors = np.array(self.encodings(hypotheses + references), np.float64)
@@ -86,18 +124,24 @@ class BertScore:
         if config.is_encoder_decoder or self.tokenizer.pad_token is None:
             raise InputError(f"model={name} is not allowed: BERTScore needs an encoder like BERT.")
         depth = config.num_hidden_layers
-        default = _BERTSCORE_LAYER if name == BERTSCORE_MODEL else depth
+        default = _LAYERS.get(Path(name).name, depth)
+        if layer is None and Path(name).name not in _LAYERS:
+            note = f"No tuned layer is known for {name}, so BERTScore uses the last. Give layer=."
+            warnings.warn(note, stacklevel=1)
         self.layer = whole(0, depth)("layer", default if layer is None else layer)
         self.prefix = " " if config.model_type in _BYTE_LEVEL else ""
-        positions = getattr(config, "max_position_embeddings", 512)
+        positions = position_limit(config) or 512
+        if self.tokenizer.model_max_length > positions and "roberta" in config.model_type:
+            positions -= config.pad_token_id + 1  # RoBERTa's positions start after that token's id
         self.longest = min(self.tokenizer.model_max_length, positions)
-        self.signature = f"bertscore {self.layer} {fingerprint(name)}"
+        self.signature = f"bertscore {self.layer} {fingerprint(name)} {runtime(self.model)}"
         self.encodings = _Encodings(self._encode)
 
     def _encode(self, texts: list[str]) -> list[Vectors]:
         """Return a row for each token of each text: its unit vector, then 0 if special, else 1."""
         import torch
 
+        _warn_if_cut(self.tokenizer, texts, self.longest)
         encoded = []
         for part in blocks(len(texts), self.batch_size):
             batch = self.tokenizer(

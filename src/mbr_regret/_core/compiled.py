@@ -1,11 +1,40 @@
 """Compiling with numba."""
 
+import hashlib
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+@cache
+def _stamp() -> str:
+    """Return a hash of every module that defines compiled functions."""
+    folders = (path for path in Path(__file__).parents[1].iterdir() if path.is_dir())
+    texts = (file.read_bytes() for top in sorted(folders) for file in sorted(top.rglob("*.py")))
+    return hashlib.sha256(b"".join(text for text in texts if b"compiled" in text)).hexdigest()
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, but stale when a callee's file changes too, and rebuilt when damaged."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = (self._cache_file._source_stamp, _stamp())
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (EOFError, pickle.UnpicklingError):
+            self.flush()
+            return None
 
 
 def compiled(function: F) -> F:
@@ -15,7 +44,7 @@ def compiled(function: F) -> F:
     Sums may be reordered so that they vectorise.
     """
     options = {"nogil": True, "fastmath": {"reassoc", "nsz", "nnan"}, "error_model": "numpy"}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable folder for the cache
-        return cast(F, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # no writable folder for the cache
+        dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)

@@ -1,24 +1,36 @@
 """Refusing work that would not fit in memory."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 
 from mbr_regret._core.errors import InputError
 
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+def _cgroup_limits(
+    own: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
+) -> Iterator[int]:
+    """Yield the limits of this process's cgroups and of those above them, where Slurm sets its."""
+    for line in own.read_text().splitlines() if own.exists() else ():
+        group = Path(line.split(":", 2)[2].lstrip("/"))
+        for level in (group, *group.parents):
+            for path in (
+                root / level / "memory.max",
+                root / "memory" / level / "memory.limit_in_bytes",
+            ):
+                if path.is_file() and (text := path.read_text().strip()).isdigit():
+                    yield int(text)
 
 
 def memory_limit() -> int:
     """Return the bytes that this process can use: free memory and its own, within any limit."""
     process = psutil.Process()
     limits = [psutil.virtual_memory().available + process.memory_info().rss]
-    for path in map(Path, _CGROUP_LIMITS):
-        if path.is_file() and (text := path.read_text().strip()).isdigit():
-            limits.append(int(text))
-    if sys.platform == "linux":
-        limits.append(process.rlimit(psutil.RLIMIT_AS)[0])
+    limits += _cgroup_limits()
+    if sys.platform == "linux" and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        limits.append(max(cap - process.memory_info().vms, 1))  # libraries take up addresses too
     return int(min(limit for limit in limits if limit > 0))
 
 

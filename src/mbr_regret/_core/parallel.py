@@ -1,7 +1,6 @@
 """Splitting work into blocks, and running them on threads."""
 
 import os
-import sys
 import threading
 import time
 from collections import deque
@@ -20,10 +19,10 @@ R = TypeVar("R")
 
 
 def core_count() -> int:
-    """Return the cores that this process may use."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Return the cores that this process may use, within its affinity and any cgroup's quota."""
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 @cache

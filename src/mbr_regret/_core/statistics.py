@@ -2,9 +2,9 @@
 
 import bisect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,21 @@ def binomial_interval(successes: int, trials: int, alpha: float = ALPHA) -> Inte
     failures = trials - successes
     low = special.betaincinv(successes, failures + 1, alpha / 2) if successes else 0.0
     high = special.betainccinv(successes + 1, failures, alpha / 2) if failures else 1.0
+    # SciPy 1.17's inverses are wrong for some large counts, so each is checked.
+    if successes:
+        low = _root(lambda p: special.betainc(successes, failures + 1, p) / (alpha / 2) - 1, low)
+    if failures:
+        high = _root(lambda p: 1 - special.betaincc(successes + 1, failures, p) / (alpha / 2), high)
     return Interval(float(low), float(high))
+
+
+def _root(rising: Callable[[float], Any], guess: Any) -> Any:
+    """Return where a rising function on [0, 1] is 0: the guess if that is right, else by search."""
+    if abs(rising(guess)) < 1e-6:
+        return guess
+    from scipy import optimize
+
+    return optimize.bisect(rising, 0, 1, xtol=1e-300, maxiter=1100)
 
 
 def mean_interval(
