@@ -148,6 +148,7 @@ def _multinomial_law(total: int, p: Array, most: int) -> tuple[Integers, Integer
     remaining = np.cumsum(p[:, ::-1], axis=1)[:, ::-1]
     for y in np.flatnonzero(p.any(axis=0)):
         share = (p[:, y] / np.where(remaining[:, y] > 0, remaining[:, y], 1))[source]
+        share[share < 1e-290] = 0  # SciPy's pmf overflows near the smallest float
         first, last = binomial_window(left, share)
         widths = last - first + 1
         if widths.sum() > most:
