@@ -20,6 +20,7 @@ from mbr_regret.experiments._storage._files import write
 from mbr_regret.experiments._sweep._jobs import Plan
 from mbr_regret.simulate._internal import plan_cells
 
+_FOUR_WEEKS = 28 * 24 * 60  # minutes
 Advance = Callable[[float], None]
 
 
@@ -53,6 +54,8 @@ def launch(
             overrides.append(f"hydra.launcher.n_jobs={workers}")
         else:  # submitit's local mode starts all that it is given at once
             wave = workers
+            if not any("timeout_min" in word for word in overrides):  # its default is an hour
+                overrides.append(f"hydra.launcher.timeout_min={_FOUR_WEEKS}")
 
     def submit() -> None:
         for start in range(0, len(jobs), wave):
@@ -68,6 +71,8 @@ def launch(
             advance(counted - before)
     if error := submitted.exception():
         reason = first_line(error) or repr(error)
+        if "timeout_min" in launcher.settings:
+            reason += " A job may have reached its time limit, hydra.launcher.timeout_min."
         print(f"The launcher reported: {reason} (logs: {plan.folder / 'hydra'})", file=sys.stderr)
 
 
