@@ -63,9 +63,7 @@ class CorpusOptions(Options):
 
 
 FIELD_KEYS = {
-    f"fields.{name}": Option(
-        None, None, meaning, "Fields: a column's name or a JMESPath expression", verbatim=True
-    )
+    f"fields.{name}": Option(None, None, meaning, "Fields of a record", verbatim=True)
     for name, meaning in FIELDS.items()
 }
 CORPUS_KEYS, READER_KEYS = (

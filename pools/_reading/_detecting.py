@@ -25,12 +25,15 @@ def detect(paths: list[Path], num_samples: int | None, fields: Mapping[str, str]
         raise InputError(
             f"{path} is a pickle or an archive. Save it as JSON Lines, CSV or Parquet."
         )
-    filled = (line.strip()[:10_000] for line in lines(path, table=True) if line.strip())
+    filled = (line.strip()[:1000] for line in lines(path, table=True) if line.strip())
     start = list(itertools.islice(filled, _SEEN_LINES))
     first, suffixes = "".join(start[:1]), {suffix.lower() for suffix in path.suffixes[-2:]}
     is_json = bool(suffixes & {".jsonl", ".ndjson", ".json"})
-    if first.startswith(("{", "[")) and (is_json or fields or '"samples"' in "".join(start[:3])):
-        is_whole = first == "{" or (first[0] == "[" and (len(start) == 1 or first[-1] != "]"))
+    head = "".join(itertools.islice(filter(str.strip, lines(path, table=True)), 3))
+    if first.startswith(("{", "[")) and (is_json or fields or '"samples"' in head):
+        is_whole = first == "{" or (
+            first[0] == "[" and (len(start) == 1 or first[1:].lstrip()[:1] in ("", "{"))
+        )
         return "json" if is_whole else "jsonl"
     if is_json or (num_samples is None and first.startswith('{"')):
         return "jsonl"
@@ -67,7 +70,7 @@ def _is_table(paths: list[Path], start: list[str], num_samples: int | None, name
     names = [name.strip('" ') for name in re.split(f"[{DELIMITERS}]", "".join(start[:1]).lower())]
     if "text" not in names or not all(find_header(each, is_table=True) for each in paths):
         return False
-    if len(paths) > 1 and len(set(map(count_lines, paths))) == 1:
+    if len(names) == 1 < len(paths) and len(set(map(count_lines, paths))) == 1:
         raise InputError(
             f"The first line of {path} may be a header or a text. Say format=csv if each file is "
             "a source, or format=parallel if each is a system."

@@ -12,7 +12,7 @@ from mbr_regret._core import InputError, Values, first_line, shown
 from mbr_regret._core.checks import known_keys
 
 FIELDS = {
-    "samples": "a source's samples, or one of them",
+    "samples": "a source's samples, or one of them: a column's name or a JMESPath expression",
     "id": "the source's name; records with one id are joined, and `file` joins a whole file",
     "source": "the model's input",
     "references": "the human references",
