@@ -38,6 +38,8 @@ class Assumption(Enum):
     MISMATCHED = "references from a fixed law other than P_human"
     KNOWN_LAW = "references from a fixed law, or from a fresh D without temperature"
     SMALL_DELTA = "delta < 2/5"
+    DELTA_TO_A_QUARTER = "delta <= 1/4"
+    DELTA_TO_TWO_THIRDS = "delta <= 2/3"
 
 
 # Each value of the key `candidates`, and the assumption that it meets.
@@ -47,7 +49,11 @@ CANDIDATE_SETS = {"sampled": Assumption.SAMPLED_CANDIDATES, "all": Assumption.AL
 def numeric_assumptions(d: int | None = None, delta: float | None = None) -> dict[Assumption, bool]:
     """Return whether each condition on d or delta holds, for whichever of the two is given."""
     settled = {} if d is None else {Assumption.HIGH_D: d >= 4, Assumption.LOW_D: d < 4}
-    return settled | ({} if delta is None else {Assumption.SMALL_DELTA: delta < 0.4})
+    if delta is not None:
+        settled[Assumption.SMALL_DELTA] = delta < 0.4
+        settled[Assumption.DELTA_TO_A_QUARTER] = delta <= 1 / 4
+        settled[Assumption.DELTA_TO_TWO_THIRDS] = delta <= 2 / 3
+    return settled
 
 
 def sampling_assumptions(

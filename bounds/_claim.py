@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core import Array
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import NON_NEGATIVE, known_keys, one_of
 from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._inputs import INPUTS, checked_inputs
@@ -29,12 +30,15 @@ _SOURCES = {
     "published": '{} of Ichihara et al., "Theoretical Guarantees for Minimum Bayes\n'
     'Risk Decoding" (arXiv:2502.12685). It is as printed, and may be false: see `verify`.',
     "sound": '"{}" in the proofs of this project, docs/proofs.md.',
+    "repair": '"{}" in the proofs of this project, docs/proofs.md.',
+    "interpretation": "Our interpretation of {} of arXiv:2502.12685, which does not state it.",
 }
+PROVED_FAMILIES = ("sound", "repair")  # whose assumptions are complete
 # Each line of notation is shown if its pattern occurs in the statement or the bounded quantity.
 _NOTATION = {
     r"(?<![A-Za-z])L\b": "L = ln(1/delta).",
     r" s\b": "s = sqrt(1/n + 1/|D|), or 1/sqrt(n) without dataset_size.",
-    "theorem|kernel_sharp|any_utility": "A claim's name stands for its value at the same inputs.",
+    "theorem|lemma|corollary|kernel_sharp|any_utility": "A claim's name stands for its value.",
     "regret of MBR": "Regret is the best expected utility under P_human minus that of the pick.",
     "regret of MAP": "Regret is the largest probability under P_human minus that of the pick.",
     r"y\*": "y* is the hypothesis with the best expected utility under P_human.",
@@ -67,11 +71,13 @@ class Claim:
         name: Its name in tables.
         formula: A function of arrays that returns the bound. Its arguments must be among the
             inputs of `bound_table`, or `coverage_gap`, `mean_coverage_gap`, `tail_gap`,
-            `map_probability` and `pick_utility`. One with a default is optional. The first line
-            of its docstring is the claim's `statement`.
+            `ranked_gap`, `mean_ranked_gap`, `map_probability` and `pick_utility`. One with a
+            default is optional. A value of NaN is an error. The first line of
+            its docstring is the claim's `statement`.
         source: Where it is stated.
         family: `published` (as printed in Ichihara et al., arXiv:2502.12685), `sound` (proved in
-            this project), or a name of your own.
+            this project), `repair` (a published claim, changed so that it is proved),
+            `interpretation` (ours, of a remark in the paper), or a name of your own.
         bounded: The quantity that it bounds: `regret`, `mean_regret`, or a term of the paper's
             proofs, which `help()` on the claim defines: `sampling_term`, `model_term`,
             `mean_rademacher`, `map_utility_term` or `mbr_probability_term`.
@@ -171,7 +177,15 @@ class Claim:
         Args:
             inputs: A number or an array for each input. Inputs of other claims are ignored.
         """
-        return self.formula(**self._arguments(inputs))
+        return self._evaluate(self._arguments(inputs))
+
+    def _evaluate(self, arguments: dict[str, Array]) -> Array:
+        """Return the formula's value. NaN is refused, since no trial could ever exceed it."""
+        value = self.formula(**arguments)
+        if np.isnan(value).any():
+            given = ", ".join(f"{k}={a:g}" for k, a in arguments.items() if a.ndim == 0)
+            raise InputError(f"The formula of {self.name} gives NaN{given and ' at '}{given}.")
+        return value
 
     def _arguments(self, given: dict[str, ArrayLike]) -> dict[str, Array]:
         """Return the formula's arguments from `given`, as checked arrays."""

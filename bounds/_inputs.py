@@ -41,7 +41,7 @@ INPUTS = {
     "wd": Input(NON_NEGATIVE, "WD, the Wasserstein distance between P_human and P_model"),
     "wd_temperature": Input(NON_NEGATIVE, "WD between P_model and P_model with temperature"),
     "alpha_err": Input(NON_NEGATIVE, "largest |a(y) - a_proxy(y')| over references y, y'"),
-    "size": Input(whole(1, 1e300), "number of hypotheses"),
+    "size": Input(whole(1, 1e300), "number of hypotheses that can be picked"),
     "model_gap": Input(NON_NEGATIVE, "most that the model overrates any y against the best"),
     "mmd": Input(NON_NEGATIVE, "distance of the mean embeddings of P_human and the model"),
     "tv": Input(FRACTION, "total variation between P_human and the model"),
@@ -57,6 +57,8 @@ INPUTS = {
     "coverage_gap": Input(NON_NEGATIVE, "1 - delta/2 bound on the best sample's regret", False),
     "mean_coverage_gap": Input(NON_NEGATIVE, "bound on the best sample's mean regret", False),
     "tail_gap": Input(NON_NEGATIVE, "1 - delta bound on regret, from every gap", False),
+    "ranked_gap": Input(NON_NEGATIVE, "1 - delta bound on regret, from each pair drawn", False),
+    "mean_ranked_gap": Input(NON_NEGATIVE, "bound on mean regret, from each pair drawn", False),
     "map_probability": Input(POSITIVE, "P_human of the MAP pick", False),
     "pick_utility": Input(POSITIVE, "u_h, the true expected utility, of the MBR pick", False),
 }

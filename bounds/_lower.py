@@ -36,7 +36,7 @@ def _binomial(trials: int, p: float) -> tuple[Array, Array]:
     return counts, stats.binom.pmf(counts, trials, p)
 
 
-def _cdf(k: Any, trials: Any, p: Any) -> Any:
+def binomial_cdf(k: Any, trials: Any, p: Any) -> Any:
     """Return P(Binomial(trials, p) <= k), for any whole k."""
     from scipy import special
 
@@ -47,9 +47,9 @@ def _cdf(k: Any, trials: Any, p: Any) -> Any:
 def _at_most(k: int, n: int, p: float, dataset_size: int | None) -> float:
     """Return the chance that a hypothesis of probability p is at most k of the n references."""
     if dataset_size is None:
-        return float(_cdf(k, n, p))
+        return float(binomial_cdf(k, n, p))
     counts, chances = _binomial(dataset_size, p)
-    return float(chances @ _cdf(k, n, counts / dataset_size))
+    return float(chances @ binomial_cdf(k, n, counts / dataset_size))
 
 
 def _threshold(failure: Callable[[float], float], delta: float) -> float:
@@ -133,9 +133,24 @@ def three_point(n: int, delta: float) -> float:
 
     def failure(p: float) -> float:
         k, chances = _binomial(n, p)
-        return float(chances @ np.minimum(1, 2 * _cdf(n - 2 * k, n - k, 0.5)))
+        return float(chances @ np.minimum(1, 2 * binomial_cdf(n - 2 * k, n - k, 0.5)))
 
     return max(0.0, (3 * _threshold(failure, delta) - 1) / 2)
+
+
+def cloud_overlap(n: int, k: Any) -> Any:
+    """Return the utility between rare hypotheses at which their set ties with k likely samples."""
+    root = np.sqrt(n - k)
+    return np.clip((k - root) / np.maximum(n - k - root, 1e-300), 0, 1)
+
+
+def spike_members(n: int, delta: float) -> tuple[Array, Array, Array]:
+    """Return, for a grid of k, the p drawn at most k times with chance delta, and the gap."""
+    from scipy import special
+
+    k = np.unique(np.r_[np.linspace(0, n // 2, 2001).round(), min(math.isqrt(n), n // 2)])
+    p = special.betainccinv(k + 1, n - k, delta)
+    return k, p, p - cloud_overlap(n, k) * (1 - p)
 
 
 def spike_and_cloud(n: int, delta: float) -> float:
@@ -143,24 +158,19 @@ def spike_and_cloud(n: int, delta: float) -> float:
 
     Each set of rare ones is a candidate too, so the set that was drawn overfits the sample.
     """
-    from scipy import special
-
-    k = np.unique(np.linspace(0, n // 2, 2001).round())  # the most samples with which it loses
-    rest, root = n - k, np.sqrt(n - k)
-    p = special.betainccinv(k + 1, rest, delta)
-    shared = np.clip((k - root) / np.maximum(rest - root, 1e-300), 0, 1)
-    return max(0.0, float((p - shared * (1 - p)).max()))
+    return max(0.0, float(spike_members(n, delta)[2].max()))
 
 
-def independent_rivals(n: int, delta: float, size: int) -> float:
-    """Return the lower bound from `size` candidates with independent utilities of 0 or 1.
+def rivals_failure(gap: float, n: int, size: float) -> float:
+    """Return the chance that one of `size` - 1 independent rivals strictly beats the best.
 
-    The mean utility is (1 + gap)/2 for the best, and (1 - gap)/2 for the others.
+    Utilities are 0 or 1, with mean (1 + gap)/2 for the best and (1 - gap)/2 for the others.
     """
+    k, chances = _binomial(n, (1 + gap) / 2)
+    ahead = np.minimum(binomial_cdf(n - k - 1, n, (1 + gap) / 2), math.nextafter(1, 0))
+    return float(chances @ -np.expm1((size - 1) * np.log1p(-ahead)))
 
-    def failure(gap: float) -> float:
-        k, chances = _binomial(n, (1 + gap) / 2)
-        ahead = np.minimum(_cdf(n - k - 1, n, (1 + gap) / 2), math.nextafter(1, 0))
-        return float(chances @ -np.expm1((size - 1) * np.log1p(-ahead)))
 
-    return _threshold(failure, delta)
+def independent_rivals(n: int, delta: float, size: float) -> float:
+    """Return the lower bound from `size` candidates with independent utilities of 0 or 1."""
+    return _threshold(lambda gap: rivals_failure(gap, n, size), delta)

@@ -209,7 +209,12 @@ def identical_model(n: Array, d: Array, delta: Array) -> Array:
     return lemma1.formula(n, d, delta)
 
 
-@published("Section 3.2", A.UNIT_RANGE, A.UNTEMPERED, A.IDENTICAL, A.REPAIRED, scope=(A.REPAIRED,))
+@published(
+    "Section 3.2",
+    *(A.UNIT_RANGE, A.UNTEMPERED, A.IDENTICAL, A.REPAIRED),
+    scope=(A.REPAIRED,),
+    family="interpretation",
+)
 def mds_repair(n: Array, delta: Array) -> Array:
     """3 sqrt(L/n) + 2/sqrt(n)
 
@@ -221,6 +226,23 @@ def mds_repair(n: Array, delta: Array) -> Array:
         0.293
     """
     return lemma2.formula(n, delta)
+
+
+@published(
+    "Appendix C", A.UNIT_RANGE, A.INNER_PRODUCT, bounded="mean_rademacher", scope=(A.INNER_PRODUCT,)
+)
+def rademacher_step(n: Array, d: Array) -> Array:
+    """(6/n) (sqrt(d ln(2 sqrt(d))) + 2 sqrt(d))
+
+    This step in the proof of Lemma 1, printed for twice the complexity, is the source of the term
+    36/n in Theorems 1 and 2.
+
+    Example:
+        >>> print(rademacher_step(n=500, d=4).round(4))
+        0.0763
+    """
+    bound: Array = 6 / n * (np.sqrt(d * np.log(2 * np.sqrt(d))) + 2 * np.sqrt(d))
+    return bound
 
 
 # Observation 1 is printed with an O(.). These are the last explicit lines of Appendix K.1.

@@ -394,3 +394,55 @@ def map_utility_gap(n: Array, dataset_size: Array, delta: Array) -> Array:
         0.1595
     """
     return _stagewise_bound(n, dataset_size, delta)
+
+
+@sound("The best candidate drawn", *_SAMPLED, A.KNOWN_LAW)
+def sampled_ranked(ranked_gap: Array) -> Array:
+    """ranked_gap
+
+    It is computed from the whole problem, so `simulate` and `audit` supply it.
+
+    Example:
+        >>> print(sampled_ranked(ranked_gap=0.01))
+        0.01
+    """
+    return ranked_gap[()]
+
+
+@sound("The best candidate drawn", *_SAMPLED, A.KNOWN_LAW, bounded="mean_regret")
+def expected_ranked(mean_ranked_gap: Array) -> Array:
+    """mean_ranked_gap
+
+    It is computed from the whole problem, so `simulate` and `audit` supply it.
+
+    Example:
+        >>> print(expected_ranked(mean_ranked_gap=0.01))
+        0.01
+    """
+    return mean_ranked_gap[()]
+
+
+@sound("The best candidate drawn", A.KNOWN_LAW, decoder="map")
+def map_ranked(ranked_gap: Array) -> Array:
+    """ranked_gap
+
+    It is computed from the whole problem, so `simulate` and `audit` supply it.
+
+    Example:
+        >>> print(map_ranked(ranked_gap=0.01))
+        0.01
+    """
+    return ranked_gap[()]
+
+
+@sound("The best candidate drawn", A.KNOWN_LAW, bounded="mean_regret", decoder="map")
+def expected_map_ranked(mean_ranked_gap: Array) -> Array:
+    """mean_ranked_gap
+
+    It is computed from the whole problem, so `simulate` and `audit` supply it.
+
+    Example:
+        >>> print(expected_map_ranked(mean_ranked_gap=0.01))
+        0.01
+    """
+    return mean_ranked_gap[()]

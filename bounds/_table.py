@@ -29,8 +29,10 @@ INPUT_OPTIONS = {
 
 # Inputs that describe a departure from an assumption. A bound on regret that takes none of those
 # given does not cover the setting that they describe.
+_MODEL_ERRORS = {"wd", "model_gap", "mmd", "tv"}
 _DEPARTURES = {
-    Assumption.IDENTICAL: {"dataset_size", "wd", "model_gap", "mmd", "tv"},
+    Assumption.IDENTICAL: {"dataset_size", *_MODEL_ERRORS},
+    Assumption.UNBIASED: _MODEL_ERRORS,
     Assumption.UNTEMPERED: {"wd_temperature", "temperature_gap"},
     Assumption.TRUE_UTILITY: {"alpha_err", "embedding_error", "proxy_error"},
 }
@@ -62,11 +64,11 @@ def samples_needed(claim: Claim | str, target: ArrayLike, **inputs: ArrayLike) -
         raise InputError(f"{claim.name} does not depend on n.")
     goal = POSITIVE.array("target", target)
     arrays = claim._arguments({**inputs, "n": _LARGEST_N})
-    reachable = claim.formula(**arrays) <= goal
+    reachable = claim._evaluate(arrays) <= goal
     too_few, enough = np.zeros(np.shape(reachable)), np.full(np.shape(reachable), _LARGEST_N)
     while np.any(enough - too_few > 1):
         middle = too_few + np.ceil((enough - too_few) / 2)
-        reached = claim.formula(**{**arrays, "n": middle}) <= goal
+        reached = claim._evaluate({**arrays, "n": middle}) <= goal
         too_few, enough = np.where(reached, too_few, middle), np.where(reached, middle, enough)
     return np.where(reachable, enough, np.inf)[()]
 
@@ -84,7 +86,7 @@ def bound_table(*, target: ArrayLike | None = None, **inputs: ArrayLike | None) 
     Returns:
         A row for each combination and claim, with a column for each argument given, and:
 
-        - `claim`, `family`: Its name, and `published` or `sound`.
+        - `claim`, `family`: Its name, and `published`, `interpretation`, `repair` or `sound`.
         - `value`: The bound. It is NaN if the claim needs n and n was left out.
         - `bounded`, `decoder`: The quantity that it bounds, and `mbr` or `map`.
         - `formula`, `assumptions`: As text; `help()` on the claim explains them.
@@ -143,6 +145,8 @@ def _claim_row(claim: Claim, inputs: Values) -> Values:
         given = {name for name in names if 0 < inputs.get(name, 0) < math.inf}
         if given and given.isdisjoint(claim.inputs):
             unmet.append(need)
+    if Assumption.IDENTICAL in unmet and Assumption.UNBIASED in unmet:
+        unmet.remove(Assumption.UNBIASED)  # which the other implies
     return {
         "claim": claim.name,
         "family": claim.family,

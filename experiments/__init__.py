@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from mbr_regret.experiments._studies._paper import reproduce
     from mbr_regret.experiments._studies._rates import rates
     from mbr_regret.experiments._studies._ratios import tightness
+    from mbr_regret.experiments._verification._counterexample import Counterexample
     from mbr_regret.experiments._verification._verdict import verify
 
-__all__ = ["rates", "reproduce", "tightness", "verify"]
+__all__ = ["Counterexample", "rates", "reproduce", "tightness", "verify"]
 
 _HOMES = {
+    "Counterexample": "_verification._counterexample",
     "rates": "_studies._rates",
     "reproduce": "_studies._paper",
     "tightness": "_studies._ratios",

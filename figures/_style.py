@@ -14,7 +14,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 RED, ORANGE, PINK, GREY = "#D55E00", "#E69F00", "#CC79A7", "#666666"
 CYCLE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "#000000")
-FAMILY_COLOURS = {"published": RED, "sound": GREEN}
+FAMILY_COLOURS = {"published": RED, "interpretation": ORANGE, "repair": PINK, "sound": GREEN}
 
 _AXIS_NAMES = {"n": "references n", "dataset_size": "dataset size |D|", "d": "dimension d"}
 _SYMBOLS = {"dataset_size": "|D|", "delta": "δ"}

@@ -30,7 +30,7 @@ from mbr_regret.simulate._exact._counts import (
 )
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem_files import write_problem
-from mbr_regret.simulate._run import Cell, draw_problem, plan_cells, run_cells
+from mbr_regret.simulate._run import Cell, completed_outcome, draw_problem, plan_cells, run_cells
 from mbr_regret.simulate._setting import FORMAT_1_KEYS, SETTING_OPTIONS, Setting, combinations, grid
 from mbr_regret.simulate._worlds._families import FAMILIES
 from mbr_regret.simulate._worlds._world import FORMAT_1_WORLD_KEYS, WORLD_OPTIONS

@@ -1,5 +1,6 @@
 """Running a grid of settings."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -82,6 +83,9 @@ def simulate(
         >>> table.query("claim == 'theorem2'")[["n", "bound", "verdict"]].round(2).values.tolist()
         [[10, 10.48, 'holds'], [100, 1.54, 'holds']]
     """
+    is_from_file = isinstance(world, Problem) and world._path and world.p_model is not None
+    if is_from_file and "model" not in settings:
+        warnings.warn('The file\'s p_model is not used unless model="given".', stacklevel=2)
     deltas, threads = distinct("delta", delta, PROBABILITY), thread_count(threads)
     cells = plan_cells(grid(World() if world is None else world, **settings), threads)
     outcomes = dict(run_cells(cells, deltas, threads, claims))
@@ -137,3 +141,18 @@ def _with_trials(setting: Setting, threads: int) -> Setting:
         instance = Instance(setting, draw_problem(setting.world, setting.d, 0))
         trials = pilot_trials(instance, setting.precision, setting.trials, threads)
     return replace(setting, trials=trials, precision=None)
+
+
+def completed_outcome(cell: Cell, stored: Outcome, deltas: Sequence[float]) -> Outcome:
+    """Return an earlier release's outcome with the claims and the count of calls added since."""
+    if not (added := [claim for name, claim in CLAIMS.items() if name not in stored.tried]):
+        return stored
+    setting = replace(cell.setting, trials=stored.regret.size, precision=None)
+    with serial_blas():
+        problem = draw_problem(setting.world, setting.d, cell.replicate)
+        instance = Instance(setting, problem, cell.replicate)
+        more = measure(instance, added, deltas, thread_count(None), regret=stored.regret)
+    places = {name: place for place, name in enumerate(CLAIMS)}
+    evidence = sorted(stored.evidence + more.evidence, key=lambda e: places[e.claim])
+    evidence = [replace(e, family=CLAIMS[e.claim].family) for e in evidence]
+    return replace(more, evidence=evidence, distances=more.distances | stored.distances)

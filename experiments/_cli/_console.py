@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mbr_regret._core.rounding import limits_outwards
+
 _MOST_ROWS = 60
 
 
@@ -28,7 +30,7 @@ def show_table(table: pd.DataFrame, digits: int = 3, exact: Collection[str] = ()
         side = "right" if pd.api.types.is_numeric_dtype(table[name]) else "left"
         view.add_column(name, justify=side, overflow="fold")  # type: ignore[arg-type]
     places = [15 if name in exact else digits for name in table.columns]
-    for row in table.head(_MOST_ROWS).itertuples(index=False):
+    for row in limits_outwards(table.head(_MOST_ROWS), digits).itertuples(index=False):
         view.add_row(*map(Text, map(_text, row, places)))
     Console(highlight=False).print(view)
     if len(table) > _MOST_ROWS:

@@ -9,7 +9,7 @@ import pandas as pd
 from mbr_regret._core import Values
 from mbr_regret._core.options import Option
 from mbr_regret.bounds import CLAIMS, Assumption, bound_table
-from mbr_regret.bounds._internal import INPUT_OPTIONS
+from mbr_regret.bounds._internal import INPUT_OPTIONS, PROVED_FAMILIES
 from mbr_regret.experiments._cli._command import OUT, Command
 from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Job, job_by_job
@@ -61,7 +61,7 @@ def _note(row: "pd.Series[Any]") -> str:
         Assumption.ALL_CANDIDATES: "all of Y",
         Assumption.SAMPLED_CANDIDATES: "sampled",
     }
-    needs = CLAIMS[row["claim"]].assumptions if row["family"] == "sound" else ()
+    needs = CLAIMS[row["claim"]].assumptions if row["family"] in PROVED_FAMILIES else ()
     notes = [", ".join(word for need, word in words.items() if need in needs)]
     notes += [row["unmet"] and f"needs {row['unmet']}", row.get("reason", "")]
     return "; ".join(filter(None, notes))

@@ -9,6 +9,7 @@ from mbr_regret._core import InputError, suggestion
 from mbr_regret._core.checks import distinct, one_of
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
+from mbr_regret._core.rounding import limits_outwards
 from mbr_regret.experiments._cli._command import (
     OUT,
     Command,
@@ -95,6 +96,7 @@ def _run(invocation: Invocation) -> None:
     names = values["columns"] or _default_columns(table, keys, main)
     names = list(distinct("columns", names, one_of(list(table.columns))))
     exact = [] if "transfer" in table else [*keys, *_SETTINGS]  # there, delta is a correlation
+    table = limits_outwards(table, _KEYS["digits"].checked("digits", values["digits"]))
     repeats = "claim" in table and "claim" not in names  # a setting has a row for each claim
     table = table[names].drop_duplicates() if repeats else table[names]
     text = latex_table(table, digits=values["digits"], exact=exact).encode()

@@ -17,7 +17,7 @@ from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore
 from mbr_regret.experiments._sweep._jobs import world_arguments
 from mbr_regret.figures._internal import paper_figure, paper_lead, paper_report
 from mbr_regret.simulate import World
-from mbr_regret.simulate._internal import Cell, Outcome
+from mbr_regret.simulate._internal import Cell, Outcome, completed_outcome
 
 
 def _prepare(values: Values) -> Job:
@@ -36,7 +36,7 @@ def _prepare(values: Values) -> Job:
 
         def outcome(cell: Cell) -> Outcome:
             if found := store.load(cell.setting.columns(), cell.replicate):
-                return found
+                return completed_outcome(cell, found, paper.delta)
             raise RunError(f"A cell has vanished from {folder}. Run the command again.")
 
         tables = paper_tables(paper, world, outcome)

@@ -55,6 +55,9 @@ def _run(invocation: Invocation) -> None:
         say("Note: trials has no effect with precision; max_trials is its limit.")
     if any(isinstance(s.decoder, Channel) and is_constant(s.decoder.exponents) for s in settings):
         say("Warning: a channel score here is constant, so its pick is a tie, broken at random.")
+    ignored = all(s.model.name != "given" for s in settings)
+    if ignored and any(getattr(s.world, "p_model", None) is not None for s in settings):
+        say("Note: the file's p_model is not used here. Say model=given to sample from it.")
     for key in sorted(invocation.typed - {"sweep", "threads", "out"}):
         if summary.get(key) is None and given[0][key] is not None:
             say(f"Note: {key} has no effect in this setting.")

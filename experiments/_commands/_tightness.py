@@ -48,7 +48,8 @@ def _prepare(values: Values) -> Job:
         page = tightness_report(table, asdict(group), pictures, measured, REPLICATES)
         write(folder / "report.html", page)
         columns = ["claim", "family", "bound", "lower_bound", "ratio", "ratio_two_point"]
-        show_table(rows_near_paper(table).dropna(subset="claim")[columns])
+        rows = rows_near_paper(table).dropna(subset="claim")
+        show_table(rows[columns].assign(note=rows["refuted"].map({True: "refuted", False: ""})))
         say(f"\n{tightness_lead(asdict(group), table)[0]}\n")
         if measured:
             exponents = rounded_exponents(measured.exponents)

@@ -1,5 +1,6 @@
 """The `verify` command."""
 
+import hashlib
 import io
 import itertools
 import shlex
@@ -12,28 +13,31 @@ import pandas as pd
 from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import distinct, one_of
 from mbr_regret._core.files import user_path
-from mbr_regret._core.options import Option, from_keys, options_of, select
+from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.parallel import thread_count
-from mbr_regret._core.seeds import generator
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command
+from mbr_regret.experiments._cli._command import OUT, THREADS, Command, typed_list
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import job_by_job
-from mbr_regret.experiments._storage._files import read_record, write, write_record
-from mbr_regret.experiments._verification._case import Proposition
-from mbr_regret.experiments._verification._closed_forms import CLOSED_FORMS, ClosedForm
+from mbr_regret.experiments._storage._files import write
+from mbr_regret.experiments._verification._case import Case, Proposition
+from mbr_regret.experiments._verification._counterexample import (
+    SETTING_COLUMNS,
+    ClosedForm,
+    read_case,
+    to_table,
+    try_case,
+    verdict_row,
+)
 from mbr_regret.experiments._verification._verdict import (
     FALSE_REFUTATION,
     NAMES,
-    SETTING_COLUMNS,
-    ConfirmedCase,
     Procedure,
     covers,
-    to_table,
-    verdict_row,
     verdicts,
 )
 from mbr_regret.figures._internal import headline, overview, verify_report
+from mbr_regret.simulate import load_problem
 from mbr_regret.simulate._internal import write_problem
 
 _REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
@@ -43,21 +47,28 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     procedure = select(Procedure, values)
     claims = distinct("claim", values["claim"] or NAMES, one_of(NAMES))
     workers = thread_count(values["threads"])
-    member = values["problem"] and _read_member(user_path(values["problem"]))
+    member = values["problem"] and read_case(user_path(values["problem"]))[0]
+    paths = typed_list("problems", values["problems"]) if values["problems"] else []
+    problems = [load_problem(path) for path in paths]
 
     replayed = _replay(member, claims, procedure) if member else None
-    pairs = itertools.product(claims, procedure.candidates)
-    applies = any(name not in CLAIMS or covers(CLAIMS[name], chosen) for name, chosen in pairs)
+    pairs = itertools.product(claims, procedure.candidates, procedure.delta)
+    applies = any(name not in CLAIMS or covers(CLAIMS[name], c, d) for name, c, d in pairs)
     if not applies or (replayed is not None and replayed.empty):
         raise InputError("None of these claims applies to these candidates or this problem.")
 
     def work(folder: Path) -> pd.DataFrame:
         with progress("Trying claims", len(claims)) as advance:
-            table = verdicts(claims, procedure, workers, advance) if replayed is None else replayed
+            table = (
+                verdicts(claims, procedure, problems, workers, advance)
+                if replayed is None
+                else replayed
+            )
         saved = [
             _save(folder, {str(k): v for k, v in row.items()}) for row in table.to_dict("records")
         ]
         table[["problem", "command"]] = pd.DataFrame(saved)
+        table = table.drop(columns="counterexample")
         page = verify_report(table, procedure.effort, procedure.trials, FALSE_REFUTATION)
         write(folder / "report.html", page)
         show_table(overview(table))
@@ -66,23 +77,16 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
         show_files(folder, "report.html", "results.csv")
         return table
 
-    return {"claim": claims, **asdict(procedure), "problem": member and asdict(member)}, work
+    stored = {"problem": member and (asdict(member) if not isinstance(member, Case) else None)}
+    files = [*paths, *([values["problem"]] if isinstance(member, Case) else [])]
+    digests = [hashlib.sha256(user_path(path).read_bytes()).hexdigest() for path in files]
+    return {"claim": claims, **asdict(procedure), **stored, "problems": digests or None}, work
 
 
-def _read_member(path: Path) -> ClosedForm:
-    """Return the closed-form problem that `_save` wrote to this file."""
-    record = read_record(path) if path.is_file() else None
-    if record is None or str(record.get("family")) not in CLOSED_FORMS:
-        raise InputError(
-            f"problem={path} is not a .json file of a closed-form problem, as verify writes. "
-            "An .npz problem is replayed by simulate world=file."
-        )
-    family = CLOSED_FORMS[record.pop("family")]
-    return from_keys(family, record)
-
-
-def _replay(member: ClosedForm, claims: tuple[str, ...], procedure: Procedure) -> pd.DataFrame:
-    """Return the verdicts that this one closed-form problem gives."""
+def _replay(
+    member: Case | ClosedForm, claims: tuple[str, ...], procedure: Procedure
+) -> pd.DataFrame:
+    """Return the verdicts that this one stored case gives."""
     propositions = [
         Proposition(CLAIMS[name], candidates, delta)
         for name in claims
@@ -91,11 +95,10 @@ def _replay(member: ClosedForm, claims: tuple[str, ...], procedure: Procedure) -
         if name in CLAIMS
     ]
     alpha = FALSE_REFUTATION / max(len(propositions), 1)
-    test = (procedure.trials, generator("replay", procedure.seed), alpha)
-    found = ((proposition, member.assess(proposition, *test)) for proposition in propositions)
-    return to_table(
-        [verdict_row(p, [ConfirmedCase(member, f)]) | {"cases_tried": 1} for p, f in found if f]
+    found = (
+        (p, try_case(p, member, procedure.trials, procedure.seed, alpha)) for p in propositions
     )
+    return to_table([verdict_row(p, f) | {"cases_tried": 1} for p, f in found if f])
 
 
 def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
@@ -104,9 +107,9 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
         return None, None
     stem = f"problems/{row['claim']}-{row['candidates']}-{row['delta']!r}"
     keys = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
+    row["counterexample"].save(folder / f"{stem}.json")
     if isinstance(row["problem"], ClosedForm):
         name = f"{stem}.json"
-        write_record(folder / name, {"family": row["case"], **asdict(row["problem"])}, indent=2)
         words = ["verify", f"problem={(folder / name).absolute()}", f"claim={row['claim']}"]
         words += [f"trials={row['trials']}"] if pd.notna(row["trials"]) else []
     else:
@@ -127,6 +130,13 @@ _KEYS = {
         None,
         None,
         "replay this saved .json problem instead of searching",
+        "Procedure",
+        verbatim=True,
+    ),
+    "problems": Option(
+        None,
+        None,
+        "your own .npz problem, or a list of them, to try as well",
         "Procedure",
         verbatim=True,
     ),

@@ -18,6 +18,7 @@ from mbr_regret.bounds import Assumption as A
 from mbr_regret.bounds._internal import (
     MOST_SUMMED,
     independent_rivals,
+    is_refuted,
     numeric_assumptions,
     spike_and_cloud,
     standard_assumptions,
@@ -26,7 +27,7 @@ from mbr_regret.bounds._internal import (
 )
 from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.experiments._verification._case import Proposition, confirm
-from mbr_regret.experiments._verification._search import search
+from mbr_regret.experiments._verification._search import THREE_HYPOTHESES, search
 from mbr_regret.simulate._internal import Setting
 
 _CLASSES = {"kernel": {A.KERNEL}, "inner_product": {A.KERNEL, A.INNER_PRODUCT}, "bounded": set[A]()}
@@ -95,6 +96,7 @@ def tightness(**problem_class: Any) -> pd.DataFrame:
 
         - n, delta, candidates, utility_class, d, size, dataset_size: The class and the point.
           `size` is empty unless the class is "bounded".
+        - refuted: Whether the claim is false with these candidates, here or at some other n.
         - claim, family, bound: The bound's name, "published" or "sound", and its value. They are
           empty where no bound applies.
         - two_point: The regret on two hypotheses, from `bounds.two_point_threshold`.
@@ -141,7 +143,9 @@ def ratio_table(
             rows.append(point | {"family": None, "unmet": ""} | upper | evidence | ratios)
         advance(1)
     table = pd.DataFrame(rows).astype({"size": "Int64", "dataset_size": "Int64"})
-    return table[[*point, "claim", "family", "bound", *evidence, *ratios, "unmet"]]
+    known = [is_refuted(name, group.candidates) for name in table["claim"]]
+    table["refuted"] = (table["bound"] < table["lower_bound"]) | pd.Series(known)
+    return table[[*point, "claim", "family", "bound", *evidence, *ratios, "unmet", "refuted"]]
 
 
 def _upper_bounds(group: ProblemClass, point: Values) -> Iterator[Values]:
@@ -196,6 +200,6 @@ def _searched(group: ProblemClass, n: int, delta: float) -> dict[str, float]:
     model = "empirical" if group.dataset_size else "human"
     design = {"model": model, "n": n, "dataset_size": group.dataset_size, "d": max(group.d, 3)}
     rng = generator("tightness", group.seed, n, delta)
-    case, _ = search(proposition, group.effort, rng, [design])
+    case, _ = search(proposition, group.effort, rng, [design], THREE_HYPOTHESES)
     finding = case and confirm(proposition, case, 100, rng, alpha=0.05)
     return {"search": finding.measured} if finding and finding.method == "exact" else {}

@@ -74,7 +74,8 @@ class CellStore:
         regret = Tally(np.array(record["regrets"], float), np.array(record["counts"], np.int64))
         evidence = [Evidence(**item) for item in record["evidence"]]
         calls = record.get("utility_calls")  # version 0.1.0 stored none
-        return Outcome(regret, record["max_regret"], record["distances"], evidence, calls)
+        tried = record.get("tried", [item.claim for item in evidence])
+        return Outcome(regret, record["max_regret"], record["distances"], evidence, calls, tried)
 
     def _save(self, cell: Cell, outcome: Outcome) -> None:
         record = {
@@ -83,6 +84,7 @@ class CellStore:
             "max_regret": outcome.max_regret,
             "distances": outcome.distances,
             "utility_calls": outcome.utility_calls,
+            "tried": outcome.tried,
             "evidence": [asdict(item) for item in outcome.evidence],
         }
         path = self.path(cell.setting.columns(), cell.replicate)

@@ -3,7 +3,7 @@
 import hashlib
 import operator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from mbr_regret._core import InputError, Values
 from mbr_regret._core.checks import one_of
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
+from mbr_regret.bounds import CLAIMS
 from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.experiments._storage._files import read_record, write_record
 from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore
@@ -23,8 +24,8 @@ from mbr_regret.simulate._internal import (
     Outcome,
     Setting,
     combinations,
+    completed_outcome,
     grid,
-    run_cells,
 )
 
 WORLD = Option(
@@ -129,15 +130,11 @@ class Plan:
         return settings_of(self.jobs[job])[0]
 
     def outcome(self, job: int, replicate: int) -> Outcome | None:
-        """Return a stored cell or None. Count its utility calls if version 0.1.0 left them out."""
-        found = self.store.load(self.jobs[job], replicate)
-        trials = self.jobs[job].get("term_trials")
-        if found and trials and found.utility_calls is None:
+        """Return a stored cell or None, with whatever the release that stored it did not have."""
+        if found := self.store.load(self.jobs[job], replicate):
             with suppress(InputError, OSError):  # as when the problem file is gone
-                trials = min(trials, found.regret.size)
-                first = replace(self.setting(job), trials=trials, precision=None)
-                ((_, again),) = run_cells([Cell(first, replicate)], [], 1)
-                return replace(found, utility_calls=again.utility_calls)
+                if not set(found.tried) >= set(CLAIMS):
+                    return completed_outcome(Cell(self.setting(job), replicate), found, self.deltas)
         return found
 
     def failure(self, job: int) -> Path:

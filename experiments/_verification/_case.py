@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +11,7 @@ from numpy.random import Generator
 from mbr_regret._core import BOUND_TOLERANCE, Array
 from mbr_regret._core.statistics import Tally, binomial_interval, mean_interval
 from mbr_regret.bounds import Assumption, Claim
+from mbr_regret.bounds._internal import PROVED_FAMILIES
 from mbr_regret.simulate import Problem
 from mbr_regret.simulate._internal import (
     Counts,
@@ -24,6 +26,7 @@ from mbr_regret.simulate._internal import (
 )
 
 _MOST_ENTRIES = 10**6  # in an exact law
+_RANKED = ("ranked_gap", "mean_ranked_gap")
 _LEFT_OUT = 1e-9  # relative room for the rounding of exact probabilities
 
 
@@ -52,6 +55,11 @@ class Case:
     problem: Problem
     keys: dict[str, Any]
 
+    def assess(
+        self, proposition: Proposition, trials: int, rng: Generator, alpha: float
+    ) -> "Finding | None":
+        return confirm(proposition, self, trials, rng, alpha)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -77,9 +85,9 @@ def designs(claim: Claim) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     if "dataset_size" not in required:
         found.append({"model": "human"})
-        if inputs & {"wd", "model_gap", "mmd", "tv"} or claim.bounded.endswith("_term"):
+        if inputs & {"wd", "model_gap", "mmd", "tv", *_RANKED} or claim.bounded.endswith("_term"):
             found.append({"model": "given"})
-    if "dataset_size" in inputs or "tail_gap" in inputs:
+    if inputs & {"dataset_size", "tail_gap", *_RANKED}:
         found.append({"model": "empirical"})
     if "wd" in inputs:
         found += [design | {"cost": "utility"} for design in found if design["model"] == "given"]
@@ -108,7 +116,7 @@ def screen(proposition: Proposition, case: Case, trials: int, rng: Generator) ->
     """Return a quick estimate, which serves to choose cases and never decides a verdict."""
     if (instance := instance_for(proposition, case)) is None:
         return None
-    return _assess(proposition, sample_counts(instance, trials, rng), alpha=None)
+    return _assess(proposition, Quantities(sample_counts(instance, trials, rng)), alpha=None)
 
 
 def confirm(
@@ -117,11 +125,34 @@ def confirm(
     """Test the claim on the exact law if it can be listed, else on new trials at level `alpha`."""
     if (instance := instance_for(proposition, case)) is None:
         return None
+    if (exact := _exact_law(instance)) and (finding := _assess(proposition, exact, alpha)):
+        return finding
+    return _assess(proposition, Quantities(sample_counts(instance, trials, rng)), alpha)
+
+
+def _exact_law(instance: Instance) -> Quantities | None:
     try:
-        exact = _assess(proposition, enumerate_counts(instance, _MOST_ENTRIES), alpha)
+        return Quantities(enumerate_counts(instance, _MOST_ENTRIES))
     except TooLargeError:
-        exact = None
-    return exact or _assess(proposition, sample_counts(instance, trials, rng), alpha)
+        return None
+
+
+@lru_cache(maxsize=512)
+def _shared_law(setting: Setting) -> Quantities | None:
+    return _exact_law(Instance(setting, cast(Problem, setting.world)))
+
+
+def assess_exactly(proposition: Proposition, case: Case) -> Finding | None:
+    """Test the claim on the exact law alone, which is kept for other claims."""
+    instance = instance_for(proposition, case)
+    law = instance and _shared_law(instance.setting)
+    return _assess(proposition, law, alpha=0) if law else None
+
+
+def takes_dataset(claim: Claim) -> bool:
+    """Return whether the claim is tried with a fresh D. A proved one is, unless it excludes it."""
+    is_designed = any(design["model"] == "empirical" for design in designs(claim))
+    return is_designed or claim.family in PROVED_FAMILIES
 
 
 def _upper_quantile(values: Array, weights: Array, tail: float) -> float:
@@ -130,8 +161,10 @@ def _upper_quantile(values: Array, weights: Array, tail: float) -> float:
     return float(values[order[min(skipped, len(order) - 1)]])
 
 
-def _assess(proposition: Proposition, counts: Counts, alpha: float | None) -> Finding | None:
-    quantities = Quantities(counts)
+def _assess(
+    proposition: Proposition, quantities: Quantities, alpha: float | None
+) -> Finding | None:
+    counts = cast(Counts, quantities.trials)
     if (bound := bound_of(proposition.claim, proposition.delta, quantities)) is None:
         return None
     values, bound = paired(proposition.claim, bound, quantities)

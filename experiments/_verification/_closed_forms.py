@@ -12,17 +12,21 @@ from mbr_regret._core.checks import POSITIVE, whole
 from mbr_regret._core.options import Options, option
 from mbr_regret._core.parallel import blocks
 from mbr_regret.bounds import Assumption as A
-from mbr_regret.bounds._internal import standard_assumptions
+from mbr_regret.bounds._internal import numeric_assumptions, standard_assumptions
 from mbr_regret.experiments._verification._case import Finding, Proposition, judge
 
 
-def _bound(proposition: Proposition, met: set[A], **inputs: float) -> float | None:
+def closed_form_bound(proposition: Proposition, met: set[A], **inputs: float) -> float | None:
     """Return the claim's bound, or None unless it is about MBR and needs no more than these."""
     claim, inputs = proposition.claim, inputs | {"delta": proposition.delta}
+    met = met | {
+        need for need, holds in numeric_assumptions(delta=proposition.delta).items() if holds
+    }
     unmet = claim.unmet(
         met | standard_assumptions(proposition.candidates, fresh="dataset_size" in inputs)
     )
-    if claim.decoder != "mbr" or unmet or set(claim.required) - set(inputs):
+    needed = {*claim.required, *(name for name in claim.inputs if name != "dataset_size")}
+    if claim.decoder != "mbr" or unmet or needed - set(inputs):
         return None
     return float(claim(**inputs))
 
@@ -57,7 +61,10 @@ class Subsets(Options):
         chance = 1 - m * (1 - 1 / m) ** self.n  # at most the chance that every draw in D is sampled
         if (proposition.candidates, proposition.claim.bounded) != ("all", "model_term"):
             return None
-        bound, term = _bound(proposition, set(), n=self.n, dataset_size=m), 1 - m / self.atoms
+        bound, term = (
+            closed_form_bound(proposition, set(), n=self.n, dataset_size=m),
+            1 - m / self.atoms,
+        )
         if bound is None or chance <= proposition.allowed:
             return None
         broken = term > bound + BOUND_TOLERANCE
@@ -102,8 +109,12 @@ class Centroid(Options):
     ) -> Finding | None:
         """Test a claim on regret or `sampling_term` on fresh trials. Return None for others."""
         met = {A.KERNEL, A.INNER_PRODUCT, A.HIGH_D}
-        model = {"dataset_size": self.dataset_size} if self.dataset_size else {"wd": 0}
-        bound = _bound(proposition, met, n=self.n, d=self.d, **model)
+        model = (
+            {"dataset_size": self.dataset_size}
+            if self.dataset_size
+            else dict.fromkeys(("wd", "model_gap"), 0)
+        )
+        bound = closed_form_bound(proposition, met, n=self.n, d=self.d, **model)
         term, is_sampled = proposition.claim.bounded, proposition.candidates == "sampled"
         terms = ("regret",) if self.dataset_size else ("regret", "sampling_term")
         if bound is None or term not in terms or (is_sampled and self.members > 1):
@@ -125,11 +136,7 @@ class Centroid(Options):
         return judge(proposition, np.concatenate(values), np.array(bound), weights, trials, alpha)
 
 
-ClosedForm = Subsets | Centroid
-CLOSED_FORMS: dict[str, type[ClosedForm]] = {"subsets": Subsets, "centroid": Centroid}
-
-
-def closed_form_problems(delta: float) -> list[ClosedForm]:
+def closed_form_problems(delta: float) -> list[Subsets | Centroid]:
     """Return the closed-form problems that are worth trying at this delta."""
     subsets = [Subsets(20 * m, m, 40 * m) for m in (25, 50, 100, 1000, 10_000)]
     centroids = [Centroid(), Centroid(dataset_size=10**14), Centroid(d=16, members=1)]

@@ -1,16 +1,23 @@
 """Friendly problems, which are small synthetic worlds, and the known hostile ones."""
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from mbr_regret._core import Values
 from mbr_regret.bounds import two_point_threshold
+from mbr_regret.bounds._internal import PROVED_FAMILIES
 from mbr_regret.experiments._verification._case import Case, Proposition, designs, takes_proxy
 from mbr_regret.simulate import Problem, World
 
 _LADDER = (10, 100, 1000, 3000, 10_000, 30_000, 100_000)
+_WRONG_PROXY = Problem(
+    [0.9, 0.1], p_model=[0.89, 0.11], embeddings=np.eye(2), proxy_embeddings=np.diag([0, 1])
+)
 _Entry = tuple[str, Problem, dict[str, Any]]
 
 
@@ -31,11 +38,78 @@ def _world(family: str, d: int) -> Problem:
 def hostile_cases(proposition: Proposition) -> Iterator[Case]:
     """Yield each known hostile problem at each n from 10 to 100,000."""
     proxy = takes_proxy(proposition.claim)
+    if proposition.claim.family in PROVED_FAMILIES:
+        yield from _departures()
     for n in _LADDER:
         for name, problem, keys in _hostile(n, proposition.delta):
             if (problem.proxy_embeddings is not None or "utility_error" in keys) == proxy:
                 for d in _dimensions(proposition, problem):
                     yield from _cases(proposition, name, problem, {"n": n, "d": d, **keys})
+
+
+@cache
+def _departures() -> list[Case]:
+    """Return cases that each leave one usual condition, for claims that list all their needs."""
+    n, coin = 10_000, Problem([0.7, 0.3], embeddings=np.eye(2))
+    problems = {name: problem for name, problem, _ in _hostile(n, 0.1)}
+    large = Problem([0.501, 0.499], embeddings=30 * np.eye(2))
+    # A cold temperature keeps the most frequent hypothesis: the good one, unless D says otherwise.
+    tipping = Problem([0.3001, 0.2999, 0.2, 0.2], embeddings=np.eye(2)[[0, 1, 0, 0]])
+    apart = Problem([0.501, 0.499], p_model=[0.5005, 0.4995], embeddings=30 * np.eye(2))
+    close = Problem([0.5025, 0.4975], p_model=[0.5025, 0.4975], embeddings=np.eye(2))
+    unsampled = Problem([1, 0], p_model=[1, 0], embeddings=[[0.5], [1.0]])
+    flat = Problem(np.full(8, 1 / 8), utility=np.outer([0.6, *[0.5] * 7], np.ones(8)))
+    plain = {"temperature": 1, "temperature_kind": "power"}
+    human, cold = {"model": "human"}, {"temperature": 1e-5, "temperature_kind": "power"}
+    found: list[_Entry] = [
+        ("large utility", large, human),
+        ("large utility", large, {"dataset_size": n}),
+        ("large utility", apart, {"model": "given"}),
+        ("large utility", large, {"dataset_size": n, **plain}),
+        ("unsampled best", unsampled, {"model": "given"}),
+        ("unsampled best", unsampled, human | {"utility_error": 0}),
+        ("two points", close, {"model": "given", "n": 5 * n}),
+        *(
+            ("two points", close, {"n": drawn, "dataset_size": size} | keys)
+            for drawn, size in ((1000 * n, 5 * n), (5 * n, 1000 * n))
+            for keys in ({}, plain)
+        ),
+        ("large utility", large, human | {"utility_error": 0}),
+        ("noisy proxy", flat, human | {"utility_error": 0.5}),
+        ("small dataset", coin, {"dataset_size": 3}),
+        ("opposite model", problems["opposite model"], {"model": "given"}),
+        ("opposite model", problems["opposite model"], {"model": "given", "utility_error": 0}),
+        ("outvoted", problems["outvoted"], human | {"temperature": 2}),
+        ("outvoted", problems["outvoted"], {"dataset_size": n, "temperature": 2}),
+        ("tipping temperature", tipping, {"dataset_size": n, **cold}),
+        ("hidden best", problems["hidden best"], human),
+        ("hidden best", problems["hidden best"], {"dataset_size": n}),
+        *(
+            ("wrong proxy", _WRONG_PROXY, keys)
+            for keys in (
+                human,
+                {"model": "given"},
+                {"dataset_size": n},
+                {"dataset_size": n, **cold},
+            )
+        ),
+    ]
+    common = {"n": n, "d": 4, "cost": "discrete"}
+    return [Case(name, problem, common | keys) for name, problem, keys in found]
+
+
+def own_cases(proposition: Proposition, problem: Problem, name: str) -> Iterator[Case]:
+    """Yield a user's problem at n from 1 to 100,000, and with |D| equal to n or far from it."""
+    width = 4 if problem.embeddings is None else problem.embeddings.shape[1]
+    wants_proxy = takes_proxy(proposition.claim) and problem.proxy_embeddings is None
+    if problem.proxy_embeddings is not None and not takes_proxy(proposition.claim):
+        problem = Problem(problem.p_human, embeddings=problem.embeddings, p_model=problem.p_model)
+    dimensions = {max(width, 4), *_dimensions(proposition, problem)}
+    for n, d in itertools.product((1, 3, *_LADDER), sorted(dimensions)):
+        keys: Values = {"n": n, "d": d} | ({"utility_error": 0.05} if wants_proxy else {})
+        for case in _cases(proposition, name, problem, keys):
+            sizes: list[Any] = sorted({n, 10, 100_000}) if "dataset_size" in case.keys else [None]
+            yield from (replace(case, keys=case.keys | {"dataset_size": m}) for m in sizes)
 
 
 def _dimensions(proposition: Proposition, problem: Problem) -> list[int]:

@@ -6,7 +6,7 @@ to raise the measured value over the bound, on the same random numbers each time
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ _LARGEST_N = 10**5
 _SETTING_KNOBS = 4  # n, |D|, temperature, proxy error
 
 
-class Family(NamedTuple):
+class SearchFamily(NamedTuple):
     """`arrays` maps `knobs` numbers in [0, 1], and n, to the arguments of `Problem`."""
 
     name: str
@@ -77,14 +77,46 @@ def _matrix(x: Array, n: int) -> dict[str, Array]:
     return {"utility": _stretch(x[:9]).reshape(_SIZE, _SIZE), **_distributions(x[9:])}
 
 
-FAMILIES = (
-    Family("quadrant", 15, _quadrant),
-    Family("near tie", 5, _near_tie),
-    Family("matrix", 15, _matrix),
+def _crowd(x: Array, n: int) -> dict[str, Array]:
+    """Return a likely hypothesis, 4 to 16 rare ones that overlap, and random sets of those."""
+    atoms, overlap, scale = round(4 ** (1 + x[0])), _stretch(x[1:2])[0], min(2.5 / math.sqrt(n), 1)
+    sets = np.vstack([np.eye(atoms), np.random.default_rng(0).random((atoms, atoms)) < x[2]])
+    sets *= np.sqrt((1 - overlap) / np.maximum(sets.sum(axis=1, keepdims=True), 1))
+    embeddings = np.pad(sets, ((1, 0), (2, 0)))
+    embeddings[0, 0], embeddings[1:, 1] = 1, math.sqrt(overlap)
+    rival = (embeddings[1:] @ embeddings[1 : atoms + 1].mean(axis=0)).max()
+    p = min((rival + scale * x[3]) / (1 + rival), 1)  # so that the first leads by about the noise
+    law = np.r_[p, np.full(atoms, (1 - p) / atoms), np.zeros(atoms)]
+    return {
+        "embeddings": embeddings,
+        "proxy_embeddings": embeddings,
+        "p_human": law,
+        "p_model": law,
+    }
+
+
+def _coins(x: Array, n: int) -> dict[str, Array]:
+    """Return 4 to 64 equally good rows of 0 and 1, and one constant row that is a little better."""
+    size = round(4 ** (1 + 2 * x[0]))
+    rows = np.tile(np.arange(size) < round(1 + x[1] * (size - 2)), (size, 1))
+    matrix = np.random.default_rng(0).permuted(rows, axis=1).astype(float)
+    matrix[0] = min(matrix[0].mean() + 2.5 * x[2] / math.sqrt(n), 1)
+    return {
+        "utility": matrix,
+        "p_human": np.full(size, 1 / size),
+        "p_model": np.full(size, 1 / size),
+    }
+
+
+THREE_HYPOTHESES = (
+    SearchFamily("quadrant", 15, _quadrant),
+    SearchFamily("near tie", 5, _near_tie),
+    SearchFamily("matrix", 15, _matrix),
 )
+_FAMILIES = (*THREE_HYPOTHESES, SearchFamily("crowd", 4, _crowd), SearchFamily("coins", 3, _coins))
 
 
-def _case(proposition: Proposition, family: Family, design: dict[str, Any], x: Array) -> Case:
+def _case(proposition: Proposition, family: SearchFamily, design: dict[str, Any], x: Array) -> Case:
     """Return the case at the point `x` of the unit cube. A design may fix n or |D|."""
     keys: dict[str, Any] = {"n": round(_LARGEST_N ** x[0])}
     if design["model"] == "empirical":
@@ -93,6 +125,8 @@ def _case(proposition: Proposition, family: Family, design: dict[str, Any], x: A
         keys["temperature"] = round(100 ** (x[2] - 0.5), 3)
     keys |= design
     arrays: dict[str, Any] = family.arrays(x[_SETTING_KNOBS:], keys["n"])
+    if "embeddings" in arrays:
+        keys["d"] = max(keys["d"], arrays["embeddings"].shape[1])
     if design["model"] != "given":
         del arrays["p_model"]
     if not takes_proxy(proposition.claim):
@@ -113,6 +147,7 @@ def search(
     effort: int,
     rng: Generator,
     settings: list[dict[str, Any]] | None = None,
+    families: Sequence[SearchFamily] = _FAMILIES,
 ) -> tuple[Case | None, int]:
     """Return the worst case found, or None, and how many cases met the assumptions.
 
@@ -121,7 +156,7 @@ def search(
     """
     seed, tried, trials = rng.integers(2**63), 0, screening_trials(proposition)
 
-    def loss(x: Array, family: Family, design: dict[str, Any]) -> float:
+    def loss(x: Array, family: SearchFamily, design: dict[str, Any]) -> float:
         nonlocal tried
         case = _case(proposition, family, design, x)
         finding = screen(proposition, case, trials, np.random.default_rng(seed))
@@ -132,7 +167,7 @@ def search(
         dimensions = (3, 4) if "d" in proposition.claim.inputs else (4,)
         settings = [design | {"d": d} for design in designs(proposition.claim) for d in dimensions]
     starts = []
-    for pair in itertools.product(FAMILIES, settings):
+    for pair in itertools.product(families, settings):
         population = rng.random((_POPULATION * effort, _SETTING_KNOBS + pair[0].knobs))
         losses = np.array([loss(x, *pair) for x in population])
         if losses.min() < 1e3:

@@ -4,24 +4,31 @@ import itertools
 import multiprocessing
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import pandas as pd
 
-from mbr_regret._core import InputError, Values
+from mbr_regret._core import InputError, Values, shown
 from mbr_regret._core.checks import PROBABILITY, as_list, distinct, flag, one_of, whole
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import exit_with_parent, serial_blas
 from mbr_regret._core.seeds import generator
 from mbr_regret.bounds import CLAIMS, Claim
-from mbr_regret.bounds._internal import CANDIDATE_SETS
-from mbr_regret.experiments._verification._case import Case, Finding, Proposition, confirm
-from mbr_regret.experiments._verification._closed_forms import ClosedForm, closed_form_problems
-from mbr_regret.experiments._verification._known_problems import friendly_cases, hostile_cases
+from mbr_regret.bounds._internal import CANDIDATE_SETS, numeric_assumptions, status
+from mbr_regret.experiments._verification._case import Proposition
+from mbr_regret.experiments._verification._closed_forms import closed_form_problems
+from mbr_regret.experiments._verification._counterexample import to_table, try_case, verdict_row
+from mbr_regret.experiments._verification._known_problems import (
+    friendly_cases,
+    hostile_cases,
+    own_cases,
+)
+from mbr_regret.experiments._verification._lower_bounds import lower_bound_cases
 from mbr_regret.experiments._verification._observation2 import observation2_evidence
 from mbr_regret.experiments._verification._search import screening_trials, search, worst
+from mbr_regret.simulate import Problem, World
 
 OBSERVATION2 = "observation2"
 NAMES = [name for name, claim in CLAIMS.items() if claim.family == "published"]
@@ -29,17 +36,6 @@ NAMES += [OBSERVATION2, *(name for name in CLAIMS if name not in NAMES)]
 FALSE_REFUTATION = 1e-3  # the chance, over a whole run, that sampling error refutes a true claim
 _TESTS = 6  # for each proposition: the worst friendly, known and searched case, and 3 centroids
 _CLEARLY_PAST = 1.05  # the closeness at which screening looks no further
-
-SETTING_COLUMNS = (
-    *("model", "n", "dataset_size", "d", "cost"),
-    *("temperature", "temperature_kind", "utility_error", "repair"),
-)
-COLUMNS = (
-    *("claim", "family", "bounded", "candidates", "delta", "verdict", "closeness"),
-    *("bound", "measured", "allowed_rate", "violation_rate", "violation_rate_low"),
-    *("method", "trials", "case", *SETTING_COLUMNS, "cases_tried"),
-    *("friendly_closeness", "search_closeness", "search_refutes", "problem"),
-)
 
 
 @dataclass(frozen=True)
@@ -65,27 +61,24 @@ class Procedure(Options):
     seed: int = option(0, whole(0), "seed of the search and the trials")
 
 
-class ConfirmedCase(NamedTuple):
-    """A case, and what its exact law or fresh trials showed."""
-
-    case: Case | ClosedForm
-    finding: Finding
-
-
 @takes(options_of(Procedure))
 def verify(
-    claims: Claim | str | Iterable[Claim | str] | None = None, **procedure: Any
+    claims: Claim | str | Iterable[Claim | str] | None = None,
+    *,
+    problems: Problem | Iterable[Problem] = (),
+    **procedure: Any,
 ) -> pd.DataFrame:
     """Look for counterexamples to bounds, and return a verdict on each.
 
-    A claim is run on small ordinary ("friendly") worlds, on known hostile problems, and on problems
-    from a differential-evolution search. Problems that miss its assumptions are dropped. The worst
-    of each kind is confirmed by its exact law, or else on fresh trials. The chance that sampling
-    error refutes a true claim anywhere in the call is at most 0.001 (approximately, for a mean).
+    A claim is run on small ordinary ("friendly") worlds, on known hostile problems, on the families
+    behind the lower bounds, and on problems from a search. Those that miss its assumptions are
+    dropped. The worst of each kind is confirmed by its exact law, or on fresh trials. The chance
+    that sampling error refutes a true claim in the call is at most 0.001 (about that, for a mean).
 
     Args:
         claims: Your own `bounds.Claim`s, names from `bounds.CLAIMS`, or "observation2". The
             default is all of those names.
+        problems: Your own `simulate.Problem`s, to try at several n and |D| beside the others.
         {options}
 
     Returns:
@@ -109,6 +102,10 @@ def verify(
           search reached on their own.
         - problem: For a refutation, the `simulate.Problem`, or the parameters of a problem that
           is too large to list.
+        - proof: Where the project proves a built-in claim for this delta and candidate set, or "".
+        - repaired_by, caveat: For a built-in claim known to be false, its least repair, and any
+          interpretation behind the refutation that its authors might not accept.
+        - counterexample: For a refutation, a `Counterexample`, which can `replay()` and `save()`.
 
     Example:
         >>> from mbr_regret.bounds import Assumption, Claim
@@ -120,12 +117,18 @@ def verify(
         0  mine        all  refuted
     """
     chosen = NAMES if claims is None else as_list("claims", claims)
-    return verdicts(chosen, from_keys(Procedure, procedure))
+    own = [problems] if isinstance(problems, Problem | World) else list(problems)
+    if strays := [each for each in own if not isinstance(each, Problem)]:
+        raise InputError(
+            f"problems must hold Problems, as from World.draw, not {shown(strays[0])}."
+        )
+    return verdicts(chosen, from_keys(Procedure, procedure), cast(list[Problem], own))
 
 
 def verdicts(
     claims: Sequence[Claim | str],
     procedure: Procedure,
+    problems: Sequence[Problem] = (),
     workers: int = 1,
     advance: Callable[[float], None] = lambda _: None,
 ) -> pd.DataFrame:
@@ -139,20 +142,13 @@ def verdicts(
             "verify tries claims about mbr and map. For another decoder, use simulate."
         )
     propositions = len(chosen) * len(procedure.candidates) * len(procedure.delta)
-    judge = partial(
-        _claim_rows, procedure=procedure, alpha=FALSE_REFUTATION / (_TESTS * propositions)
-    )
+    alpha = FALSE_REFUTATION / ((_TESTS + len(problems)) * propositions)
+    judge = partial(_claim_rows, procedure=procedure, problems=problems, alpha=alpha)
     rows: list[Values] = []
     for found in _map(judge, chosen, min(workers, len(chosen))):
         rows += found
         advance(1)
     return to_table(rows)
-
-
-def to_table(rows: list[Values]) -> pd.DataFrame:
-    """Return the rows as a table with all of `COLUMNS`."""
-    whole_numbers = dict.fromkeys(("n", "dataset_size", "d", "trials", "cases_tried"), "Int64")
-    return pd.DataFrame(rows).reindex(columns=COLUMNS).astype(whole_numbers | {"problem": object})
 
 
 def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
@@ -165,69 +161,61 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> 
         yield from pool.map(function, items)
 
 
-def covers(claim: Claim, candidates: str) -> bool:
-    """Return whether the claim applies to this candidate set."""
-    return all(
+def covers(claim: Claim, candidates: str, delta: float) -> bool:
+    """Return whether the claim applies to this candidate set and, if it is a repair, this delta."""
+    on_delta = numeric_assumptions(delta=delta) if claim.family == "repair" else {}
+    return all(on_delta.get(need, True) for need in claim.assumptions) and all(
         CANDIDATE_SETS[other] not in claim.assumptions
         for other in CANDIDATE_SETS.keys() - {candidates}
     )
 
 
-def _claim_rows(claim: Claim | str, procedure: Procedure, alpha: float) -> list[Values]:
+def _claim_rows(
+    claim: Claim | str, procedure: Procedure, problems: Sequence[Problem], alpha: float
+) -> list[Values]:
     """Return a claim's row for each delta and each candidate set that it applies to."""
     pairs = list(itertools.product(procedure.candidates, procedure.delta))
     if claim == OBSERVATION2:
-        label = {"claim": claim, "family": "published", "bounded": "bound_difference"}
+        label = {"claim": claim, "family": "published", "bounded": "bound_difference"} | status(
+            claim, "all", 0.5
+        )
         return [label | {"candidates": c, "delta": d} | observation2_evidence(d) for c, d in pairs]
     claim = CLAIMS[claim] if isinstance(claim, str) else claim
     with serial_blas():
         return [
-            _try(Proposition(claim, candidates, delta), procedure, alpha)
+            _try(Proposition(claim, candidates, delta), procedure, problems, alpha)
             for candidates, delta in pairs
-            if covers(claim, candidates)
+            if covers(claim, candidates, delta)
         ]
 
 
-def _try(proposition: Proposition, procedure: Procedure, alpha: float) -> Values:
-    """Confirm the worst friendly, known and searched case, and return the row of the verdict."""
+def _try(
+    proposition: Proposition, procedure: Procedure, problems: Sequence[Problem], alpha: float
+) -> Values:
+    """Test the worst case from each source and every lower bound, and return the verdict's row."""
     labels = (procedure.seed, proposition.claim.name, proposition.candidates, proposition.delta)
     screening = (4 * screening_trials(proposition), generator("screen", *labels), _CLEARLY_PAST)
-    chosen = {"friendly": worst(proposition, friendly_cases(proposition), *screening)}
+    chosen = {
+        name: worst(proposition, own_cases(proposition, problem, name), *screening)
+        for name, problem in ((f"problems[{i}]", p) for i, p in enumerate(problems))
+    }
+    chosen["friendly"] = worst(proposition, friendly_cases(proposition), *screening)
     if procedure.known:
         chosen["known"] = worst(proposition, hostile_cases(proposition), *screening)
     if procedure.effort:
         chosen["search"] = search(proposition, procedure.effort, generator("search", *labels))
-    confirmed = {}
-    for source, (case, _) in chosen.items():
-        rng = generator("confirm", source, *labels)
-        if case and (finding := confirm(proposition, case, procedure.trials, rng, alpha)):
-            confirmed[source] = ConfirmedCase(case, finding)
-    members = closed_form_problems(proposition.delta) if procedure.known else []
-    test = (procedure.trials, generator("named", *labels), alpha)
-    closed = [ConfirmedCase(m, f) for m in members if (f := m.assess(proposition, *test))]
-    row = verdict_row(proposition, [*confirmed.values(), *closed])
-    row["cases_tried"] = sum(tried for _, tried in chosen.values()) + len(closed)
-    for source in confirmed.keys() & {"friendly", "search"}:
-        row[f"{source}_closeness"] = confirmed[source].finding.closeness
-    if "search" in confirmed:
-        row["search_refutes"] = confirmed["search"].finding.is_refutation
+    test = partial(try_case, proposition, trials=procedure.trials, seed=procedure.seed, alpha=alpha)
+    tested = {source: pair for source, (case, _) in chosen.items() if case for pair in test(case)}
+    members = (
+        [*closed_form_problems(proposition.delta), *lower_bound_cases(proposition)]
+        if procedure.known
+        else []
+    )
+    exact = [pair for member in members for pair in test(member, exact=True)]
+    row = verdict_row(proposition, [*tested.values(), *exact])
+    row["cases_tried"] = sum(tried for _, tried in chosen.values()) + len(exact)
+    for source in tested.keys() & {"friendly", "search"}:
+        row[f"{source}_closeness"] = tested[source][1].closeness
+    if "search" in tested:
+        row["search_refutes"] = tested["search"][1].is_refutation
     return row
-
-
-def verdict_row(proposition: Proposition, confirmed: Sequence[ConfirmedCase]) -> Values:
-    """Return the verdict, with the first refutation or else the nearest miss as its evidence."""
-    claim = proposition.claim
-    row: Values = {"claim": claim.name, "family": claim.family, "bounded": claim.bounded}
-    row |= {"candidates": proposition.candidates, "delta": proposition.delta}
-    row |= {} if proposition.is_on_mean else {"allowed_rate": proposition.allowed}
-    if not confirmed:
-        return row | {"verdict": "inconclusive", "case": "no problem meets its assumptions"}
-    refutations = (each for each in confirmed if each.finding.is_refutation)
-    case, finding = next(refutations, max(confirmed, key=lambda e: e.finding.closeness))
-    row |= asdict(finding)
-    row |= {"case": case.name, **case.keys}
-    if finding.is_refutation:
-        problem = case.problem if isinstance(case, Case) else case
-        return row | {"verdict": "refuted", "problem": problem}
-    is_unsettled = finding.closeness > 1 and finding.method == "trials"
-    return row | {"verdict": "inconclusive" if is_unsettled else "not_refuted"}

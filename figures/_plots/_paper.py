@@ -36,6 +36,9 @@ def comparison_figure(table: pd.DataFrame) -> Figure:
             name, n = decoder.upper(), rows["n"]
             look = {"color": colour, "marker": marker, "markersize": 4}
             top.plot(n, rows["bound"], label=f"{name} bound ({rows['claim'].iloc[0]})", **look)
+            sound = group[(group["decoder"] == decoder) & (group["family"] == "sound")]
+            if len(best := sound.groupby("n")["bound"].min()):
+                bottom.plot(best, color=colour, linestyle="-.", label=f"{name}, our best bound")
             for measure, (line, label) in _MEASURES.items():
                 column = f"regret_{measure}"
                 bottom.plot(n, rows[column], line, label=f"{name} regret, {label}", **look)

@@ -54,6 +54,8 @@ def _regret_claims(table: pd.DataFrame, x: str) -> list[pd.DataFrame]:
     if table.duplicated([x, "claim"]).any():
         raise InputError(f"The table varies in more than {x}: select rows first.")
     rows = table[table["bounded"].isin(["regret", "mean_regret"])]
+    if (rows["family"] == "published").any():  # a repair would lie on the claim that it repairs
+        rows = rows[rows["family"] != "repair"]
     return [group for _, group in rows.groupby("claim", sort=False)]
 
 

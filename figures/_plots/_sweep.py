@@ -29,7 +29,7 @@ def sweep_figures(table: pd.DataFrame, swept: Sequence[str]) -> Iterator[tuple[s
         return
     x, y = sorted(numeric, key=lambda key: -table[key].nunique())[:2]
     bounds = table[table["bounded"] == "regret"].dropna(subset=[x, y])
-    for _, family in bounds.groupby("family", sort=False):
+    for _, family in bounds[bounds["family"] != "repair"].groupby("family", sort=False):
         claim = _representative(family)
         if found := _panel_rows(family[family["claim"] == claim], keys, [x, y]):
             rows, fixed = found

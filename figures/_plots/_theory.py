@@ -89,6 +89,7 @@ def plot_ratios(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         lines.setdefault(tuple(rows["bound"]), []).append(rows)
     for same in lines.values():
         label = " = ".join(rows["claim"].iloc[0] for rows in same)
+        label += " (refuted)" if "refuted" in table and same[-1]["refuted"].any() else ""
         (line,) = ax.plot(same[-1]["n"], same[-1]["ratio"], **claim_style(same[-1]))
         line.set_label(label)
     ax.axhline(1, color=style.GREY, linewidth=0.8)

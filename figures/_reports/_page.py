@@ -3,11 +3,14 @@
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mbr_regret._core.rounding import limits_outwards
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) ->
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
+    environment.filters["outwards"] = partial(limits_outwards, digits=5)
     environment.filters["cell"] = cell_text
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     return environment.get_template("report.html").render(title=title, lead=lead, sections=sections)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from mbr_regret._core import Values
+from mbr_regret._core.rounding import outwards
 from mbr_regret.figures._reports._page import Section, report_html, span
 
 
@@ -21,14 +22,17 @@ def tightness_lead(group: Values, table: pd.DataFrame) -> list[str]:
     point = rows.sort_values("lower_bound").iloc[-1]
     answer = (
         f"At n = {point['n']:,} and δ = {point['delta']:g}, the worst (1 − δ) quantile of regret "
-        f"in this class is at least {point['lower_bound']:.3g}"
+        f"in this class is at least {outwards(point['lower_bound'], 3, up=False):g}"
     )
     if len(sound := rows[rows["family"] == "sound"].sort_values("bound")):
         best = sound.iloc[0]
-        answer += f" and at most {best['bound']:.3g} ({best['claim']})"
-        answer += f": a ratio of {best['ratio']:.3g}" if pd.notna(best["ratio"]) else ""
+        ratio = outwards(best["ratio"], 3, up=True)
+        answer += f" and at most {outwards(best['bound'], 3, up=True):g} ({best['claim']})"
+        answer += f": a ratio of {ratio:g}" if pd.notna(ratio) else ""
     else:
         answer += ". No sound bound covers the class without constants from the problem"
+    if len(refuted := rows["claim"][rows["refuted"]]):
+        answer += f". {', '.join(refuted)}: refuted with these candidates, so no ratio is a limit"
     utility = {
         "kernel": "any positive semidefinite utility",
         "inner_product": f"any inner product in {group['d']} dimensions",
@@ -70,6 +74,7 @@ def _ratio_section(table: pd.DataFrame, png: bytes) -> Section:
             "dimensions."
         )
     columns = ["n", "delta", "claim", "bound", "two_point", "lower_bound", "lower_source", "ratio"]
+    columns.append("refuted")
     return Section("Upper over lower bounds (no sampling)", text, png, table[columns], folded=True)
 
 

@@ -11,6 +11,12 @@ from mbr_regret.figures._reports._page import Section, report_html
 from mbr_regret.figures._style import render
 
 _CANDIDATE_SETS = {"sampled": "sampled candidates", "all": "all of Y"}
+_FAMILY_NAMES = {
+    "published": "Published claims",
+    "interpretation": "Our interpretations",
+    "repair": "Repaired claims",
+    "sound": "Sound claims",
+}
 _EXPLANATIONS = {
     "unsampled best": "the best hypothesis has probability 0, so it is never a sampled candidate",
     "rare best": "the best hypothesis is so rare that the sample often misses it",
@@ -22,13 +28,6 @@ _EXPLANATIONS = {
     "eleven points": "the pick is the one element of D, so it depends on D",
     "centroid": "the bound vanishes as δ nears 1, unlike regret (of no practical weight)",
 }
-_CAVEATS = {
-    "theorem3": "With the discrete cost the theorem follows from map_sharp for δ up to 0.95.",
-    "lemma4": "The lemma names Assumption 4 alone. Under its section's standing Assumption 1 it "
-    "is true for δ up to 0.67.",
-    "mds_repair": "The paper says only that Lemma 2 then applies, which is right for the repaired "
-    "utility. Taking it as a guarantee for the true utility is our choice.",
-}
 
 
 def _cell(rows: pd.DataFrame) -> str:
@@ -38,8 +37,9 @@ def _cell(rows: pd.DataFrame) -> str:
     for verdict in ("refuted", "inconclusive"):
         if len(hit := rows[rows["verdict"] == verdict]):
             some = "" if len(hit) == len(rows) else f" at δ = {', '.join(map(str, hit['delta']))}"
-            return verdict + some
-    return f"not refuted ({rows['closeness'].max():.2f})"
+            return verdict + some + "*" * bool((hit["caveat"] != "").any())
+    word = "proved" if (rows["proof"] != "").all() else "not refuted"
+    return f"{word} ({rows['closeness'].max():.2f})"
 
 
 def overview(table: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +61,11 @@ def headline(table: pd.DataFrame) -> str:
             f"{own['claim'].nunique()} with {_CANDIDATE_SETS[str(candidates)]}"
             for candidates, own in rows.groupby("candidates", sort=False)
         ]
-        sentences.append(f"{str(family).capitalize()} claims refuted: {', and '.join(counts)}.")
+        sentences.append(f"{_FAMILY_NAMES[str(family)]} refuted: {', and '.join(counts)}.")
+    if ((table["verdict"] == "refuted") & (table["caveat"] != "")).any():
+        sentences.append(
+            "A * marks a refutation under an interpretation that the authors might not accept."
+        )
     if unsettled := (table["verdict"] == "inconclusive").sum():
         sentences.append(f"Inconclusive verdicts: {unsettled}.")
     return " ".join(sentences)
@@ -71,6 +75,8 @@ def _refutation(row: Any) -> str:
     """Return a paragraph on the problem that refutes a row's claim, and by how much."""
     setting = ", ".join(f"{k} = {row[k]}" for k in ("n", "dataset_size") if pd.notna(row[k]))
     why = _EXPLANATIONS.get(row["case"], f"the problem is “{row['case']}”")
+    if row["claim"] == "rademacher_step":
+        why = "the complexity falls as 1/√n, and the bound cited for it loses a factor √n"
     candidates, rate = _CANDIDATE_SETS[row["candidates"]], ""
     if pd.notna(row["violation_rate_low"]):
         chance = row["violation_rate_low"]
@@ -81,7 +87,8 @@ def _refutation(row: Any) -> str:
         f"{row['claim']} ({CLAIMS[row['claim']].source}), with {candidates}: "
         f"{why}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
         f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate} "
-        + _CAVEATS.get(row["claim"], "")
+        + str(row["caveat"])
+        + (f" The least repair is {row['repaired_by']}." if row["repaired_by"] else "")
     )
 
 
@@ -97,13 +104,18 @@ def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutatio
         "applies to the δ tried: for δ near 1, Lemma 1 and Theorems 1 and 2 fail either way.",
     ]
     note = "In brackets: the measured value over the bound, on the worst problem found."
+    note += " A proof is a heading in docs/proofs.md, and has not been peer reviewed."
     sections = []
     for family, rows in table.groupby("family", sort=False):
         view = overview(rows)
         view["bound"] = [
             CLAIMS[c].statement if c in CLAIMS else "theorem2 <= theorem4" for c in view["claim"]
         ]
-        sections.append(Section(f"{str(family).capitalize()} claims", [note], table=view))
+        for column in ("proof", "repaired_by"):
+            texts = rows[rows[column] != ""].groupby("claim")[column].first()
+            if len(texts):
+                view[column] = view["claim"].map(texts).str.removeprefix("docs/proofs.md: ")
+        sections.append(Section(_FAMILY_NAMES[str(family)], [note], table=view))
     if len(refuted):
         # All of Y comes first, since that candidate set is the more favourable to the paper.
         ranked = refuted.sort_values(["candidates", "delta"], ascending=[True, False])

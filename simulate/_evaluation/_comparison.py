@@ -4,6 +4,7 @@ import numpy as np
 
 from mbr_regret._core import Array
 from mbr_regret.bounds import Assumption, Claim
+from mbr_regret.bounds._internal import PROVED_FAMILIES, numeric_assumptions
 from mbr_regret.simulate._evaluation._constants import INPUTS_OF_THE_LAW
 from mbr_regret.simulate._evaluation._quantities import Quantities, Quantity
 from mbr_regret.simulate._instance import Instance
@@ -19,24 +20,26 @@ def _input(name: str, delta: float, quantities: Quantities) -> Quantity:
     return value(delta) if callable(value) else value
 
 
-def _applies(claim: Claim, instance: Instance) -> bool:
+def _applies(claim: Claim, instance: Instance, delta: float) -> bool:
     """Return whether a claim is about this decoder and this kind of model.
 
-    A sound claim needs all its assumptions. Any other is shown even where the problem fails one,
+    A proved claim needs all its assumptions. Any other is shown even where the problem fails one,
     but not for a fitted model that does not declare what the claim needs of it.
     """
     setting = instance.setting
-    needed = set(claim.assumptions if claim.family == "sound" else claim.scope)
+    needed = set(claim.assumptions if claim.family in PROVED_FAMILIES else claim.scope)
     if setting.dataset_size is not None and not setting.model.is_empirical:
         needed |= {Assumption.EMPIRICAL, Assumption.FRESH_DATASET} & set(claim.assumptions)
         if setting.is_fresh and not INPUTS_OF_THE_LAW.isdisjoint(claim.inputs):
             return False
-    return claim.decoder in (setting.rule, setting.decoder) and instance.assumptions >= needed
+    on_delta = {need for need, holds in numeric_assumptions(delta=delta).items() if holds}
+    is_about = claim.decoder in (setting.rule, setting.decoder)
+    return is_about and instance.assumptions | on_delta >= needed
 
 
 def bound_of(claim: Claim, delta: float, quantities: Quantities) -> Array | None:
     """Return the claim's bound, as a number or for each trial, or None if it does not apply."""
-    if not _applies(claim, quantities.instance):
+    if not _applies(claim, quantities.instance, delta):
         return None
     arrays, is_fresh = {}, quantities.setting.is_fresh
     for name in claim.inputs:
@@ -49,7 +52,7 @@ def bound_of(claim: Claim, delta: float, quantities: Quantities) -> Array | None
     if getattr(quantities, subject(claim)) is None:
         return None
     trials = min((len(array) for array in arrays.values() if array.ndim), default=0)
-    return np.asarray(claim.formula(**{k: a[:trials] if a.ndim else a for k, a in arrays.items()}))
+    return np.asarray(claim._evaluate({k: a[:trials] if a.ndim else a for k, a in arrays.items()}))
 
 
 def paired(claim: Claim, bound: Array, quantities: Quantities) -> tuple[Array, Array]:

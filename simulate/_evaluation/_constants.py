@@ -2,20 +2,23 @@
 
 import math
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from mbr_regret._core import Array
 from mbr_regret._core.parallel import blocks
 from mbr_regret.bounds._internal import coverage_gap, mean_coverage_gap, tail_gap, win_chances
+from mbr_regret.simulate._evaluation._ranking import Ranking, RegretTail
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._transport import total_variation
 from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility
 
+_NEGLIGIBLE = 1e-4  # the chance that the ranked bound leaves unexamined, and counts as lost
 # These need the mean law of the references, which with a fresh D only an empirical model gives.
 INPUTS_OF_THE_LAW = {
     *("model_gap", "mmd", "tv", "p_max", "spread", "variance"),
-    *("tail_gap", "coverage_gap", "mean_coverage_gap"),
+    *("tail_gap", "coverage_gap", "mean_coverage_gap", "ranked_gap", "mean_ranked_gap"),
 }
 
 
@@ -26,7 +29,8 @@ class Constants:
     its mean, P_human.
     """
 
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, threads: int = 1) -> None:
+        self.threads, self._tails = threads, dict[float, RegretTail]()
         self.instance, self.setting, self.utility = instance, instance.setting, instance.utility
         self.n, self.dataset_size = self.setting.n, self.setting.dataset_size
         self.size, self.d = instance.problem.size, self.setting.d
@@ -91,6 +95,25 @@ class Constants:
     @cached_property
     def mean_coverage_gap(self) -> float:
         return mean_coverage_gap(self._gaps, self._law, self._noise)
+
+    def _tail(self, tiny: float) -> RegretTail:
+        """Return the ranked bound. The problem's latest ranking is kept for its other settings."""
+        if tiny not in self._tails:
+            is_map, shared = self.setting.rule == "map", cast(Any, self.instance.distances)
+            name = is_map, self._law.tobytes()
+            if shared.get("ranking", [None])[0] != name:
+                shared["ranking"] = name, Ranking(None if is_map else self.utility, self._law)
+            m = self.dataset_size if self.setting.is_fresh else 0
+            ranking, regrets = shared["ranking"][1], self.instance.regrets
+            self._tails[tiny] = ranking.tail(regrets, self.n, m, tiny, self.threads)
+        return self._tails[tiny]
+
+    def ranked_gap(self, delta: float) -> float:
+        return self._tail(min(_NEGLIGIBLE, delta / 100)).quantile(delta)
+
+    @cached_property
+    def mean_ranked_gap(self) -> float:
+        return self._tail(_NEGLIGIBLE).mean()
 
     @property
     def _true_and_proxy(self) -> tuple[Array, Array] | None:

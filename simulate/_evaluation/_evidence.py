@@ -1,7 +1,7 @@
 """Running one replicate's trials, and comparing each claim with them."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,27 +42,35 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One replicate of one setting. `utility_calls` is the mean over the first `term_trials`."""
+    """One replicate of one setting. `utility_calls` is the mean over the first `term_trials`.
+
+    `tried` names the claims that were considered, whether or not they applied.
+    """
 
     regret: Tally
     max_regret: float
     distances: dict[str, float]
     evidence: list[Evidence]
     utility_calls: float | None
+    tried: list[str]
 
 
 def measure(
     instance: Instance,
-    claims: Iterable[Claim],
+    claims: Sequence[Claim],
     deltas: Sequence[float],
     threads: int,
     advance: Callable[[float], None] | None = None,
+    regret: Tally | None = None,
 ) -> Outcome:
-    """Run the trials once, and try on them every claim that applies to the setting."""
+    """Run the trials once, and try on them every claim that applies to the setting.
+
+    Given the `regret` of an earlier run, only the first trials are repeated, for the other terms.
+    """
     setting, engine = instance.setting, Engine(instance)
     keep = max(setting.term_trials, setting.wd_trials or 0)
-    picks = engine.run(setting.trials, threads, keep, advance)
-    regret = Tally.of(instance.regrets, picks.counts)
+    picks = engine.run(keep if regret else setting.trials, threads, keep, advance)
+    regret = regret or Tally.of(instance.regrets, picks.counts)
     quantities = Quantities(Replay(engine, picks.first), threads)
     evidence, used = [], set()
     for delta, claim in itertools.product(deltas, claims):
@@ -75,7 +83,14 @@ def measure(
         if name in used
     }
     calls = float(picks.calls[: setting.term_trials].mean()) if setting.term_trials else None
-    return Outcome(regret, float(instance.regrets.max()), distances, evidence, calls)
+    return Outcome(
+        regret,
+        float(instance.regrets.max()),
+        distances,
+        evidence,
+        calls,
+        [claim.name for claim in claims],
+    )
 
 
 def _try(

@@ -36,8 +36,8 @@ class Quantities(Constants):
     """Each attribute is named as claims name it, and is computed when one first asks for it."""
 
     def __init__(self, trials: Trials, threads: int = 1) -> None:
-        super().__init__(trials.instance)
-        self.trials, self.picks, self.threads = trials, trials.picks, threads
+        super().__init__(trials.instance, threads)
+        self.trials, self.picks = trials, trials.picks
 
     def _per_trial(
         self, measure: Callable[[slice], Array], count: int | None = None, block: int | None = None

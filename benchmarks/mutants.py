@@ -1,0 +1,134 @@
+"""How many wrong versions of our proved bounds does `verify` refute?
+
+    python benchmarks/mutants.py [effort]
+
+Each bound loses a term or an assumption, gets a faster rate, or is scaled down. Whether a mutant is
+known to be false is settled without `verify`, by `known_false`. Prints Markdown, and exits with
+status 1 if one of those survives.
+"""
+
+import inspect
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mbr_regret.bounds import CLAIMS, Claim, _lower
+from mbr_regret.bounds import Assumption as A
+from mbr_regret.experiments import verify
+
+DELTA = 0.1
+TERMS = (
+    *("wd", "wd_temperature", "model_gap", "mmd", "tv", "temperature_gap", "embedding_error"),
+    *("proxy_error", "coverage_gap", "mean_coverage_gap", "tail_gap", "ranked_gap"),
+    "mean_ranked_gap",
+)
+# These are 0 on two nearly equal hypotheses with a true model and utility, for n of 100 or more.
+_ZERO_ON_TWO_POINTS = (
+    *("model_gap", "tv", "mmd", "wd", "embedding_error", "proxy_error"),
+    *("temperature_gap", "coverage_gap", "mean_coverage_gap"),
+)
+# Without one of these, some problem has a regret that does not fall with n (docs/verification.md).
+FLOORS = {
+    A.ALL_CANDIDATES: "the best hypothesis may never be sampled",
+    A.TRUE_UTILITY: "a proxy may hide the best hypothesis",
+}
+
+
+def changed(claim: Claim, factor: float = 1, **inputs) -> Claim:
+    """Return the claim times a factor, with these functions applied to its inputs."""
+
+    def formula(**given):
+        return factor * claim.formula(
+            **{k: inputs.get(k, lambda x: x)(v) for k, v in given.items()}
+        )
+
+    formula.__signature__ = inspect.signature(claim.formula)
+    return replace(claim, formula=formula)
+
+
+def margin(claim: Claim) -> float:
+    """Return the least ratio of the bound to a proved lower bound, or inf if none fits."""
+    if claim.bounded not in ("regret", "mean_regret"):
+        return np.inf
+    ratios, has_dataset = [np.inf], "dataset_size" in claim.inputs
+    stages = [None] * ("dataset_size" not in claim.required) + [100] * has_dataset
+    narrower = {A.SAMPLED_CANDIDATES, A.MISMATCHED}  # than the families in closed form
+    is_open = claim.decoder == "mbr" and narrower.isdisjoint(claim.assumptions)
+    for n, m in ((n, m) for n in (100, 10_000) for m in stages):
+        inputs = {"n": n, "delta": DELTA, "d": 4, "size": 2} | ({"dataset_size": m} if m else {})
+        inputs |= dict.fromkeys(_ZERO_ON_TWO_POINTS, 0)
+        if not set(claim.required) <= set(inputs):
+            continue
+        rate = DELTA if claim.bounded == "regret" else 0.5
+        share = 1 if claim.bounded == "regret" else rate  # of a gap that the mean must pay
+        pair = _lower.two_point_threshold(n, min(rate, 0.23), m)
+        found = [(pair if share == 1 else 0.23 * pair, {})]
+        if is_open and not m and not {"d", "size"} & set(claim.inputs):
+            found.append((share * _lower.spike_and_cloud(n, rate), {}))
+        if is_open and not m and "size" in claim.inputs:
+            found.append((share * _lower.independent_rivals(n, rate, 1e30), {"size": 1e30}))
+        ratios += [float(claim(**inputs | more)) / lower for lower, more in found]
+    return min(ratios)
+
+
+def mutants(claim: Claim) -> Iterator[tuple[str, str, Claim, bool]]:
+    """Yield the kind of each mutation, its name, the mutant, and whether its kind is false."""
+    for name in claim.inputs:
+        if name in TERMS:  # each pays for a regret that some problem keeps at every n
+            yield "Drop a term", name, changed(claim, **{name: np.zeros_like}), True
+    if "dataset_size" in claim.inputs:
+        yield "Drop a term", "|D|", changed(claim, dataset_size=lambda m: m + np.inf), True
+    if "size" in claim.inputs:
+        yield "Drop a term", "the union", changed(claim, size=lambda k: 0 * k + 2), False
+    for need in claim.assumptions:
+        rest = tuple(other for other in claim.assumptions if other is not need)
+        is_false = need in FLOORS and claim.decoder == "mbr" and claim.bounded.endswith("regret")
+        yield "Drop an assumption", need.name, replace(claim, assumptions=rest), is_false
+    for name in sorted({"n", "dataset_size"} & set(claim.inputs)):
+        yield "Change a rate", f"{name}^1.5", changed(claim, **{name: lambda x: x**1.5}), False
+    yield "Halve it", "1/2", changed(claim, 0.5), False
+    if np.isfinite(least := margin(claim)):
+        yield "Scale it to 0.985 of a lower bound", "", changed(claim, 0.985 / least), True
+
+
+def known_false(mutant: Claim, by_kind: bool) -> bool:
+    return by_kind or margin(mutant) < 1
+
+
+def outcomes(name: str, effort: int) -> list[tuple[str, str, bool, bool]]:
+    rows = []
+    for kind, label, mutant, by_kind in mutants(CLAIMS[name]):
+        table = verify(mutant, delta=DELTA, effort=effort, trials=4000)
+        rows.append((kind, label, known_false(mutant, by_kind), "refuted" in set(table.verdict)))
+    return rows
+
+
+def main(effort: str = "0") -> int:
+    names = [name for name, claim in CLAIMS.items() if claim.family == "sound"]
+    with ProcessPoolExecutor() as pool:
+        found = pool.map(partial(outcomes, effort=int(effort)), names)
+        rows = [(name, *row) for name, each in zip(names, found, strict=True) for row in each]
+    print("| Mutation | Mutants | Refuted | Known to be false | Of those, refuted |")
+    print("|---|--:|--:|--:|--:|")
+    for kind in [*dict.fromkeys(row[1] for row in rows), "All"]:
+        false, caught = np.array([row[3:] for row in rows if kind in (row[1], "All")]).T
+        print(
+            f"| {kind} | {len(false)} | {caught.sum()} | {false.sum()} | {(false & caught).sum()} |"
+        )
+    survivors = defaultdict(list)
+    for name, kind, label, false, caught in rows:
+        if not caught:
+            survivors[f"{kind}: {label}"].append(name + " (FALSE)" * bool(false))
+    print("\n| Survivors | Of |\n|---|---|")
+    for label, claims in sorted(survivors.items()):
+        print(f"| {label} | {', '.join(claims)} |")
+    return any(false and not caught for *_, false, caught in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(int(main(*sys.argv[1:2])))

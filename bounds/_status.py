@@ -1,0 +1,89 @@
+"""What the project knows of each built-in claim: where it is proved, and what repairs it."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from mbr_regret.bounds._assumptions import numeric_assumptions
+from mbr_regret.bounds._catalogue import CLAIMS
+from mbr_regret.bounds._claim import PROVED_FAMILIES
+
+_PLACE = "docs/proofs.md: {}"
+_PAPER = _PLACE.format("The paper's claims")
+_EQ6 = (
+    "It rests on Eq. 6, which picks among the references. Section 2.1 and the proofs pick from all "
+    "of Y, and the authors may mean only that."
+)
+
+
+def _up_to(constant: float) -> float:
+    """Return the largest delta at which 1 + sqrt(2L) <= constant sqrt(L)."""
+    return math.exp(-1 / (constant - math.sqrt(2)) ** 2)
+
+
+# The largest delta for which a printed claim is proved with all of Y as candidates.
+_PROVED = {
+    **dict.fromkeys(("lemma1", "lemma1_low_d", "theorem1", "identical_model"), _up_to(3)),
+    **dict.fromkeys(("lemma2", "lemma3", "corollary1_wd", "corollary1_dataset", "corollary4"), 1),
+    **dict.fromkeys(("observation1", "observation1_map"), 0.4),
+    "theorem2": _up_to(4),
+    "theorem4": _up_to(8),
+    "observation2": 1,
+}
+
+
+class _Refuted(NamedTuple):
+    """The candidate sets with which a claim is false at ordinary delta, and its least repair."""
+
+    candidates: Collection[str]
+    repair: str
+    caveat: str = ""
+
+
+_SAMPLED, _EITHER = ("sampled",), ("sampled", "all")
+_REFUTED = {
+    **{
+        name: _Refuted(_SAMPLED, f"{name}_repaired", _EQ6)
+        for name in ("theorem1", "theorem2", "corollary1_wd", "corollary1_dataset")
+    },
+    "identical_model": _Refuted(_SAMPLED, "theorem1_repaired", _EQ6),
+    "observation1": _Refuted(_SAMPLED, "map_utility_gap", _EQ6),
+    "lemma4": _Refuted(
+        ("all",),
+        "lemma4_repaired",
+        "The lemma names Assumption 4 alone, but its section assumes Assumption 1 throughout. The "
+        "authors may mean it only under both, and then it is true for δ up to 2/3.",
+    ),
+    "theorem3": _Refuted(
+        _EITHER,
+        "theorem3_repaired",
+        "It rests on a cost that fits the utility, as Assumption 3 allows. The authors may mean "
+        "the discrete cost, with which the theorem is true for δ up to 0.95.",
+    ),
+    "corollary2": _Refuted(_EITHER, "corollary2_repaired"),
+    "corollary3": _Refuted(_EITHER, "corollary3_repaired"),
+    "rademacher_step": _Refuted(_EITHER, "corollary4"),
+    "mds_repair": _Refuted(
+        _EITHER,
+        "proxy_utility",
+        "The paper says only that Lemma 2 then applies, which is right for the repaired utility. "
+        "Taking it as a guarantee for the true utility is our interpretation.",
+    ),
+}
+
+
+def is_refuted(name: str, candidates: str) -> bool:
+    """Return whether a built-in claim is known to be false with this candidate set."""
+    return name in _REFUTED and candidates in _REFUTED[name].candidates
+
+
+def status(name: str, candidates: str, delta: float) -> dict[str, str]:
+    """Return a built-in claim's `proof`, or its `repaired_by` and `caveat`, or nothing."""
+    if is_refuted(name, candidates):
+        return {"repaired_by": _REFUTED[name].repair, "caveat": _REFUTED[name].caveat}
+    if claim := CLAIMS.get(name):
+        if not all(numeric_assumptions(delta=delta).get(need, True) for need in claim.assumptions):
+            return {}
+        if claim.family in PROVED_FAMILIES:
+            return {"proof": _PLACE.format(claim.source)}
+    return {"proof": _PAPER} if delta <= _PROVED.get(name, 0) else {}

@@ -1,0 +1,82 @@
+"""The bound for sampled candidates, against exact laws and against the engine."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mbr_regret.bounds import CLAIMS
+from mbr_regret.simulate import Problem, World, exact_regret, simulate
+from mbr_regret.simulate._evaluation import _ranking
+from mbr_regret.simulate._evaluation._constants import Constants
+from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._setting import Setting
+
+
+def tail(problem, threads=1, **keys):
+    instance = Instance(Setting.of(problem, **keys), problem)
+    return Constants(instance, threads)._tail(1e-4)
+
+
+@settings(max_examples=300)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(["matrix", "coins", "embeddings"]),
+    st.sampled_from([(1, 1), (2, 3), (3, 2), (5, 5), (4, 12), (12, 4), (25, 1)]),
+    st.sampled_from(["human", "given", "empirical"]),
+    st.sampled_from(["mbr", "mbr", "map"]),
+)
+def test_the_whole_tail_is_above_the_exact_one(seed, form, sizes, model, decoder):
+    rng = np.random.default_rng(seed)
+    p, q = rng.dirichlet(np.full(4, rng.choice([0.3, 3])), 2)
+    utility = {
+        "matrix": {"utility": rng.random((4, 4))},
+        "coins": {"utility": rng.integers(2, size=(4, 4))},  # with many ties
+        "embeddings": {"embeddings": rng.random((4, 2)) / 2**0.5},
+    }
+    problem = Problem(p, p_model=q, **utility[form])
+    keys = {"n": sizes[0], "dataset_size": sizes[1], "model": model, "decoder": decoder}
+    law, bound = exact_regret(problem, **keys), tail(problem, **keys)
+    for level in bound.levels:
+        allowed = bound.above[bound.levels >= level][-1]
+        assert law.probability[law.regret >= level].sum() <= allowed + 1e-12
+    assert law.regret @ law.probability <= bound.mean() + 1e-12
+
+
+def test_it_is_exact_for_one_sample_and_chernoffs_bound_on_two_points():
+    p = np.array([0.5, 0.3, 0.2])
+    found = tail(Problem(p, utility=np.eye(3)), model="human", n=1)
+    assert (found.mean(), found.quantile(0.25)) == pytest.approx((p @ (0.5 - p), 0.2))
+    found = tail(Problem([0.6, 0.4], embeddings=np.eye(2)), model="human", n=50)
+    assert found.above[0] == pytest.approx(0.96**25, rel=1e-6)
+
+
+@pytest.mark.parametrize("family", ["embedding", "asymmetric"])
+def test_blocks_and_threads_change_nothing_and_work_left_out_counts_as_the_worst(
+    monkeypatch, family
+):
+    problem, keys = World(family, size=60).draw(), {"n": 30, "dataset_size": 90}
+    whole = tail(problem, **keys)
+    monkeypatch.setattr(_ranking, "_BLOCK", 7 * 60)
+    np.testing.assert_allclose(tail(problem, 2, **keys).above, whole.above, rtol=1e-7, atol=1e-12)
+    monkeypatch.setattr(_ranking, "_MOST_PAIRS", 5 * 60)
+    assert tail(problem, **keys).above[0] > whole.above[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "target"), [("human", 3), ("empirical", 4), ("empirical_fixed", 4)]
+)
+def test_it_is_near_the_quantile_on_the_papers_world(model, target):
+    claims = [CLAIMS["sampled_ranked"], CLAIMS["expected_ranked"]]
+    table = simulate(model=model, claims=claims, trials=4000, term_trials=0)
+    assert table.verdict.tolist() == ["holds", "holds"]
+    assert table.tightness.between(1, target).all()
+
+
+def test_settings_that_share_a_ranking_get_their_own_bounds():
+    world, keys = World(size=80), {"claims": [CLAIMS["expected_ranked"]], "trials": 5}
+    grid = {"model": ["human", "given"], "n": [3, 40], "temperature": [None, 0.01]}
+    for row in simulate(world, **grid, **keys).itertuples():
+        temperature = row.temperature if row.temperature > 0 else None
+        alone = simulate(world, model=row.model, n=row.n, temperature=temperature, **keys)
+        assert alone.bound.item() == row.bound
