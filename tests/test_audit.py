@@ -79,7 +79,9 @@ def test_bounds_are_the_catalogues(small):
     np.testing.assert_allclose(small.table["theorem1"], expected)
     sound = [name for name in small.table if name in CLAIMS and CLAIMS[name].family == "sound"]
     assert sound
-    assert small.table[sound].ge(small.table["regret_quantile"], axis=0).all(axis=None)
+    for name in sound:
+        measured = "regret_quantile" if CLAIMS[name].bounded == "regret" else "regret_mean"
+        assert (small.table[name] >= small.table[measured]).all()
     assert (small.bounds.query("claim == 'theorem1'")["assumptions_met"] == 0).all()
 
 

@@ -102,7 +102,7 @@ def test_crossover_is_where_the_printed_condition_starts_to_hold(d, delta, size)
 def test_table_has_a_row_for_each_claim_whose_inputs_were_given():
     table = bound_table(n=[500, 1e4], delta=0.1).query("family == 'published'")
     assert table[["n", "claim"]].to_numpy().tolist() == [
-        [n, claim] for n in (500, 10000) for claim in ("lemma2", "corollary4", "mds_repair")
+        [n, claim] for n in (500, 10000) for claim in ("lemma2", "corollary4")
     ]
 
 

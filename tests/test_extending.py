@@ -226,6 +226,7 @@ def test_a_fitted_model_gets_only_the_claims_that_it_declares(model):
         is_fresh = False
 
     on_any_model = {"lemma1", "lemma2", "lemma3", "theorem1", "corollary1_wd", "corollary4"}
+    on_any_model |= {"rademacher_step"}
     assert (
         claims(model["Smoothed"](1)) == claims(model["Smoothed"](1), temperature=2) == on_any_model
     )

@@ -142,9 +142,10 @@ def test_constants_are_their_definitions(form):
         (
             "embedding",
             {"model": "human"},
-            "sampled_kernel sampled_quarter sampled_finite sampled_any_utility expected_sampled",
+            "sampled_kernel sampled_quarter sampled_finite sampled_any_utility expected_sampled "
+            "sampled_ranked expected_ranked",
         ),
-        ("symmetric", {}, "sampled_finite"),
+        ("symmetric", {}, "sampled_finite sampled_ranked expected_ranked"),
         ("symmetric", {"candidates": "all", "repair": "mds"}, "proxy_utility"),
         ("kernel", {"candidates": "all", "temperature": 2}, "temperature_two_stage"),
         ("embedding", {"candidates": "all", "utility_error": 0.1}, "proxy_embeddings"),

@@ -20,10 +20,12 @@ KERNEL = (Assumption.UNIT_RANGE, Assumption.KERNEL)
 def test_verdicts_on_every_claim_from_the_known_problems():
     table = verify(delta=0.1, effort=0, trials=2000)
     assert set(table.claim) == {*CLAIMS, "observation2"}
-    assert set(table.verdict) == {"refuted", "not_refuted"}
+    # That bound is exact on some problems, so trials pass it about half of the time.
+    assert set(table.verdict[table.claim != "expected_ranked"]) == {"refuted", "not_refuted"}
+    assert ((table.verdict == "refuted") == (table.repaired_by != "")).all()
     assert (table.closeness[table.verdict == "not_refuted"] <= 1 + 1e-12).all()
     refuted = table[table.verdict == "refuted"].groupby("candidates").claim.agg(set)
-    either = {"theorem3", "corollary2", "corollary3", "mds_repair"}
+    either = {"theorem3", "corollary2", "corollary3", "mds_repair", "rademacher_step"}
     assert refuted["all"] == either | {"lemma4"}
     unsampled = {"theorem1", "theorem2", "corollary1_wd", "corollary1_dataset", "identical_model"}
     assert refuted["sampled"] == either | unsampled | {"observation1"}

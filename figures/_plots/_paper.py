@@ -37,7 +37,7 @@ def comparison_figure(table: pd.DataFrame) -> Figure:
             look = {"color": colour, "marker": marker, "markersize": 4}
             top.plot(n, rows["bound"], label=f"{name} bound ({rows['claim'].iloc[0]})", **look)
             sound = group[(group["decoder"] == decoder) & (group["family"] == "sound")]
-            if len(best := sound.groupby("n")["bound"].min()):
+            if len(best := sound.query("bounded == 'regret'").groupby("n")["bound_max"].min()):
                 bottom.plot(best, color=colour, linestyle="-.", label=f"{name}, our best bound")
             for measure, (line, label) in _MEASURES.items():
                 column = f"regret_{measure}"

@@ -83,7 +83,8 @@ def plot_regret(table: pd.DataFrame, x: str, ax: Axes | None = None) -> Axes:
     table = _positions(ax, table, x)
     for rows in _regret_claims(table, x):
         look = claim_style(rows)
-        ax.plot(rows["_x"], rows["bound"], **look)
+        # The quantile pools the redraws, so only the largest of their bounds is a bound on it.
+        ax.plot(rows["_x"], rows["bound_max"], **look)
         style.band(ax, rows["_x"], rows["bound_min"], rows["bound_max"], look["color"])
     points = table.drop_duplicates("_x")
     at, mean, quantile = points["_x"], points["regret_mean"], points["regret_quantile"]
@@ -194,7 +195,7 @@ def plot_claims(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         >>> from mbr_regret.simulate import World, simulate
         >>> table = simulate(World(size=20), n=8, trials=50)
         >>> plot_claims(table).get_legend_handles_labels()[1]
-        ['measured', 'published', 'sound']
+        ['measured', 'published', 'repair', 'sound']
     """
     if table["claim"].dropna().duplicated().any():
         raise InputError("The table has several settings or values of delta: select rows first.")
