@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mbr_regret._core import Array, InputError
+from mbr_regret._core import ngrams as _ngrams
 from mbr_regret.pools._pool import texts
-from mbr_regret.pools._utilities import _ngrams
 from mbr_regret.pools._utilities._catalogue import lexical_name, make_utility
 from mbr_regret.pools._utilities._lexical import characters, sacrebleu_bleu
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike

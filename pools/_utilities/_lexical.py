@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from mbr_regret._core import Array, InputError, Integers, one_line
+from mbr_regret._core import ngrams as _ngrams
 from mbr_regret._core.checks import one_of
 from mbr_regret._core.memory import require_memory
 from mbr_regret.pools._pool import Distinct, texts
-from mbr_regret.pools._utilities import _ngrams
 
 Encoded = tuple[Integers, list[int]]  # all symbols end to end, and each text's length
 
