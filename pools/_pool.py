@@ -28,6 +28,7 @@ class Pool:
         pseudo_references: Samples to score the candidates against, in place of themselves.
         iid: False if the samples are known not to be independent draws from one model. A pick
             then has no certificate.
+        scores: A number for each sample, higher for a better one, for `decoder=rerank`.
 
     Example:
         >>> pool = Pool(["a cat", "a dog", "a cat"], id="pets", references=["the cat"])
@@ -42,6 +43,7 @@ class Pool:
     logprobs: Sequence[float] | None = None
     pseudo_references: Sequence[str] = ()
     iid: bool = True
+    scores: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         for name in ("samples", "references", "pseudo_references"):
