@@ -88,6 +88,17 @@ class Constants:
     def coverage_gap(self, delta: float) -> float:
         return coverage_gap(self._gaps, self._law, self._noise, delta)
 
+    @property
+    def num_candidates(self) -> int | None:
+        return self.setting.num_candidates
+
+    def candidate_gap(self, delta: float) -> float | None:
+        count, reshaped = self.num_candidates, self.setting.candidate_law
+        if count is None or (reshaped and self.setting.is_fresh):  # its mean law is unknown
+            return None
+        noise = math.sqrt(1 / count + 1 / self._second_stage)
+        return coverage_gap(self._gaps, reshaped(self.instance.p_model), noise, delta)
+
     @cached_property
     def mean_coverage_gap(self) -> float:
         return mean_coverage_gap(self._gaps, self._law, self._noise)
