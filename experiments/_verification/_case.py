@@ -87,6 +87,8 @@ def designs(claim: Claim) -> list[dict[str, Any]]:
         # Under the discrete cost a WD for every trial is a closed form.
         kinds = ({"temperature_kind": kind, "cost": "discrete"} for kind in ("paper", "power"))
         found = [design | kind for kind in kinds for design in found]
+    if Assumption.INDEPENDENT_CANDIDATES in claim.assumptions:
+        found = [design | {"num_candidates": count} for design in found for count in (3, 64)]
     if Assumption.REPAIRED in claim.assumptions:
         found = [design | {"repair": "mds"} for design in found]
     return found

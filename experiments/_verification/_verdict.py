@@ -15,7 +15,7 @@ from mbr_regret._core.checks import PROBABILITY, as_list, distinct, flag, one_of
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import exit_with_parent, serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret.bounds import CLAIMS, Claim
+from mbr_regret.bounds import CLAIMS, Assumption, Claim
 from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.experiments._verification._case import Case, Finding, Proposition, confirm
 from mbr_regret.experiments._verification._closed_forms import ClosedForm, closed_form_problems
@@ -167,6 +167,8 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> 
 
 def covers(claim: Claim, candidates: str) -> bool:
     """Return whether the claim applies to this candidate set."""
+    if Assumption.INDEPENDENT_CANDIDATES in claim.assumptions:  # its designs set num_candidates
+        return candidates == "sampled"
     return all(
         CANDIDATE_SETS[other] not in claim.assumptions
         for other in CANDIDATE_SETS.keys() - {candidates}
