@@ -32,6 +32,7 @@ class Assumption(Enum):
     REPAIRED = "decoding with the repaired utility"
     ALL_CANDIDATES = "all of Y as candidates"
     SAMPLED_CANDIDATES = "the references as candidates"
+    INDEPENDENT_CANDIDATES = "candidates drawn apart from the references"
     ONE_STAGE = "references from a fixed law"
     FRESH_DATASET = "a fresh D in every trial"
     UNBIASED = "references from P_human, directly or through a fresh D"

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from mbr_regret.bounds import _published, _sound
+from mbr_regret.bounds import _independent, _published, _sound
 from mbr_regret.bounds._claim import Claim
 
 CLAIMS: Mapping[str, Claim] = MappingProxyType(
     {
         value.name: value
-        for module in (_published, _sound)
+        for module in (_published, _sound, _independent)
         for value in vars(module).values()
         if isinstance(value, Claim)
     }

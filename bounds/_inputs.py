@@ -56,6 +56,8 @@ INPUTS = {
     "spread": Input(FRACTION, "the embeddings' radius times their standard deviation"),
     "coverage_gap": Input(NON_NEGATIVE, "1 - delta/2 bound on the best sample's regret", False),
     "mean_coverage_gap": Input(NON_NEGATIVE, "bound on the best sample's mean regret", False),
+    "num_candidates": Input(COUNT, "K, number of candidates drawn apart", False),
+    "candidate_gap": Input(NON_NEGATIVE, "1 - delta/2 bound on the best candidate's regret", False),
     "tail_gap": Input(NON_NEGATIVE, "1 - delta bound on regret, from every gap", False),
     "map_probability": Input(POSITIVE, "P_human of the MAP pick", False),
     "pick_utility": Input(POSITIVE, "u_h, the true expected utility, of the MBR pick", False),

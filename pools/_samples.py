@@ -11,8 +11,10 @@ from mbr_regret._core import Array, InputError, Positions, Values
 from mbr_regret._core.options import Options, choice, options_of
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import normalised
+from mbr_regret.pools._aggregate import aggregate_chrf
 from mbr_regret.pools._pool import Distinct, Pool
-from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, firsts
+from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, firsts, model_references
+from mbr_regret.pools._utilities._catalogue import lexical_name
 from mbr_regret.simulate import Decoder, Samples
 from mbr_regret.simulate._internal import DECODERS
 
@@ -28,13 +30,14 @@ class DecoderChoice(Options):
     @classmethod
     def _complete(cls, values: Values) -> Values:
         chosen = values.get("decoder")
-        for name, kind in DECODERS.items():
+        for kind in DECODERS.values():
             for key, declared in options_of(kind).items():
                 value = values.get(key)
                 if value is not None and (declared.default is None or value != declared.default):
-                    chosen = name if chosen is None else chosen
-                    if chosen != name:
-                        raise InputError(f"{key}={value} needs decoder={name}.")
+                    owners = [name for name, each in DECODERS.items() if key in options_of(each)]
+                    chosen = owners[0] if chosen is None else chosen
+                    if chosen not in owners:
+                        raise InputError(f"{key}={value} needs decoder={' or '.join(owners)}.")
         return values | {"decoder": "mbr" if chosen is None else chosen}
 
 
@@ -71,7 +74,14 @@ def as_samples(source: Scored, seed: int = 0, position: int = 0) -> Samples:
         return source.utility([texts[y] for y in rows], [texts[y] for y in references], pool.source)
 
     make_rng = partial(generator, "decode", seed, position)
-    return Samples(source.rows, numbers[source.columns], entries, make_rng)
+    samples = Samples(source.rows, numbers[source.columns], entries, make_rng)
+    if pool is not None and lexical_name(source.utility) == "chrf":
+        candidates = texts[: len(samples.candidates)]
+        samples._aggregate = partial(aggregate_chrf, candidates, model_references(pool))
+    if pool is not None and pool.scores is not None:  # of equal texts, the highest counts
+        samples._given_scores = np.full(len(samples.candidates), -np.inf)
+        np.maximum.at(samples._given_scores, source.rows, np.array(pool.scores))
+    return samples
 
 
 def require_probabilities(pool: Pool | None) -> Pool:

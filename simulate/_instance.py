@@ -76,11 +76,23 @@ class Instance:
         model = cast(FittedModel, self.setting.model)
         return model._fit_rows(self.problem, datasets, self.setting.dataset_size or 0)
 
-    def decode(self, references: NDArray[Any], make_rng: Callable[[], Generator]) -> Scores:
-        """Run the decoder's plain definition on one trial's references."""
-        drawn = references.astype(np.intp)
-        candidates = np.arange(self.problem.size) if self.setting.all_candidates else drawn
-        samples = Samples(candidates, drawn, self.decoding_utility.entries, make_rng)
+    def decode(
+        self,
+        references: NDArray[Any],
+        make_rng: Callable[[], Generator],
+        candidates: NDArray[Any] | None = None,
+        key: np.uint64 | None = None,
+    ) -> Scores:
+        """Run the decoder's plain definition on one trial. `key` is that of its compiled form."""
+        drawn, utility = references.astype(np.intp), self.decoding_utility
+        if candidates is None:
+            candidates = np.arange(self.problem.size) if self.setting.all_candidates else drawn
+        samples = Samples(candidates.astype(np.intp), drawn, utility.entries, make_rng)
+        if key is not None:
+            samples._key = key
+        if isinstance(utility, EmbeddingUtility):
+            points, rows = utility.embeddings, samples.candidates
+            samples._aggregate = lambda: points[rows] @ points[drawn].mean(axis=0)
         return self.setting.decoder._scored(samples)
 
     def values_under(self, p: Array) -> Array:
@@ -120,6 +132,9 @@ class Instance:
             centred=centred,
             tempered=bool(setting.tempered),
         )
+        if setting.num_candidates:
+            sampling.remove(Assumption.SAMPLED_CANDIDATES)
+            sampling.add(Assumption.INDEPENDENT_CANDIDATES)
         has_proxy = bool(setting.utility_error) or (
             setting.utility_error is None
             and setting.rule != "map"
@@ -132,7 +147,8 @@ class Instance:
             Assumption.KERNEL: utility.is_kernel,
             Assumption.SMOOTH: smooth,
             Assumption.REPAIRED: setting.repair is not None and not has_proxy,
-            Assumption.SOFTMAX_TEMPERATURE: setting.tempered.temperature_kind == "paper",
+            Assumption.SOFTMAX_TEMPERATURE: setting.tempered.temperature_kind == "paper"
+            and setting.tempered.is_pointwise,
             Assumption.TRUE_UTILITY: not (has_proxy or changed_by_repair),
             Assumption.PROXY_EMBEDDINGS: isinstance(proxy, EmbeddingUtility) and proxy.is_short,
             **numeric_assumptions(d=setting.d),
@@ -142,4 +158,7 @@ class Instance:
     def unmet(self, claim: Claim, delta: float) -> list[Assumption]:
         """Return the claim's assumptions that do not hold here."""
         on_delta = {name for name, met in numeric_assumptions(delta=delta).items() if met}
-        return claim.unmet(self.assumptions | on_delta)
+        unmet = claim.unmet(self.assumptions | on_delta)
+        # The paper takes the candidates for granted, so its claims do not list them.
+        differs = self.setting.num_candidates and claim.family == "published"
+        return [*unmet, Assumption.SAMPLED_CANDIDATES] if differs else unmet

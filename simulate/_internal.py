@@ -15,6 +15,7 @@ from mbr_regret.simulate._decoders._channel_score import (
     relative_scores,
     weights_text,
 )
+from mbr_regret.simulate._decoders._cheap import Budgeted
 from mbr_regret.simulate._decoders._decoder import Scores
 from mbr_regret.simulate._decoders._mbr import MBR
 from mbr_regret.simulate._engine._engine import Engine
@@ -29,6 +30,7 @@ from mbr_regret.simulate._exact._counts import (
     sample_counts,
 )
 from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._models._temperature import SHARE
 from mbr_regret.simulate._problem_files import write_problem
 from mbr_regret.simulate._run import Cell, draw_problem, plan_cells, run_cells
 from mbr_regret.simulate._setting import FORMAT_1_KEYS, SETTING_OPTIONS, Setting, combinations, grid

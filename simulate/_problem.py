@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import probabilities, real_numbers, whole
+from mbr_regret.simulate._tree import Tree
 from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility
 
 
@@ -43,6 +44,7 @@ class Problem:
             raise InputError("A problem needs either embeddings or utility, and not both.")
         self._utility: FiniteUtility
         self._proxy: EmbeddingUtility | None = None
+        self._tree: Tree | None = None
         self._path: str | None = None
         if embeddings is not None:
             table = _table("embeddings", embeddings, self.size)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,13 +15,16 @@ from mbr_regret._core.options import (
     first_in_order,
     from_keys,
     group,
+    like,
     option,
     options_of,
     values_of,
 )
 from mbr_regret.bounds._internal import CANDIDATE_SETS
+from mbr_regret.simulate._decoders._beam import Beam
 from mbr_regret.simulate._decoders._built_in import DECODERS
 from mbr_regret.simulate._decoders._channel_score import weight_settings
+from mbr_regret.simulate._decoders._cheap import Budgeted, Pruned
 from mbr_regret.simulate._decoders._decoder import Decoder
 from mbr_regret.simulate._models._built_in import MODELS, Human
 from mbr_regret.simulate._models._model import FittedModel, Model
@@ -39,6 +42,12 @@ FORMAT_1_KEYS = (
     *("trials", "precision", "max_trials", "term_trials", "wd_trials", "replicates", "seed"),
 )
 _model, _decoder = partial(option, topic="Model"), partial(option, topic="Decoder")
+_RESHAPING = ("temperature", "top_k", "top_p", "epsilon")
+
+
+def _for_candidates(key: str) -> Any:
+    meaning = f"the candidates' own {key}, with num_candidates (as the references)"
+    return like(Temperature, key, meaning=meaning, topic="Decoder")
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,13 @@ class Setting(Options):
         one_of(CANDIDATE_SETS),
         "pick among the sampled references (Eq. 6), or all hypotheses",
     )
+    num_candidates: int | None = _decoder(
+        None, whole(1), "draw this many candidates apart from the references (off)"
+    )
+    candidate_temperature: float | None = _for_candidates("temperature")
+    candidate_top_k: int | None = _for_candidates("top_k")
+    candidate_top_p: float | None = _for_candidates("top_p")
+    candidate_epsilon: float | None = _for_candidates("epsilon")
     tempered: Temperature = group(Temperature)
     utility_error: float | None = _decoder(None, NON_NEGATIVE, "error of a proxy utility (off)")
     repair: str | None = _decoder(None, one_of(("mds",)), "mds: use the repaired utility (off)")
@@ -87,6 +103,8 @@ class Setting(Options):
 
     @classmethod
     def of(cls, world: World | Problem, **keys: Any) -> "Setting":
+        if getattr(world, "_tree", None) and keys.get("temperature_kind") is None:
+            keys["temperature_kind"] = "power"
         return from_keys(cls, keys, world=world)
 
     def __post_init__(self) -> None:
@@ -94,6 +112,13 @@ class Setting(Options):
             raise InputError(f"world={self.world!r} is not allowed: pass a World or a Problem.")
         super().__post_init__()
         size, width = self.world.size, None
+        self.model._require_world(self.has_embeddings, self.world._tree)
+        self.decoder._require_world(self.has_embeddings, self.world._tree)
+        self._set("tempered", replace(self.tempered, tree=self.world._tree))
+        picks_freely = self.decoder.implements == "map" or isinstance(self.decoder, Beam)
+        self._resolve("num_candidates", None, not (picks_freely or self.all_candidates))
+        for key in _RESHAPING:
+            self._resolve(f"candidate_{key}", None, self.num_candidates is not None)
         if isinstance(self.world, Problem):
             self.model._require_usable(self.world)
             self.decoder._require_usable(self.world)
@@ -133,6 +158,14 @@ class Setting(Options):
         return self.candidates == "all"
 
     @property
+    def candidate_law(self) -> Temperature:
+        """What turns P_model into the law of the `num_candidates`. Any own key replaces all."""
+        own = {key: getattr(self, f"candidate_{key}") for key in _RESHAPING}
+        if all(value is None for value in own.values()):
+            return self.tempered
+        return Temperature(temperature_kind="power", tree=self.world._tree, **own)
+
+    @property
     def rule(self) -> str | None:
         """`mbr` or `map` if the claims about it apply. With `map`, regret is in probability."""
         rule = self.decoder.implements
@@ -162,6 +195,13 @@ class Setting(Options):
         held = proxy + (self.world._bytes(self.d) if isinstance(self.world, World) else 0)
         require_memory(held + 64 * size * threads, f"world.size={size} with d={self.d}")
         require_memory(held + 48 * self.n * threads, f"n={self.n} on {threads} threads")
+        if count := self.num_candidates:
+            require_memory(held + 48 * count * threads, f"num_candidates={count}")
+        if isinstance(self.decoder, Budgeted):
+            height = size if self.all_candidates else min(count or self.n, size)
+            tables = 24 * height * min(self.n, size) * threads
+            resamples = 12_288 * self.n * isinstance(self.decoder, Pruned)
+            require_memory(held + tables + resamples, f"decoder={self.decoder.name} at n={self.n}")
         if isinstance(self.model, Human) or self.wd_trials == 0:
             return
         # In an empirical model only hypotheses in D can gain mass, or lose it to a temperature.

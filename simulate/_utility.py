@@ -172,3 +172,10 @@ def _is_semidefinite(matrix: Array) -> bool:
 
 
 FiniteUtility = EmbeddingUtility | MatrixUtility
+
+
+def table_of(utility: FiniteUtility) -> tuple[Array, bool]:
+    """Return the utility's array for compiled code, and whether that is a matrix."""
+    if isinstance(utility, MatrixUtility):
+        return utility.matrix, True
+    return utility.embeddings, False

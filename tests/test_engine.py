@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mbr_regret.simulate import Problem, World, simulate
-from mbr_regret.simulate._decoders._built_in import DECODERS
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._random import words
 from mbr_regret.simulate._engine._replay import Replay
@@ -51,7 +50,11 @@ def expected_models(model, drawn):
     ("form", "model", "decoder", "candidates", "kind"),
     list(
         itertools.product(
-            UTILITIES, MODELS, ["mbr", "map"], ["sampled", "all"], [None, "paper", "power"]
+            UTILITIES,
+            [m for m in MODELS if m not in ("smoothed", "ngram")],
+            ["mbr", "map"],
+            ["sampled", "all"],
+            [None, "paper", "power"],
         )
     ),
 )
@@ -220,7 +223,7 @@ def test_tempering_by_counts_draws_from_each_trials_own_model(kind):
 
 
 DECODER_KEYS = [
-    *({"decoder": name} for name in DECODERS),
+    *({"decoder": name} for name in ("mbr", "map", "channel")),
     {"decoder": "channel", "weights": [2, 0.5, 1, 0]},
     {"decoder": "channel", "weights": [2, 0.5, 1, 0], "reading": "reverse"},
 ]

@@ -12,6 +12,7 @@ from mbr_regret._core.options import Component
 from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._engine._random import Words
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._tree import Tree
 from mbr_regret.simulate._utility import FiniteUtility
 
 
@@ -35,6 +36,10 @@ class Compiled(NamedTuple):
     pick: Callable[[Indices, Words], Indices]
     block: int
     calls: Callable[[Any, Any], Any] = np.multiply
+
+
+# From each trial's candidates, references and random key to its pick and its utility calls.
+OnCandidates = Callable[[Indices, Indices, Words], tuple[Indices, Array]]
 
 
 class Decoder(Component, ABC):
@@ -90,6 +95,13 @@ class Decoder(Component, ABC):
 
     def _require_usable(self, problem: Problem) -> None:
         """Refuse a problem that this decoder cannot be used on, before any work starts."""
+
+    def _require_world(self, has_embeddings: bool, tree: Tree | None) -> None:
+        """Refuse a kind of world that this decoder cannot be used in."""
+
+    def _on_candidates(self, utility: FiniteUtility, n: int) -> OnCandidates | None:
+        """Return a fast form that takes any candidates, for where `_compiled` has none."""
+        return None
 
     def _compiled(
         self, utility: FiniteUtility, all_candidates: bool, n: int, typical: Array

@@ -1,6 +1,7 @@
 """Plain MBR, and its compiled forms for embeddings and for matrices."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, final
 
 import numpy as np
@@ -9,10 +10,11 @@ from mbr_regret._core import TIE_TOLERANCE, Array, Indices
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.statistics import normalised
 from mbr_regret.simulate._decoders import _scoring as scoring
-from mbr_regret.simulate._decoders._decoder import Compiled, Decoder
+from mbr_regret.simulate._decoders._budget_kernels import mbr_trials
+from mbr_regret.simulate._decoders._decoder import Compiled, Decoder, OnCandidates
 from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._engine._random import Words
-from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, table_of
 
 _SCORES = 2**20  # in a block
 _PRODUCT_SPEED = 40  # entries that BLAS multiplies in the time of one scattered read
@@ -31,6 +33,9 @@ class MBR(Decoder):
     def _count_scores(self, utility: FiniteUtility, all_candidates: bool, counts: Array) -> Array:
         scores = utility.expected(normalised(counts))
         return scores if all_candidates else np.where(counts, scores, -np.inf)
+
+    def _on_candidates(self, utility: FiniteUtility, n: int) -> OnCandidates:
+        return partial(mbr_trials, *table_of(utility))
 
     def _compiled(
         self, utility: FiniteUtility, all_candidates: bool, n: int, typical: Array

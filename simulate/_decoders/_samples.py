@@ -52,6 +52,11 @@ class Samples:
         self.references = references
         self.distinct_references, self.reference_counts = _distinct(references)
         self._entries, self._make_rng = entries, make_rng
+        # Where they exist: each candidate's utility against the references' aggregate, and a
+        # score that came with it.
+        self._aggregate: Callable[[], Array] | None = None
+        self._given_scores: Array | None = None
+        self._other_calls = 0
         # The entries asked for so far, with NaN for the others, and each number's row and column.
         axes = self.candidates, self.distinct_references
         self._places = [{y: i for i, y in enumerate(axis.tolist())} for axis in axes]
@@ -62,10 +67,15 @@ class Samples:
         """A NumPy generator, seeded for this decision, for a decoder that is random."""
         return self._make_rng()
 
+    @cached_property
+    def _key(self) -> np.uint64:
+        """The key of a compiled decoder's random words."""
+        return np.uint64(self.rng.integers(2**63))
+
     @property
     def calls(self) -> int:
         """The number of distinct pairs whose utility has been asked for."""
-        return int(self._table.size - np.isnan(self._table).sum())
+        return int(self._table.size - np.isnan(self._table).sum()) + self._other_calls
 
     def utility(self, hypotheses: ArrayLike, references: ArrayLike) -> Array:
         """Return u(h, r) with a row for each of `hypotheses` and a column for each of `references`.

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mbr_regret._core import Array, Indices, Integers
 from mbr_regret._core.parallel import blocks, ordered_map
 from mbr_regret._core.seeds import derive_key
+from mbr_regret.simulate._decoders._beam import Beam
 from mbr_regret.simulate._decoders._scoring import block_of_trials, count_distinct, pick_best
 from mbr_regret.simulate._engine import _sampling as sampling
 from mbr_regret.simulate._engine._random import DECODER, Words, word, words
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._models._model import FittedModel
+from mbr_regret.simulate._tree import Tree
 
 _MODEL_ENTRIES = 2**16  # in a block of whole models, so that it stays in cache
 
@@ -43,9 +45,15 @@ class Engine:
         typical = setting.tempered(instance.p_model)
         self.table = sampling.alias_table(instance.p_model if setting.is_fresh else typical)
         utility = instance.decoding_utility
-        self.compiled = setting.decoder._compiled(
-            utility, setting.all_candidates, setting.n, typical
-        )
+        self.drawn = setting.n + (setting.num_candidates or 0)  # the candidates are drawn last
+        self.compiled, self.candidate_table = None, self.table
+        if not setting.num_candidates:
+            self.compiled = setting.decoder._compiled(
+                utility, setting.all_candidates, setting.n, typical
+            )
+        elif not setting.is_fresh:
+            self.candidate_table = sampling.alias_table(setting.candidate_law(instance.p_model))
+        self.on_candidates = setting.decoder._on_candidates(utility, setting.n)
         self.model_block = max(1, _MODEL_ENTRIES // instance.problem.size)
         self.reads_dataset = isinstance(setting.model, FittedModel) and setting.model._reads_dataset
         # Whether a trial must build its whole law before it can draw its references.
@@ -63,13 +71,17 @@ class Engine:
         return self.instance.fitted(self._datasets(keys, size))
 
     def _datasets(self, keys: Words, size: int) -> Array:
-        slots_read = 0 if self.builds_law else self.setting.n
+        slots_read = 0 if self.builds_law else self.drawn
         return sampling.dataset_counts(self.instance.p_model, self.table, keys, slots_read, size)
 
     def _references_from_laws(self, keys: Words, size: int) -> Indices:
         weights = self._datasets(keys, size)
         tops = weights.max(axis=1, keepdims=True)
-        if self.reads_dataset and 4 * tops.max() < weights.shape[1]:
+        if (
+            self.reads_dataset
+            and self.setting.tempered.is_pointwise
+            and 4 * tops.max() < weights.shape[1]
+        ):
             # Few counts occur, so temper each of them once.
             levels = np.minimum(np.arange(tops.max() + 1), tops)
             sampling.weigh_counts(weights, self.setting.tempered(levels / size))
@@ -85,20 +97,56 @@ class Engine:
         parts = blocks(len(keys), self.model_block)
         return np.concatenate([self._references_from_laws(keys[part], size) for part in parts])
 
+    def candidates(self, keys: Words, references: Indices) -> Indices:
+        """Return each trial's candidates. With `num_candidates` they share only P_model."""
+        setting, law = self.setting, self.setting.candidate_law
+        if setting.all_candidates:
+            return np.tile(np.arange(self.instance.problem.size, dtype=np.uint32), (len(keys), 1))
+        if not setting.num_candidates:
+            return references
+        if setting.is_fresh and (law or self.builds_law):
+            parts = (keys[part] for part in blocks(len(keys), self.model_block))
+            rows = [sampling.draw_from_rows(law(self.models(k)), k, self.drawn) for k in parts]
+            drawn = np.concatenate(rows)
+        else:
+            size = (setting.dataset_size if setting.is_fresh else None) or 0
+            drawn = sampling.draw(self.candidate_table, keys, self.drawn, size)
+        return drawn[:, setting.n :].copy()
+
+    def _search(self, beam: Beam, keys: Words) -> Indices:
+        tree, tempered = cast(Tree, self.setting.world._tree), self.setting.tempered
+        names = np.arange(tree.size, dtype=np.uint32)
+        parts = (keys[part] for part in blocks(len(keys), self.model_block))
+        return np.concatenate(
+            [pick_best(beam.search(tempered(self.models(k)), tree), names, k) for k in parts]
+        )
+
     def decode(self, trials: slice, counted: int = 0) -> tuple[Indices, Array]:
         """Return each trial's pick, and the utility calls of those numbered below `counted`."""
         keys, size = self.keys(trials), self.instance.problem.size
-        references, head = self.references(keys), slice(max(counted - trials.start, 0))
+        head = slice(max(counted - trials.start, 0))
+        if isinstance(self.setting.decoder, Beam):
+            return self._search(self.setting.decoder, keys), np.zeros(len(keys))[head]
+        references = self.references(keys)
         if self.compiled is None:
-            picks, calls = np.array(list(map(self._decode_one, references, keys))).T
+            given = self.candidates(keys, references), references, keys
+            if self.on_candidates:
+                picks, calls = self.on_candidates(*given)
+            else:
+                picks, calls = np.array(list(map(self._decode_one, *given))).T
             return picks.astype(np.uint32), calls[head]
         distinct = count_distinct(references[head], size) if head.stop else np.zeros(0)
         calls = self.compiled.calls(size if self.setting.all_candidates else distinct, distinct)
         return self.compiled.pick(references, keys), calls
 
-    def _decode_one(self, references: Indices, key: np.uint64) -> tuple[int, int]:
+    def _decode_one(
+        self, candidates: Indices, references: Indices, key: np.uint64
+    ) -> tuple[int, int]:
         """Run the plain definition. Ties are drawn as the compiled forms draw them."""
-        scores = self.instance.decode(references, lambda: np.random.default_rng(word(key, DECODER)))
+        own = np.uint64(word(key, DECODER))
+        scores = self.instance.decode(
+            references, lambda: np.random.default_rng(int(own)), candidates, own
+        )
         names = scores.candidates.astype(np.uint32)
         return pick_best(scores.values[None], names, np.array([key]))[0], scores.calls
 
@@ -113,7 +161,8 @@ class Engine:
 
         `advance` is told each further share of the trials that is done.
         """
-        block = self.compiled.block if self.compiled else min(block_of_trials(self.setting.n), 256)
+        widest = max(self.drawn, self.instance.problem.size * self.setting.all_candidates)
+        block = self.compiled.block if self.compiled else min(block_of_trials(widest), 256)
         if self.builds_law:
             block = min(block, 64 * self.model_block)
         counts, first = np.zeros(self.instance.problem.size, np.int64), np.empty(keep, np.uint32)

@@ -6,7 +6,8 @@ For problems with few hypotheses. The cost of a trial does not depend on n.
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -15,7 +16,11 @@ from numpy.typing import NDArray
 from mbr_regret._core import Array, InputError, Integers, Mask, tied
 from mbr_regret._core.statistics import normalised
 from mbr_regret.bounds._internal import binomial_window
+from mbr_regret.simulate._decoders._beam import Beam
+from mbr_regret.simulate._decoders._decoder import Decoder
+from mbr_regret.simulate._decoders._mbr import MBR
 from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._tree import Tree
 
 _MOST_SEQUENCES = 10**5  # that a decoder's plain definition is run on
 
@@ -69,6 +74,27 @@ def _pick_chances(instance: Instance, counts: Integers) -> Array:
     )
 
 
+def _chances_apart(instance: Instance, counts: Integers, candidates: Integers) -> Array:
+    """Return `_pick_chances` where each row has its own counts of candidates."""
+    decoder = instance.setting.decoder
+    if isinstance(decoder, MBR):
+        scores = decoder._count_scores(instance.decoding_utility, True, counts.astype(float))
+        return normalised(tied(np.where(candidates, scores, -np.inf)).astype(float))
+    if not decoder.ignores_order or len(counts) > _MOST_SEQUENCES:
+        raise TooLargeError(" With num_candidates, the decoder must set ignores_order.")
+    chances, names = np.zeros(counts.shape), np.arange(counts.shape[1])
+    for row, drawn, rivals in zip(chances, counts, candidates, strict=True):
+        found = instance.decode(
+            names.repeat(drawn), partial(_refuse, decoder), names.repeat(rivals)
+        )
+        row[found.candidates] = tied(found.values)
+    return normalised(chances)
+
+
+def _refuse(decoder: Decoder) -> Generator:
+    raise InputError(f"decoder={decoder.name} is random, so its picks cannot be enumerated.")
+
+
 def _plain_chances(instance: Instance, counts: Integers) -> Array:
     """Run the decoder's plain definition on each way to draw the references.
 
@@ -83,15 +109,12 @@ def _plain_chances(instance: Instance, counts: Integers) -> Array:
             raise TooLargeError(" If the decoder ignores the references' order, set ignores_order.")
         draws = map(np.array, itertools.product(support, repeat=n))
 
-    def refuse() -> Generator:
-        raise InputError(f"decoder={decoder.name} is random, so its picks cannot be enumerated.")
-
     chances = np.zeros(rows.shape)
     for references in draws:
         if (
             row := row_of.get(np.bincount(references, minlength=rows.shape[1]).tobytes())
         ) is not None:
-            scores = instance.decode(references, refuse)
+            scores = instance.decode(references, partial(_refuse, decoder))
             chances[row, scores.candidates] += normalised(tied(scores.values).astype(float))
     return normalised(chances)[places.ravel()]
 
@@ -103,9 +126,14 @@ def sample_counts(instance: Instance, trials: int, rng: Generator) -> Counts:
     if setting.is_fresh and setting.dataset_size:
         models = instance.fitted(_multinomial(rng, setting.dataset_size, models))
     counts = _multinomial(rng, setting.n, setting.tempered(models))
+    if count := setting.num_candidates:
+        candidates = _multinomial(rng, count, setting.candidate_law(models))
+        chances = _chances_apart(instance, counts, candidates)
+    else:
+        chances = _pick_chances(instance, counts)
     picks, modes = (
         (ties + ties * rng.random(counts.shape)).argmax(axis=1)
-        for ties in (_pick_chances(instance, counts) > 0, _modes(counts))
+        for ties in (chances > 0, _modes(counts))
     )
     return Counts(instance, np.full(trials, 1 / trials), picks, modes, counts, models, rng)
 
@@ -128,7 +156,16 @@ def enumerate_counts(instance: Instance, limit: int) -> Counts:
         models = instance.fitted(datasets)
     model, counts, chances = _multinomial_law(setting.n, setting.tempered(models), most)
     weights = weights[model] * chances
-    winners = _pick_chances(instance, counts)
+    if isinstance(setting.decoder, Beam):
+        found = setting.decoder.search(setting.tempered(models), cast(Tree, instance.problem._tree))
+        winners = normalised(tied(found).astype(float))[model]
+    elif count := setting.num_candidates:
+        laws = setting.candidate_law(models)[model]
+        parent, candidates, chances = _multinomial_law(count, laws, most)
+        model, counts, weights = model[parent], counts[parent], weights[parent] * chances
+        winners = _chances_apart(instance, counts, candidates)
+    else:
+        winners = _pick_chances(instance, counts)
     if np.count_nonzero(winners) > 4 * most:
         raise TooLargeError
     rows, picks = np.nonzero(winners)

@@ -6,12 +6,16 @@ from typing import cast
 import numpy as np
 from numpy.random import Generator
 
-from mbr_regret._core import Array, InputError
-from mbr_regret._core.checks import FRACTION
+from mbr_regret._core import Array, InputError, Integers
+from mbr_regret._core.checks import FRACTION, Domain, whole
+from mbr_regret._core.compiled import compiled
 from mbr_regret._core.options import by_name, option
 from mbr_regret._core.statistics import normalised
 from mbr_regret.simulate._models._model import FittedModel, Model
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._tree import Tree, conditional
+
+_SMOOTHING = Domain("a number from 0 to 1e100", lambda x: (x >= 0) & (x <= 1e100))
 
 
 @dataclass(frozen=True)
@@ -87,4 +91,47 @@ class EmpiricalFixed(Empirical):
     name, is_fresh = "empirical_fixed", False
 
 
-MODELS = by_name(Human, Given, Perturbed, Empirical, EmpiricalFixed)
+@dataclass(frozen=True)
+class Smoothed(FittedModel):
+    """(count + a) / (|D| + a size), on a D that is drawn anew in each trial."""
+
+    name = "smoothed"
+    smoothing: float = option(1.0, _SMOOTHING, "added to each count by model=smoothed or ngram")
+
+    def fit(self, problem: Problem, counts: Array) -> Array:
+        return normalised(counts + self.smoothing)
+
+    def _fit_rows(self, problem: Problem, counts: Array, dataset_size: int) -> Array:
+        return self.fit(problem, counts)
+
+
+@dataclass(frozen=True)
+class NGram(Smoothed):
+    """An n-gram model of a fresh D with add-a smoothing, for a world of sequences."""
+
+    name = "ngram"
+    ngram_order: int = option(2, whole(1), "order of model=ngram; P_human's is world.order")
+
+    def fit(self, problem: Problem, counts: Array) -> Array:
+        tree = cast(Tree, problem._tree)
+        steps = _by_context(tree.steps(counts), tree.contexts(self.ngram_order), self.smoothing)
+        return tree.law(conditional(steps)).reshape(counts.shape)
+
+    def _require_world(self, has_embeddings: bool, tree: Tree | None) -> None:
+        if tree is None:
+            raise InputError("model=ngram needs world=sequence.")
+
+
+@compiled
+def _by_context(steps: Array, contexts: Integers, smoothing: float) -> Array:
+    """Replace each prefix's counts by the smoothed totals of all the prefixes with its context."""
+    for t in range(len(steps)):
+        totals = np.full(steps.shape[1:], smoothing)
+        for y, v in np.ndindex(totals.shape):
+            totals[contexts[y], v] += steps[t, y, v]
+        for y, v in np.ndindex(totals.shape):
+            steps[t, y, v] = totals[contexts[y], v]
+    return steps
+
+
+MODELS = by_name(Human, Given, Perturbed, Empirical, EmpiricalFixed, Smoothed, NGram)

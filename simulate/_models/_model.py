@@ -10,6 +10,7 @@ from mbr_regret._core import Array
 from mbr_regret._core.checks import probabilities
 from mbr_regret._core.options import Component
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._tree import Tree
 
 
 class _AnyModel(Component, ABC):
@@ -18,6 +19,9 @@ class _AnyModel(Component, ABC):
 
     def _require_usable(self, problem: Problem) -> None:
         """Refuse a problem that this model cannot be used on, before any work starts."""
+
+    def _require_world(self, has_embeddings: bool, tree: Tree | None) -> None:
+        """Refuse a kind of world that this model cannot be used in."""
 
     def _checked(self, law: ArrayLike, problem: Problem) -> Array:
         """Check a distribution. One that needs no rescaling keeps its exact values."""

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from mbr_regret._core import Array, Values
-from mbr_regret._core.checks import FRACTION, POSITIVE
+from mbr_regret._core.checks import FRACTION, POSITIVE, one_of, whole
 from mbr_regret._core.options import Component, by_name, choice, like, option
 from mbr_regret._core.parallel import blocks
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._tree import Tree
 from mbr_regret.simulate._utility import MatrixUtility
-from mbr_regret.simulate._worlds._human import HUMAN_LAWS, HumanLaw
+from mbr_regret.simulate._worlds._human import HUMAN_LAWS, Dirichlet, HumanLaw
+from mbr_regret.simulate._worlds._sequence import autoregressive_law, string_utility
 
 Streams = Callable[[str], Generator]
 
@@ -36,6 +38,11 @@ class Family(Component, ABC):
     """
 
     has_embeddings = False
+
+    @property
+    def _tree(self) -> Tree | None:
+        """The strings that the hypotheses are, if they are strings."""
+        return None
 
     @abstractmethod
     def draw(self, size: int, d: int, streams: Streams) -> Problem:
@@ -152,4 +159,33 @@ class Asymmetric(_PointFamily):
         return matrix
 
 
-FAMILIES = by_name(Embedding, GaussianKernel, Symmetric, Asymmetric)
+@dataclass(frozen=True)
+class Sequences(Family):
+    """Every string up to some length, under a random n-gram model. `p_model` is a second one."""
+
+    name = "sequence"
+    vocabulary: int = option(4, whole(1, 1000), "tokens in a world of sequences")
+    length: int = option(6, whole(1, 40), "the most tokens in a sequence")
+    order: int = option(3, whole(1), "order of the n-gram model that is P_human for sequences")
+    concentration: float = like(Dirichlet, "concentration")
+    utility: str = option(
+        "chrf", one_of(("chrf", "bleu", "kernel")), "utility of sequences: chrf, bleu or kernel"
+    )
+
+    @property
+    def _tree(self) -> Tree:
+        return Tree(self.vocabulary, self.length)
+
+    def draw(self, size: int, d: int, streams: Streams) -> Problem:
+        p_human, p_model = (
+            autoregressive_law(self._tree, self.order, self.concentration, streams(law))
+            for law in ("p_human", "p_model")
+        )
+        matrix = string_utility(self._tree, self.utility)
+        problem = Problem(p_human, p_model=p_model, utility=matrix)
+        problem._tree = self._tree
+        problem._utility = MatrixUtility(matrix, known_kernel=self.utility == "kernel")
+        return problem
+
+
+FAMILIES = by_name(Embedding, GaussianKernel, Symmetric, Asymmetric, Sequences)

@@ -20,6 +20,7 @@ from mbr_regret._core.options import (
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret._core.seeds import generator
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._tree import Tree
 from mbr_regret.simulate._worlds._families import FAMILIES, Family
 
 
@@ -57,6 +58,20 @@ class World(_Fields):  # type: ignore[misc]
 
     __doc__ = with_options(__doc__, WORLD_OPTIONS)
     _prefix = "world."
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if tree := self._tree:
+            require_memory(
+                8 * tree.size**2,
+                f"The utility of the {tree.size:,} strings of world.vocabulary={tree.vocabulary} "
+                f"and world.length={tree.length}",
+            )
+            self._set("size", tree.size)
+
+    @property
+    def _tree(self) -> Tree | None:
+        return self._family._tree
 
     @cached_property
     def _family(self) -> Family:

@@ -11,9 +11,9 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from mbr_regret._core import Array, Integers, Positions
 from mbr_regret._core.compiled import compiled
 from mbr_regret._core.memory import require_memory
+from mbr_regret._core.types import Array, Integers, Positions
 
 Bits = NDArray[np.uint64]
 
