@@ -8,6 +8,7 @@
 from mbr_regret.pools._audit._corpus import Audit, audit
 from mbr_regret.pools._audit._resampling import resampling_bias
 from mbr_regret.pools._channels._study import ChannelStudy, channel_agreement, channels
+from mbr_regret.pools._compare import compare
 from mbr_regret.pools._decode import Decoding, decode
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._quality import corpus_quality
@@ -31,6 +32,7 @@ __all__ = [
     "audit",
     "channel_agreement",
     "channels",
+    "compare",
     "corpus_quality",
     "decode",
     "decompose",

@@ -8,6 +8,7 @@ from mbr_regret.pools._channels._search import (
     require_references,
     require_sources,
 )
+from mbr_regret.pools._compare import CompareSettings
 from mbr_regret.pools._decode import DecodeSettings
 from mbr_regret.pools._hub import fingerprint, located
 from mbr_regret.pools._reading._jsonl import jsonl_line

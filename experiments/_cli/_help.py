@@ -16,6 +16,7 @@ SUMMARIES = {
     "tightness": "Upper bounds against the worst regret known to be reachable",
     "decode": "The MBR pick for each source of real pools, with a certificate",
     "audit": "Regret against n on real pools, and the n that reaches target=",
+    "compare": "Cheap decoders on real pools: their loss against their utility calls",
     "channels": "Grid search over the noisy-channel weights, with a held-out test",
     "sample": "Draw pools from a Hugging Face model",
     "latex": "Print a result table as LaTeX",

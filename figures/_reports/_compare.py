@@ -1,0 +1,40 @@
+"""The report of `compare`."""
+
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret.figures._reports._page import Section, report_html
+
+
+def cheapest_choice(row: "pd.Series[Any]", target: float, command: str) -> list[str]:
+    """Return the sentences that name the cheapest row that meets the target, and its command."""
+    if row["decoder"] == "mbr":
+        text = f"No cheaper choice is shown to lose at most {target:g}, so use the whole matrix."
+    else:
+        budget = f" with budget={row['budget']:g}" if row["budget"] > 0 else ""
+        text = (
+            f"The cheapest choice that loses at most {target:g} is {row['decoder']}{budget}. It "
+            f"makes {row['call_share']:.1%} of the calls and loses {row['loss']:.2g} "
+            f"(95% interval {row['loss_low']:.2g} to {row['loss_high']:.2g})."
+        )
+    return [text, command]
+
+
+def compare_report(table: pd.DataFrame, lead: list[str], utility: str, png: bytes) -> str:
+    """Return the page, which opens with `lead`."""
+    loss = (
+        f"Loss is the best mean utility ({utility}) in a source's whole matrix, minus that of the "
+        "pick. A choice meets the target if the top of its 95% interval over the sources does. "
+        "The intervals are not corrected for choosing among the rows, and are rough with few "
+        "sources. Dashed lines are the baselines."
+    )
+    quality = (
+        "Quality is corpus chrF against the human references, where there are any. Its gain is "
+        "over MBR on the whole matrix, with an interval from a paired bootstrap of the sources."
+    )
+    sections = [
+        Section("Loss against calls", [loss], png),
+        Section("Every choice", [quality], table=table.dropna(axis=1, how="all")),
+    ]
+    return report_html("Which cheap decoder is enough?", lead, sections)

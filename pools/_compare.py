@@ -1,0 +1,133 @@
+"""Cheap decoders against MBR on the whole matrix: what each costs, and what it loses."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mbr_regret._core import Array, Values, first_best
+from mbr_regret._core.checks import NON_NEGATIVE, distinct, whole
+from mbr_regret._core.options import Options, from_keys, option, options_of, takes
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.statistics import ALPHA, Tally, mean_interval
+from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._quality import Metric, make_metric
+from mbr_regret.pools._samples import as_samples
+from mbr_regret.pools._scored import Scored, completed, numbered_sources
+from mbr_regret.pools._utilities._utility import UtilityLike
+from mbr_regret.simulate._internal import DECODERS, SHARE, Budgeted
+
+_RESAMPLES = 2000
+_Choice = tuple[str, float | None]  # a decoder's name and its budget
+
+
+@dataclass(frozen=True)
+class CompareSettings(Options):
+    """The options of `compare`."""
+
+    _topic = "Decoder"
+    budget: tuple[float, ...] = option(
+        (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2),
+        partial(distinct, check=SHARE),
+        "the shares of the whole matrix to try",
+    )
+    target: float = option(0.001, NON_NEGATIVE, "the loss in mean utility that is acceptable")
+    repeats: int = option(3, whole(1, 1000), "runs of each random decoder on each source")
+    seed: int = option(0, whole(0), "seed of the first run; the others follow it")
+
+
+@takes(options_of(CompareSettings))
+def compare(
+    sources: Iterable[Pool | Scored], utility: UtilityLike = "chrf", **options: Any
+) -> pd.DataFrame:
+    """Run every cheap decoder and baseline at several budgets, against MBR on the whole matrix.
+
+    Each source's whole matrix is computed once, because the loss needs it. `aggregated` and
+    `rerank` are included if they apply to every source.
+
+    Args:
+        sources: Pools, or matrices from `Scored.from_matrix`. They are read one at a time.
+        utility: Scores the pools: a name, a function of two texts, or from `make_utility`.
+        {options}
+
+    Returns:
+        A row for each `decoder` and `budget`, the cheapest first. The columns `_low` and `_high`
+        are 95% intervals over the sources, and are NaN with one source.
+
+        - `call_share`: the calls over those of the whole matrices, with equal texts merged.
+        - `loss`, `_low`, `_high`: the best mean utility in the whole matrix, minus the pick's.
+        - `meets_target`: whether `loss_high` is at most `target`. MBR itself always does.
+        - `quality`, `_low`, `_high`: corpus chrF on the sources with human references, or NaN.
+        - `quality_gain`, `_low`, `_high`: `quality` minus MBR's, paired by source.
+
+    Example:
+        >>> table = compare(read_pools(EXAMPLE), budget=0.25, repeats=1)
+        >>> table.iloc[-1][["decoder", "call_share", "loss"]].tolist()
+        ['mbr', 1.0, 0.0]
+    """
+    settings, metric = from_keys(CompareSettings, options), make_metric("chrf")
+    found: dict[_Choice, list[tuple[float, float, Array | None]]] = {}
+    for position, source in enumerate(map(completed, numbered_sources(sources, utility))):
+        means, pool = as_samples(source).mean_utility(), source.pool
+        statistics = None
+        if pool is not None and pool.references:
+            statistics = metric.statistics(Distinct.of(pool.samples).texts, pool.references, None)
+        for choice, picks, calls in _decisions(source, position, settings):
+            loss = float(np.maximum(means[first_best(means)] - means[picks], 0).mean())
+            own = None if statistics is None else statistics[picks]
+            found.setdefault(choice, []).append((calls, loss, own))
+    whole_matrix = found["mbr", None]
+    quality = partial(_qualities, metric, settings.seed)
+    reference, rows = quality([each[2] for each in whole_matrix]), []
+    for (name, budget), results in found.items():
+        if len(results) == len(whole_matrix):
+            spent, losses, counts = zip(*results, strict=True)
+            tally, scores = Tally.of(np.array(losses)), quality(counts)
+            low, high = mean_interval(tally.mean, tally.standard_error, tally.size)
+            row: Values = {"decoder": name, "budget": budget}
+            row["call_share"] = sum(spent) / sum(each[0] for each in whole_matrix)
+            row |= {"loss": tally.mean, "loss_low": np.maximum(low, 0), "loss_high": high}
+            row["meets_target"] = name == "mbr" or high <= settings.target
+            gains = _estimate("quality_gain", scores - reference)
+            rows.append(row | _estimate("quality", scores) | gains)
+    table = pd.DataFrame(rows).astype({"budget": float})
+    return table.sort_values("call_share", kind="stable", ignore_index=True)
+
+
+def _decisions(
+    source: Scored, position: int, settings: CompareSettings
+) -> Iterator[tuple[_Choice, list[int], float]]:
+    """Yield each choice that applies, with its pick in each run and its mean calls."""
+    offered = as_samples(source)
+    choices: list[_Choice] = [
+        (name, budget)
+        for name, kind in DECODERS.items()
+        if issubclass(kind, Budgeted)
+        for budget in settings.budget
+    ]
+    choices += [("aggregated", None)] * (offered._aggregate is not None)
+    choices += [("rerank", None)] * (offered._given_scores is not None)
+    for name, budget in [*choices, ("mbr", None)]:
+        decoder = DECODERS[name](budget=budget) if budget else DECODERS[name]()
+        seeds = range(settings.seed, settings.seed + (settings.repeats if budget else 1))
+        runs = [decoder._scored(as_samples(source, seed, position)) for seed in seeds]
+        calls = float(np.mean([run.calls for run in runs]))
+        yield (name, budget), [first_best(run.values) for run in runs], calls
+
+
+def _qualities(metric: Metric, seed: int, statistics: Iterable[Array | None]) -> Array:
+    """Return the corpus score as a mean over runs, then the same on resamples of the sources."""
+    if not (known := [each for each in statistics if each is not None]):
+        return np.full(1, np.nan)
+    rng, count, stacked = generator("compare", seed), len(known), np.array(known)
+    weights = [np.ones(count)]
+    weights += list(rng.multinomial(count, weights[0] / count, _RESAMPLES * (count > 1)))
+    return np.asarray(metric.score(np.tensordot(np.array(weights), stacked, 1)).mean(axis=1))
+
+
+def _estimate(name: str, values: Array) -> Values:
+    ends = np.quantile(values[1:], [ALPHA / 2, 1 - ALPHA / 2]) if values[1:].size else [np.nan] * 2
+    return {name: values[0], f"{name}_low": ends[0], f"{name}_high": ends[1]}
