@@ -28,5 +28,6 @@ for ax, (name, (x, keys)) in zip(figure.subplots(2, 2).flat, SWEEPS.items(), str
         label = ", ".join(map(str, values))
         ax.errorbar(rows[x], rows["regret_mean"], rows["margin"], marker=".", label=label)
     ax.set(title=f"sweep={name}", xlabel=x, xscale="log", ylabel="mean regret", ylim=0)
+    ax.minorticks_off()
     ax.legend(title=", ".join(keys), fontsize=8, ncols=2)
 figure.savefig(folder / "questions.png", dpi=80)

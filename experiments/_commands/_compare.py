@@ -36,7 +36,8 @@ def _prepare(values: Values) -> Job:
         figures = [("compare", compare_figure(table, settings.target))]
         (png,) = write_figures(folder, figures, pdf=True).values()
         write(folder / "report.html", compare_report(table, lead, corpus.utility_name, png))
-        say("\n".join(lead) + "\n")
+        say(lead[0])
+        print(f"{lead[1]}\n")  # on one line, so that it can be pasted
         shown = ["decoder", "budget", "call_share", "loss", "loss_high", "quality"]
         show_table(table[shown].dropna(axis=1, how="all"))
         show_files(folder, "report.html", "results.csv", "compare (.png, .pdf)", *corpus.exported)

@@ -21,7 +21,6 @@ Resamples = NDArray[np.float32]
 RULED_OUT = -1e300  # compiled code is not given infinities
 FIRST_REFERENCES = 8  # before pruning drops anyone
 CHUNK = 64  # resamples that are compared at a time
-_GROUPS = 32  # of candidates that share their columns, so that a utility is asked for blocks
 _SWEEPS, _RIDGE = 10, 0.1
 
 
@@ -173,11 +172,9 @@ def observed(height: int, width: int, budget: float, key: Any) -> Mask:
     """Choose the entries for matrix completion, as evenly over the rows as the budget allows."""
     mask, order = np.zeros((height, width), np.bool_), shuffled(height, key)
     each, extra = divmod(allowance(budget, height, width), height)
-    for group in range(min(_GROUPS, height)):
-        columns = shuffled(width, word(key, height + group))
-        for i in range(group, height, _GROUPS):
-            for j in columns[: each + (i < extra)]:
-                mask[order[i], j] = True
+    for i in range(height):
+        for j in shuffled(width, word(key, height + i))[: each + (i < extra)]:
+            mask[order[i], j] = True
     return mask
 
 

@@ -115,10 +115,9 @@ class LowRank(Budgeted):
     def scores(self, samples: Samples) -> Array:
         height, width = samples._asked().shape
         mask = kernels.observed(height, width, self.budget, samples._key)
-        patterns, groups = np.unique(mask, axis=0, return_inverse=True)
-        for group, columns in enumerate(patterns):
-            rows = groups.ravel() == group
-            samples.utility(samples.candidates[rows], samples.distinct_references[columns])
+        # Rows that shared their columns would make larger batches, but complete much worse.
+        for candidate, columns in zip(samples.candidates, mask, strict=True):
+            samples.utility([candidate], samples.distinct_references[columns])
         weights = samples.reference_counts
         return kernels.completed_means(_view(samples), mask, weights, self.rank, samples._key)
 
