@@ -65,7 +65,7 @@ def compare(
 
     Example:
         >>> table = compare(read_pools(EXAMPLE), budget=0.25, repeats=1)
-        >>> table.iloc[-1][["decoder", "call_share", "loss"]].tolist()
+        >>> table[["decoder", "call_share", "loss"]].values.tolist()[-1]
         ['mbr', 1.0, 0.0]
     """
     settings, metric = from_keys(CompareSettings, options), make_metric("chrf")

@@ -20,7 +20,7 @@ POINT = {
     "n": 80, "dataset_size": 300, "delta": 0.05, "size": 11, "model_gap": 0.01, "mmd": 0.02,
     "tv": 0.03, "wd": 0.04, "temperature_gap": 0.05, "embedding_error": 0.06, "proxy_error": 0.07,
     "p_max": 0.2, "variance": 0.09, "spread": 0.4, "coverage_gap": 0.11, "mean_coverage_gap": 0.12,
-    "tail_gap": 0.13,
+    "tail_gap": 0.13, "candidate_gap": 0.14, "num_candidates": 6,
 }  # fmt: skip
 W = 0.4 / sqrt(80)
 STATED = {
@@ -31,6 +31,8 @@ STATED = {
     "sampled_quarter": 0.25 + (1 + sqrt(2 * L)) * S,
     "sampled_finite": 0.12 + S * sqrt(2 * log(880)),
     "sampled_any_utility": 0.12 + 1 / 79 + sqrt(2 * log(6400) / 79),
+    "independent_kernel": 0.15 + (sqrt(2) + sqrt(2 * log(40))) * S,
+    "independent_any_utility": 0.15 + sqrt(2 * log(200) / 80),
     "map_peak": 2 * sqrt(0.2 * log(800) / 80) + 0.01,
     "temperature_two_stage": 80**-0.5 + 300**-0.5 + S * sqrt(2 * L) + 0.05,
     "proxy_embeddings": (1 + sqrt(2 * L)) * S + (2 + sqrt(2)) * 0.06,
