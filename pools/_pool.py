@@ -29,7 +29,7 @@ class Pool:
         pseudo_references: Samples to score the candidates against, in place of themselves.
         iid: False if the samples are known not to be independent draws from one model. A pick
             then has no certificate.
-        scores: A finite number for each sample, such as a reward or a quality estimate.
+        scores: A finite number for each sample, such as a reward, for `decoder=rerank`.
 
     Example:
         >>> pool = Pool(["a cat", "a dog", "a cat"], id="pets", references=["the cat"])

@@ -15,7 +15,7 @@ from mbr_regret._core.checks import PROBABILITY, as_list, distinct, flag, one_of
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import exit_with_parent, serial_blas
 from mbr_regret._core.seeds import generator
-from mbr_regret.bounds import CLAIMS, Claim
+from mbr_regret.bounds import CLAIMS, Assumption, Claim
 from mbr_regret.bounds._internal import CANDIDATE_SETS, numeric_assumptions, status
 from mbr_regret.experiments._verification._case import Proposition
 from mbr_regret.experiments._verification._closed_forms import closed_form_problems
@@ -163,6 +163,8 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> 
 
 def covers(claim: Claim, candidates: str, delta: float) -> bool:
     """Return whether the claim applies to this candidate set and, if it is a repair, this delta."""
+    if Assumption.INDEPENDENT_CANDIDATES in claim.assumptions:  # its designs set num_candidates
+        return candidates == "sampled"
     on_delta = numeric_assumptions(delta=delta) if claim.family == "repair" else {}
     return all(on_delta.get(need, True) for need in claim.assumptions) and all(
         CANDIDATE_SETS[other] not in claim.assumptions
