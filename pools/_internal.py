@@ -10,8 +10,8 @@ from mbr_regret.pools._channels._search import (
     require_sources,
 )
 from mbr_regret.pools._channels._study import channels_resumably
-from mbr_regret.pools._decode import DecodeSettings, decode_resumably
 from mbr_regret.pools._compare import CompareSettings
+from mbr_regret.pools._decode import DecodeSettings, decode_resumably
 from mbr_regret.pools._hub import fingerprint, located
 from mbr_regret.pools._quality import make_metric
 from mbr_regret.pools._reading._fields import FIELDS

@@ -13,6 +13,7 @@ from mbr_regret.bounds import CLAIMS, Claim, InputError, _lower, bound_table, sa
 from mbr_regret.bounds import Assumption as A
 from mbr_regret.bounds._status import status
 from mbr_regret.experiments import Counterexample, tightness, verify
+from mbr_regret.experiments._verification import _verdict
 from mbr_regret.experiments._verification._case import Proposition
 from mbr_regret.experiments._verification._lower_bounds import IndependentRivals, SpikeAndCloud
 from mbr_regret.simulate import Problem, exact_regret, load_problem, save_problem, simulate
@@ -227,3 +228,21 @@ def test_a_files_unused_model_is_pointed_out(cli):
     assert "p_model" not in cli(line, "model=given").out
     with pytest.warns(UserWarning, match="p_model is not used"):
         simulate(load_problem("p.npz"), trials=5)
+
+
+def test_verify_goes_on_after_an_interrupt(cli, monkeypatch):
+    line = "verify claim=[theorem3,lemma3] delta=0.1 effort=0 trials=500 threads=1"
+    rows_of, asked = _verdict._claim_rows, []
+
+    def stopped_once(claim, **keys):
+        asked.append(claim)
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return rows_of(claim, **keys)
+
+    monkeypatch.setattr(_verdict, "_claim_rows", stopped_once)
+    assert [cli(line, f"out={out}").status for out in "aab"] == [130, 0, 0]
+    assert asked == ["theorem3", "lemma3", "lemma3", "theorem3", "lemma3"]
+    resumed, whole = (pd.read_csv(f"{out}/results.csv").drop(columns="command") for out in "ab")
+    pd.testing.assert_frame_equal(resumed, whole)
+    assert Path("a", resumed.problem[0]).exists()

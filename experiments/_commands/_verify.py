@@ -4,8 +4,9 @@ import hashlib
 import io
 import itertools
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,8 +19,9 @@ from mbr_regret._core.parallel import thread_count
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command, typed_list
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import job_by_job
+from mbr_regret.experiments._cli._multirun import Finished, job_by_job
 from mbr_regret.experiments._storage._files import write
+from mbr_regret.experiments._storage._progress import Progress
 from mbr_regret.experiments._verification._case import Case, Proposition
 from mbr_regret.experiments._verification._counterexample import (
     SETTING_COLUMNS,
@@ -43,7 +45,7 @@ from mbr_regret.simulate._internal import write_problem
 _REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
 
 
-def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
+def _prepare(values: Values) -> tuple[Values, Callable[[Path], Finished]]:
     procedure = select(Procedure, values)
     claims = distinct("claim", values["claim"] or NAMES, one_of(NAMES))
     workers = thread_count(values["threads"])
@@ -54,28 +56,34 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
     replayed = _replay(member, claims, procedure) if member else None
     pairs = itertools.product(claims, procedure.candidates, procedure.delta)
     applies = any(name not in CLAIMS or covers(CLAIMS[name], c, d) for name, c, d in pairs)
-    if not applies or (replayed is not None and replayed.empty):
+    if not applies or replayed == []:
         raise InputError("None of these claims applies to these candidates or this problem.")
 
-    def work(folder: Path) -> pd.DataFrame:
+    def tried(folder: Path) -> Iterator[Values]:
+        """Yield the rows of every claim. Each claim's are stored, so that the run can resume."""
+        keep = Progress(folder)
+        start = len(list(itertools.takewhile(keep.stored, claims)))
+        rest = verdicts(claims, procedure, problems, workers, start)
         with progress("Trying claims", len(claims)) as advance:
-            table = (
-                verdicts(claims, procedure, problems, workers, advance)
-                if replayed is None
-                else replayed
-            )
-        saved = [
-            _save(folder, {str(k): v for k, v in row.items()}) for row in table.to_dict("records")
-        ]
-        table[["problem", "command"]] = pd.DataFrame(saved)
-        table = table.drop(columns="counterexample")
+            for place, name in enumerate(claims):
+                found = next(rest) if place >= start else []
+                yield from keep(name, partial(_saved, folder, found))["rows"]
+                advance(1)
+
+    def work(folder: Path) -> Finished:
+        rows = list(tried(folder)) if replayed is None else _saved(folder, replayed)["rows"]
+        table = to_table(rows).drop(columns="counterexample")
+        table["command"] = [row["command"] for row in rows]
         page = verify_report(table, procedure.effort, procedure.trials, FALSE_REFUTATION)
         write(folder / "report.html", page)
-        show_table(overview(table))
-        say("\nIn brackets: the measured value over the bound on the worst problem.")
-        say(headline(table))
-        show_files(folder, "report.html", "results.csv")
-        return table
+
+        def show() -> None:
+            show_table(overview(table))
+            say("\nIn brackets: the measured value over the bound on the worst problem.")
+            say(headline(table))
+            show_files(folder, "report.html", "results.csv")
+
+        return Finished(table, show)
 
     stored = {"problem": member and (asdict(member) if not isinstance(member, Case) else None)}
     files = [*paths, *([values["problem"]] if isinstance(member, Case) else [])]
@@ -85,7 +93,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], pd.DataFrame]]:
 
 def _replay(
     member: Case | ClosedForm, claims: tuple[str, ...], procedure: Procedure
-) -> pd.DataFrame:
+) -> list[Values]:
     """Return the verdicts that this one stored case gives."""
     propositions = [
         Proposition(CLAIMS[name], candidates, delta)
@@ -98,12 +106,20 @@ def _replay(
     found = (
         (p, try_case(p, member, procedure.trials, procedure.seed, alpha)) for p in propositions
     )
-    return to_table([verdict_row(p, f) | {"cases_tried": 1} for p, f in found if f])
+    return [verdict_row(p, f) | {"cases_tried": 1} for p, f in found if f]
+
+
+def _saved(folder: Path, rows: list[Values]) -> Values:
+    """Return the rows as JSON values, with each refutation's problem replaced by its file."""
+    for row in rows:
+        row["problem"], row["command"] = _save(folder, row)
+        row.pop("counterexample", None)
+    return {"rows": rows}
 
 
 def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
     """Write a refutation's problem. Return its path within the folder, and its replay command."""
-    if row["verdict"] != "refuted" or pd.isna(row["problem"]):
+    if row["verdict"] != "refuted" or row.get("problem") is None:
         return None, None
     stem = f"problems/{row['claim']}-{row['candidates']}-{row['delta']!r}"
     keys = [f"candidates={row['candidates']}", f"delta={row['delta']!r}"]
@@ -111,14 +127,14 @@ def _save(folder: Path, row: Values) -> tuple[str | None, str | None]:
     if isinstance(row["problem"], ClosedForm):
         name = f"{stem}.json"
         words = ["verify", f"problem={(folder / name).absolute()}", f"claim={row['claim']}"]
-        words += [f"trials={row['trials']}"] if pd.notna(row["trials"]) else []
+        words += [f"trials={row['trials']}"] if pd.notna(row.get("trials")) else []
     else:
         name = f"{stem}.npz"
         write_problem(row["problem"], buffer := io.BytesIO())
         write(folder / name, buffer.getvalue())
         trials = min(40_000, _REPLAY_REFERENCES // row["n"])
         words = ["simulate", "world=file", f"world.path={(folder / name).absolute()}"]
-        words += [f"{key}={row[key]}" for key in SETTING_COLUMNS if pd.notna(row[key])]
+        words += [f"{key}={row[key]}" for key in SETTING_COLUMNS if pd.notna(row.get(key))]
         words += [f"decoder={CLAIMS[row['claim']].decoder}", f"trials={trials}"]
     return name, shlex.join(["mbr-regret", *words, *keys])
 

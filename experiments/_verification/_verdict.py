@@ -122,7 +122,8 @@ def verify(
         raise InputError(
             f"problems must hold Problems, as from World.draw, not {shown(strays[0])}."
         )
-    return verdicts(chosen, from_keys(Procedure, procedure), cast(list[Problem], own))
+    found = verdicts(chosen, from_keys(Procedure, procedure), cast(list[Problem], own))
+    return to_table([row for rows in found for row in rows])
 
 
 def verdicts(
@@ -130,9 +131,9 @@ def verdicts(
     procedure: Procedure,
     problems: Sequence[Problem] = (),
     workers: int = 1,
-    advance: Callable[[float], None] = lambda _: None,
-) -> pd.DataFrame:
-    """Return the table of `verify`. `advance` is called after each claim.
+    start: int = 0,
+) -> Iterator[list[Values]]:
+    """Yield each claim's rows of `verify`, leaving out the first `start` claims.
 
     Claims that are given by name can be spread over several processes, `workers`.
     """
@@ -144,11 +145,7 @@ def verdicts(
     propositions = len(chosen) * len(procedure.candidates) * len(procedure.delta)
     alpha = FALSE_REFUTATION / ((_TESTS + len(problems)) * propositions)
     judge = partial(_claim_rows, procedure=procedure, problems=problems, alpha=alpha)
-    rows: list[Values] = []
-    for found in _map(judge, chosen, min(workers, len(chosen))):
-        rows += found
-        advance(1)
-    return to_table(rows)
+    return _map(judge, chosen[start:], min(workers, len(chosen) - start))
 
 
 def _map(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
