@@ -90,7 +90,8 @@ def mutants(claim: Claim) -> Iterator[tuple[str, str, Claim, bool]]:
         is_false = need in FLOORS and claim.decoder == "mbr" and claim.bounded.endswith("regret")
         yield "Drop an assumption", need.name, replace(claim, assumptions=rest), is_false
     for name in sorted({"n", "dataset_size"} & set(claim.inputs)):
-        yield "Change a rate", f"{name}^1.5", changed(claim, **{name: lambda x: x**1.5}), False
+        faster = changed(claim, **{name: lambda x: x**1.5})  # two points forbid it, bar a constant
+        yield "Change a rate", f"{name}^1.5", faster, claim.name != "sampled_quarter"
     yield "Halve it", "1/2", changed(claim, 0.5), False
     if np.isfinite(least := margin(claim)):
         yield "Scale it to 0.985 of a lower bound", "", changed(claim, 0.985 / least), True

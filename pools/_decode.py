@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -21,7 +22,7 @@ from mbr_regret.pools._range import LOWER_IS_BETTER, RANGE, Range
 from mbr_regret.pools._resuming import Keep
 from mbr_regret.pools._samples import DecoderChoice, as_samples, probability_weights
 from mbr_regret.pools._scored import Scored, firsts, mirrored, numbered_sources
-from mbr_regret.pools._utilities._catalogue import UtilityOptions
+from mbr_regret.pools._utilities._catalogue import EXACT, UtilityOptions
 from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import MBR, Channel
 
@@ -76,7 +77,8 @@ class Decoding:
             - `share_alpha`, `share_beta`, `share_gamma`, `share_delta`: each term's Shapley value
               in `log_lead`, as a fraction of it. They are NaN if there is no lead.
         quality: Corpus `chrf` and `bleu` of the picks from 0 to 100, over the sources that have
-            human references. It is empty if none has.
+            human references. It is empty if none has. With the utility `exact` it also has
+            `accuracy`, the share of picks that equal a reference.
         notes: Warnings about the input.
 
     Example:
@@ -162,6 +164,9 @@ def decode_resumably(
         table["certificate"] = math.nan
         table["no_certificate"] = table["no_certificate"].replace("", request)
     quality = corpus_quality(table["text"].tolist(), references, tokenize=settings.tokenize)
+    if quality and source.utility is EXACT:
+        pairs = zip(table["text"], references, strict=True)
+        quality["accuracy"] = fmean(EXACT([text], each).max() for text, each in pairs if each)
     return Decoding(table, quality, notes + _quality_notes(references, settings.tokenize))
 
 

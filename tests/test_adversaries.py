@@ -241,7 +241,9 @@ def test_verify_goes_on_after_an_interrupt(cli, monkeypatch):
         return rows_of(claim, **keys)
 
     monkeypatch.setattr(_verdict, "_claim_rows", stopped_once)
-    assert [cli(line, f"out={out}").status for out in "aab"] == [130, 0, 0]
+    with pytest.raises(KeyboardInterrupt):
+        cli(line, "out=a")
+    assert [cli(line, f"out={out}").status for out in "ab"] == [0, 0]
     assert asked == ["theorem3", "lemma3", "lemma3", "theorem3", "lemma3"]
     resumed, whole = (pd.read_csv(f"{out}/results.csv").drop(columns="command") for out in "ab")
     pd.testing.assert_frame_equal(resumed, whole)

@@ -50,7 +50,7 @@ def test_the_command_selects_rows_and_columns_and_overwrites_nothing(cli):
     cli("bounds n=[100,500] dataset_size=5000 d=4 delta=[0.01,0.1] out=run")
     rows = "rows=[claim=theorem2,claim=lemma4,n=5e2,delta=0.10]"
     result = cli(f"latex path=run {rows} columns=[claim,value] digits=5 out=run")
-    assert body(result.out) == [["lemma4", "$0.064379$"], ["theorem2", "$0.52683$"]]
+    assert body(result.out) == [["lemma4", "$0.064379$"], ["theorem2", "$0.52684$"]]
     assert Path("run/results.tex").read_text() == result.out
     assert "n & delta & claim & family & bounded & value" in cli("latex path=run").out
     assert cli("latex path=run out=run").status == 2

@@ -126,3 +126,11 @@ def test_a_parent_cgroups_limit_counts(tmp_path):
 def test_a_rare_events_interval_is_poissons():
     ends = stats.chi2.ppf([0.025, 0.975], [2000, 2002]) / 4e8
     np.testing.assert_allclose(binomial_interval(1000, 2 * 10**8), ends, rtol=1e-5)
+
+
+def test_exact_is_a_majority_vote_that_blanks_do_not_win(cli):
+    votes = [["7", " 7", "70", "700", "", "", ""], ["1", "2", "2"]]
+    records = [{"samples": each, "references": ["7"]} for each in votes]
+    Path("v.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert "accuracy 0.5." in cli("decode pool=v.jsonl utility=exact out=run").out
+    assert Path("run/selected.txt").read_text() == "7\n2\n"

@@ -9,8 +9,8 @@ import pandas as pd
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret.experiments._cli._command import OUT, Command, typed
-from mbr_regret.experiments._cli._console import say, show_files, show_table
-from mbr_regret.experiments._cli._multirun import Job, job_by_job
+from mbr_regret.experiments._cli._console import emit, say, show_files, show_table
+from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
 from mbr_regret.experiments._storage._files import write, write_figures
 from mbr_regret.figures._internal import cheapest_choice, compare_figure, compare_report
@@ -28,7 +28,7 @@ def _decode_command(values: Values, row: "pd.Series[Any]") -> str:
 def _prepare(values: Values) -> Job:
     settings, corpus = select(CompareSettings, values), Corpus(values)
 
-    def work(folder: Path) -> pd.DataFrame:
+    def work(folder: Path) -> Finished:
         with corpus.streamed(folder, "Comparing") as sources:
             table = compare(sources, corpus.utility, **vars(settings))
         best = table[table["meets_target"]].iloc[0]
@@ -36,12 +36,16 @@ def _prepare(values: Values) -> Job:
         figures = [("compare", compare_figure(table, settings.target))]
         (png,) = write_figures(folder, figures, pdf=True).values()
         write(folder / "report.html", compare_report(table, lead, corpus.utility_name, png))
-        say(lead[0])
-        print(f"{lead[1]}\n")  # on one line, so that it can be pasted
-        shown = ["decoder", "budget", "call_share", "loss", "loss_high", "quality"]
-        show_table(table[shown].dropna(axis=1, how="all"))
-        show_files(folder, "report.html", "results.csv", "compare (.png, .pdf)", *corpus.exported)
-        return table
+
+        def show() -> None:
+            say(lead[0])
+            emit(f"{lead[1]}\n")  # on one line, so that it can be pasted
+            shown = ["decoder", "budget", "call_share", "loss", "loss_high", "quality"]
+            show_table(table[shown].dropna(axis=1, how="all"))
+            files = "report.html", "results.csv", "compare (.png, .pdf)"
+            show_files(folder, *files, *corpus.exported)
+
+        return Finished(table, show)
 
     return corpus.settings | vars(settings), work
 

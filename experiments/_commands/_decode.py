@@ -65,7 +65,9 @@ def _show(result: Decoding, utility: str, delta: float) -> None:
     rest = f"; above are the first {_SHOWN}" if len(table) > _SHOWN else ""
     say(f"\nDecoded {count} with {utility}{rest}.")
     if quality := result.quality:
-        say("Against the references: corpus chrF {chrf:.2f}, BLEU {bleu:.2f}.".format(**quality))
+        overlap = "corpus chrF {chrf:.2f}, BLEU {bleu:.2f}"
+        scores = "accuracy {accuracy:.3g}" if "accuracy" in quality else overlap
+        say(f"Against the references: {scores.format(**quality)}.")
     if "plain_index" in table:
         shares = table.filter(like="share_").median().dropna().rename(lambda k: k.split("_")[1])
         parts = ", ".join(f"{k} {share:.2f}" for k, share in shares.items())

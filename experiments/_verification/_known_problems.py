@@ -56,8 +56,8 @@ def _departures() -> list[Case]:
     # A cold temperature keeps the most frequent hypothesis: the good one, unless D says otherwise.
     tipping = Problem([0.3001, 0.2999, 0.2, 0.2], embeddings=np.eye(2)[[0, 1, 0, 0]])
     apart = Problem([0.501, 0.499], p_model=[0.5005, 0.4995], embeddings=30 * np.eye(2))
-    close = Problem([0.5025, 0.4975], p_model=[0.5025, 0.4975], embeddings=np.eye(2))
-    unsampled = Problem([1, 0], p_model=[1, 0], embeddings=[[0.5], [1.0]])
+    close = Problem([0.5025, 0.4975], p_model=[0.5026, 0.4974], embeddings=np.eye(2))
+    unsampled = Problem([1, 0], p_model=[1 - 1e-9, 1e-9], utility=[[0.25, 0.5], [0.5, 1]])
     flat = Problem(np.full(8, 1 / 8), utility=np.outer([0.6, *[0.5] * 7], np.ones(8)))
     plain = {"temperature": 1, "temperature_kind": "power"}
     human, cold = {"model": "human"}, {"temperature": 1e-5, "temperature_kind": "power"}
@@ -71,7 +71,7 @@ def _departures() -> list[Case]:
         ("two points", close, {"model": "given", "n": 5 * n}),
         *(
             ("two points", close, {"n": drawn, "dataset_size": size} | keys)
-            for drawn, size in ((1000 * n, 5 * n), (5 * n, 1000 * n))
+            for drawn, size in ((n * n, 5 * n), (5 * n, n * n))
             for keys in ({}, plain)
         ),
         ("large utility", large, human | {"utility_error": 0}),

@@ -154,6 +154,10 @@ def lower_bound_cases(
             "cost": "discrete",
         }
         for name, problem in _listed(n, m, rates[0]) if stages or not m else ():
+            if A.MISMATCHED in claim.assumptions and not m:  # a model that is only just wrong
+                wrong = (1 - 1e-9) * problem.p_human + 1e-9 / problem.size
+                given = Problem(problem.p_human, embeddings=problem.embeddings, p_model=wrong)
+                yield Case(name, given, keys | {"model": "given", "d": 4})
             for d in (4, 3) if "d" in claim.inputs else (4,):
                 yield Case(name, problem, keys | proxy | {"d": d})
     for n, m in _CLOSED_SIZES if proposition.candidates == "all" and claim.decoder == "mbr" else ():

@@ -81,9 +81,16 @@ def _neural(name: str, load: Callable[..., Any], *keys: str, source: bool = Fals
     return _Kind(build, keys)
 
 
+def _equal(left: list[str], right: list[str], source: object) -> Array:
+    ours, theirs = (np.array([text.strip() for text in side], object) for side in (left, right))
+    return np.asarray((ours[:, None] == theirs) & (theirs != ""), float)
+
+
+EXACT = Utility("exact", _equal)
 UTILITIES = {
     "chrf": _Kind(lambda _: Utility("chrf", partial(_lexical, None))),
     "bleu": _Kind(lambda o: Utility("bleu", partial(_lexical, o.tokenize), o.tokenize)),
+    "exact": _Kind(lambda _: EXACT),
     "embedding": _neural("embedding", SentenceEmbedding, "model", "device"),
     "bertscore": _neural("bertscore", BertScore, "model", "device", "layer"),
     "comet": _neural("comet", Comet, "model", "device", "comet_python", source=True),
@@ -98,6 +105,7 @@ def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
     The built-in utilities are these. An empty text scores 0 under each.
 
     - `chrf`, `bleu`: sacreBLEU's sentence scores over 100.
+    - `exact`: 1 for texts that are equal apart from surrounding space, so MBR is a majority vote.
     - `embedding`: (1 + cosine) / 2 of sentence embeddings. It needs the extra `neural`.
     - `bertscore`: BERTScore's F1, with no idf weights or rescaling. It needs the extra `neural`.
     - `comet`: COMET's score, which can leave [0, 1]. It needs the sources, and unbabel-comet in an
