@@ -25,7 +25,7 @@ DELTA = 0.1
 TERMS = (
     *("wd", "wd_temperature", "model_gap", "mmd", "tv", "temperature_gap", "embedding_error"),
     *("proxy_error", "coverage_gap", "mean_coverage_gap", "tail_gap", "ranked_gap"),
-    "mean_ranked_gap",
+    *("mean_ranked_gap", "candidate_gap"),
 )
 # These are 0 on two nearly equal hypotheses with a true model and utility, for n of 100 or more.
 _ZERO_ON_TWO_POINTS = (

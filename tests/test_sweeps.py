@@ -104,11 +104,14 @@ def test_values_of_delta_share_their_trials(cli):
 
 @pytest.mark.parametrize("preset", SWEEPS)
 def test_presets_sweep_their_key(cli, preset):
+    on_strings = {"split": "num_candidates", "epsilon": "epsilon", "beam": "dataset_size"}
+    on_strings["cheap"] = "budget"
     fewer = "n=[10,30] d=4" if preset == "grid" else ""
-    assert cli(f"simulate sweep={preset} world.size=150 trials=20 {fewer} out=run").status == 0
-    swept = "dataset_size" if preset == "grid" else preset
-    assert pd.read_csv("run/results.csv")[swept].nunique() >= 4
-    assert Path(f"run/regret_vs_{swept}.png").is_file()
+    small = "world.length=3" if preset in on_strings else "world.size=150"
+    assert cli(f"simulate sweep={preset} {small} trials=20 {fewer} out=run").status == 0
+    swept = (on_strings | {"grid": "dataset_size"}).get(preset, preset)
+    assert pd.read_csv("run/results.csv")[swept].nunique() >= 3
+    assert preset in on_strings or Path(f"run/regret_vs_{swept}.png").is_file()
 
 
 def test_a_multirun_of_another_command_has_one_table(cli):

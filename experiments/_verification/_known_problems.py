@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mbr_regret._core import Values
-from mbr_regret.bounds import two_point_threshold
+from mbr_regret.bounds import Assumption, two_point_threshold
 from mbr_regret.bounds._internal import PROVED_FAMILIES
 from mbr_regret.experiments._verification._case import Case, Proposition, designs, takes_proxy
 from mbr_regret.simulate import Problem, World
@@ -39,7 +39,9 @@ def hostile_cases(proposition: Proposition) -> Iterator[Case]:
     """Yield each known hostile problem at each n from 10 to 100,000."""
     proxy = takes_proxy(proposition.claim)
     if proposition.claim.family in PROVED_FAMILIES:
-        yield from _departures()
+        apart = Assumption.INDEPENDENT_CANDIDATES in proposition.claim.assumptions
+        own = {"num_candidates": 64} if apart else {}
+        yield from (replace(case, keys=case.keys | own) for case in _departures())
     for n in _LADDER:
         for name, problem, keys in _hostile(n, proposition.delta):
             if (problem.proxy_embeddings is not None or "utility_error" in keys) == proxy:
@@ -67,8 +69,8 @@ def _departures() -> list[Case]:
         ("large utility", apart, {"model": "given"}),
         ("large utility", large, {"dataset_size": n, **plain}),
         ("unsampled best", unsampled, {"model": "given"}),
+        ("unsampled best", problems["unsampled best"], human | {"utility_error": 0}),
         ("unsampled best", unsampled, human | {"utility_error": 0}),
-        ("two points", close, {"model": "given", "n": 5 * n}),
         *(
             ("two points", close, {"n": drawn, "dataset_size": size} | keys)
             for drawn, size in ((n * n, 5 * n), (5 * n, n * n))
