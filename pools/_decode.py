@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from mbr_regret._core import InputError, Values, first_best, tied
+from mbr_regret._core import ANY_TEXT, InputError, Values, first_best, tied
 from mbr_regret._core.checks import PROBABILITY, one_of, whole
 from mbr_regret._core.options import from_keys, like, option, options_of, takes
 from mbr_regret._core.statistics import normalised
@@ -155,7 +155,9 @@ def decode_resumably(
         rows.append(found["row"])
         references.append(source.pool.references if source.pool else ())
         all_tied += found["all_tied"]
-    table, notes = pd.DataFrame(rows), warnings.notes(settings.range, settings.lower_is_better)
+    with pd.option_context(*ANY_TEXT):
+        table = pd.DataFrame(rows)
+    notes = warnings.notes(settings.range, settings.lower_is_better)
     notes += constant_notes(settings.decoder, all_tied, len(table))
     if not settings.range.holds(warnings.least, warnings.greatest):
         # One value outside shows that the range is wrong, which voids every certificate.

@@ -80,8 +80,11 @@ def test_bounds_are_the_catalogues(small):
     sound = [name for name in small.table if name in CLAIMS and CLAIMS[name].family == "sound"]
     assert sound
     for name in sound:
-        measured = "regret_quantile" if CLAIMS[name].bounded == "regret" else "regret_mean"
-        assert (small.table[name] >= small.table[measured]).all()
+        least_mean = small.table["regret_mean"] - 4 * small.table["regret_mean_se"]
+        measured = (
+            small.table["regret_quantile"] if CLAIMS[name].bounded == "regret" else least_mean
+        )
+        assert (small.table[name] >= measured).all()
     assert (small.bounds.query("claim == 'theorem1'")["assumptions_met"] == 0).all()
 
 

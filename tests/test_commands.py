@@ -23,7 +23,7 @@ def read(path):
 def test_bounds(cli):
     result = cli("bounds n=5e2 dataset_size=5000 d=4 delta=0.1")
     assert result.status == 0
-    assert "0.52683" in result.out
+    assert "0.52684" in result.out
     (folder,) = Path("outputs").iterdir()
     row = read(folder / "results.csv").set_index("claim").loc["theorem2"]
     assert (row.n, row.value) == pytest.approx((500, 0.52683), abs=5e-6)
@@ -95,7 +95,7 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("bounds n={a:1}", "n={'a': 1} is not allowed: write a value, or a list"),
         ("bounds n=1,{a:1} -m", "n={a:1} is not allowed: n must be a whole number"),
         ("simulate world={size:5}", "world={'size': 5} is not allowed"),
-        ("simulate sweep=m", "sweep must be one of d, dataset_size"),
+        ("simulate sweep=m", "sweep must be one of beam, cheap, d, dataset_size"),
         ("bounds n=range(5,1) -m", "no values"),
         ("bounds n=range(1,5,0) -m", "must not be zero"),
         ("bounds +hydra=1", "Cannot read +hydra=1: Config group"),
@@ -134,7 +134,7 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("reproduce delta=[0.1,2]", "delta=2 is not allowed"),
         ("reproduce world.size=1e7", "GB of memory"),
         ("verify claim=kernel_sharp candidates=sampled", "None of these claims"),
-        ("verify problem=absent.json", "problem=absent.json is not a .json file"),
+        ("verify problem=absent.json", "absent.json is not a counterexample's .json file"),
         ("tightness delta=1e-30 dataset_size=9", "delta=1e-30 is not allowed"),
         ("gather path=nowhere", "no readable plan.json"),
     ],

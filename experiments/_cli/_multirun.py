@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mbr_regret._core import InputError, Values
+from mbr_regret._core import ANY_TEXT, InputError, Values
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._cli._console import say, show_files
 from mbr_regret.experiments._storage._files import write_table
@@ -44,6 +44,7 @@ def _finish(work: Work, folder: Path) -> None:
 def job_by_job(prepare: Callable[[Values], Job]) -> Callable[[Invocation], None]:
     """Return a command's `run`, which checks all jobs with `prepare` and then runs each in turn."""
 
+    @pd.option_context(*ANY_TEXT)
     def run(invocation: Invocation) -> None:
         if invocation.launcher:
             raise InputError(f"{invocation.name} runs in one process; launchers are for simulate.")

@@ -38,6 +38,7 @@ _MAIN_COLUMNS = {
     "tightness": ("n", "delta", "claim", "bound", "two_point", "lower_bound", "ratio"),
     "decode": ("id", "index", "expected_utility", "certificate"),
     "audit": ("n", *_REGRETS, "human_regret_mean", "trusted"),
+    "compare": ("decoder", "budget", "call_share", "loss", "loss_low", "loss_high", "quality"),
     "channels": ("w_alpha", "w_beta", "w_gamma", "w_delta", "quality", "test_quality"),
 }
 

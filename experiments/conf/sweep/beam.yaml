@@ -1,5 +1,6 @@
 # @package _global_
-world: sequence
+world:
+  family: sequence
 model: ngram
 ngram_order: [1, 3]
 dataset_size: [30, 300, 3000]

@@ -1,5 +1,6 @@
 # @package _global_
-world: sequence
+world:
+  family: sequence
 model: human
 decoder: [mbr, halving, pruned, low_rank, fewer_samples, fewer_references]
 budget: [0.0625, 0.25]

@@ -1,5 +1,6 @@
 # @package _global_
-world: sequence
+world:
+  family: sequence
 model: [human, ngram]
 ngram_order: 3
 dataset_size: 100

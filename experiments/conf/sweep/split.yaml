@@ -1,5 +1,6 @@
 # @package _global_
-world: sequence
+world:
+  family: sequence
 model: human
 num_candidates: [4, 16, 64, 256]
 n: [4, 16, 64, 256]
