@@ -105,7 +105,7 @@ def test_values_of_delta_share_their_trials(cli):
 @pytest.mark.parametrize("preset", SWEEPS)
 def test_presets_sweep_their_key(cli, preset):
     on_strings = {"split": "num_candidates", "epsilon": "epsilon", "beam": "dataset_size"}
-    on_strings["cheap"] = "budget"
+    on_strings["cheap"] = "decoder"
     fewer = "n=[10,30] d=4" if preset == "grid" else ""
     small = "world.length=3" if preset in on_strings else "world.size=150"
     assert cli(f"simulate sweep={preset} {small} trials=20 {fewer} out=run").status == 0
