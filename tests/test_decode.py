@@ -126,12 +126,12 @@ def test_files_can_be_listed(cli):
 
 def test_texts_stay_texts(cli):
     texts = ["NA", "007", "=1+1", "two\nlines\u2028and\rmore", "", "[/b]\x1b[2J\ud800"]
-    put(*({"samples": [text], "id": "@x"} for text in texts))
+    put(*({"samples": [text], "id": f"@{i}"} for i, text in enumerate(texts)))
     printed = cli("decode pool=p.jsonl out=run").out
     selected = Path("run/selected.txt").read_text("utf-8").splitlines()
     assert selected == ["NA", "007", "=1+1", "two lines and more", "", "[/b]\x1b[2J?"]
     assert results("run")["text"][:3].tolist() == ["NA", "007", "'=1+1"]
-    assert set(results("run")["id"]) == {"'@x"}
+    assert results("run")["id"].tolist() == [f"'@{i}" for i in range(6)]
     assert "\x1b" not in printed
 
 
