@@ -31,7 +31,8 @@ FACTS = """() => ({
 @pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
 def test_reports_share_a_look_work_offline_fit_a_phone_and_keep_text_as_text(cli):
     pool = {"id": MARKUP, "samples": ["a cat", "the cat", "a dog"], "references": ["the cat"]}
-    Path("pool.jsonl").write_text(f"{json.dumps(pool)}\n" * 4)
+    records = (pool | {"id": f"{MARKUP}{number}"} for number in range(4))
+    Path("pool.jsonl").write_text("\n".join(map(json.dumps, records)))
     looks = set()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
