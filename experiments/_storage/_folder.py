@@ -4,7 +4,6 @@ import itertools
 import json
 import platform
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
@@ -15,7 +14,7 @@ from typing import Any
 from filelock import FileLock, SoftFileLock, Timeout
 
 from mbr_regret._core import InputError, RunError, Values
-from mbr_regret._core.files import PARTIAL
+from mbr_regret._core.files import PARTIAL, make_writable_folder
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._storage._files import read_record, write_record
 
@@ -48,8 +47,7 @@ def make_folder(out: Path | None, command: str) -> Path:
     """Create and return `out`, or a new dated folder, and check that it can be written."""
     try:
         folder = out or _dated_folder(command)
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        make_writable_folder(folder)
     except OSError as error:
         raise InputError(
             f"out={out or 'outputs'} cannot be a folder for results: {error.strerror}."

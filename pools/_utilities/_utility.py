@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mbr_regret._core import Array, InputError
-from mbr_regret._core.files import user_path, whole_file
+from mbr_regret._core.files import make_writable_folder, user_path, whole_file
 from mbr_regret._core.memory import require_memory
 from mbr_regret.pools._pool import Distinct, texts
 from mbr_regret.pools._reading._lines import Location
@@ -111,8 +110,7 @@ def cache_folder(location: Location | None) -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "mbr-regret")
     folder = user_path(home if location is None else location)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        make_writable_folder(folder)
     except OSError as error:
         raise InputError(
             f"cache={folder} cannot be written: {error.strerror}. Name another, or cache=off."

@@ -1,6 +1,7 @@
 """Paths as users type them, and files that are written whole or not at all."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,3 +47,9 @@ def user_path(given: object) -> Path:
     if "\0" in str(path) or len(str(path)) > 4000 or max(map(len, ["", *path.parts])) > 255:
         raise InputError(f"{str(path)!r} is too long for a path, or holds a NUL.")
     return path
+
+
+def make_writable_folder(folder: Path) -> None:
+    """Create the folder if it is missing, and raise an `OSError` unless it can be written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
