@@ -110,7 +110,7 @@ def test_presets_sweep_their_key(cli, preset):
     small = "world.length=3" if preset in on_strings else "world.size=150"
     assert cli(f"simulate sweep={preset} {small} trials=20 {fewer} out=run").status == 0
     swept = (on_strings | {"grid": "dataset_size"}).get(preset, preset)
-    assert pd.read_csv("run/results.csv")[swept].nunique() >= 3
+    assert pd.read_csv("run/results.csv")[swept].nunique() >= (3 if preset == "beam" else 4)
     assert preset in on_strings or Path(f"run/regret_vs_{swept}.png").is_file()
 
 
