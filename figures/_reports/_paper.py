@@ -125,7 +125,8 @@ def paper_lead(tables: dict[int, pd.DataFrame], settings: Values) -> list[str]:
         "figures follow its captions and Appendix M. Its images and code were not available to "
         "us, so what the appendix leaves open is our choice, listed under Settings.",
         f"Each point has {settings['trials']:,} trials in each of {settings['replicates']} draws "
-        f"of a world with {settings['world.size']:,} hypotheses. Lines pool the draws, and bands "
+        f"of a world with {settings['world.size']:,} hypotheses. Regret pools the draws, a "
+        "bound is its largest value over them, and bands "
         "span them (with one draw, bands are 95% intervals). A bound applies to the (1 − δ) "
         "quantile of regret, and is vacuous when no output at all has a larger regret. Passing on "
         "these friendly problems does not prove a theorem.",
