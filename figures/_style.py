@@ -1,20 +1,36 @@
-"""The look that all figures share. Nothing here touches matplotlib's global state."""
+"""The look that all figures share: colours, lines, axes, and a layout in inches.
+
+A figure is made at the size at which it is printed. Each function that makes one takes
+`figure_width`, and passes it to `panels` or `wrapped_panels`. Each `plot_` function takes a result
+or its table through `table_of`, styles its lines through `Run`, and ends with `tidy`.
+"""
 
 import io
+import itertools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
+import pandas as pd
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+
+from mbr_regret._core import InputError
+from mbr_regret.figures._ticks import plain_ticks
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 RED, ORANGE, PINK, GREY = "#D55E00", "#E69F00", "#CC79A7", "#666666"
 CYCLE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "#000000")
 FAMILY_COLOURS = {"published": RED, "interpretation": ORANGE, "repair": PINK, "sound": GREEN}
+
+TEXT, SMALL_TEXT = 8, 7  # in points
+_PAGE = 6.3  # the width in inches of a paper's text, and the least default width of a figure
+_NARROWEST_PANEL = 2.0
+_TOUCHING = 0.012  # the share of a panel's height within which one line hides another
 
 _AXIS_NAMES = {"n": "references n", "dataset_size": "dataset size |D|", "d": "dimension d"}
 _SYMBOLS = {"dataset_size": "|D|", "delta": "δ"}
@@ -45,17 +61,67 @@ def value_text(value: Any) -> str:
     return f"{value:g}" if float(f"{value:g}") == value else f"{value:.12g}"
 
 
+def table_of(result: Any, part: str = "table") -> pd.DataFrame:
+    """Return a table as it is, or the table `part` of a result such as an `Audit`."""
+    table = result if isinstance(result, pd.DataFrame) else getattr(result, part, None)
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"A plot needs a result or its table, not a {type(result).__name__}.")
+    return table
+
+
+@dataclass(frozen=True)
+class Run:
+    """The `label` and `color` of a `plot_` function, which tell overlaid runs apart.
+
+    The colour replaces that of every line, so a plot's lines must also differ in marker or dashes.
+    """
+
+    label: str | None = None
+    color: Any = None
+
+    def __post_init__(self) -> None:
+        if self.color is not None and not is_color_like(self.color):
+            raise InputError(f"color={self.color} is not a colour that matplotlib knows.")
+
+    def look(self, label: str, color: Any, **more: Any) -> dict[str, Any]:
+        """Return the `ax.plot` keywords of a line that has this label and colour by default."""
+        if self.label is not None:
+            label = f"{value_text(str(self.label))}: {label}"
+        return {
+            "label": f" {label}" if label.startswith("_") else label,  # or legends leave it out
+            "color": color if self.color is None else self.color,
+            "linewidth": 1.1,
+            "markersize": 3,
+        } | more
+
+
 def panels(
-    rows: int, columns: int, width: float = 4.4, height: float = 3.4, **options: Any
+    rows: int,
+    columns: int,
+    width: float = _PAGE / 2,
+    height: float = 2.3,
+    figure_width: float | None = None,
+    **options: Any,
 ) -> tuple[Figure, Any]:
-    """Return a figure and its 2-D array of axes, with room for a legend below."""
-    figure = Figure(figsize=(max(width * columns, 7), height * rows + 1), layout="constrained")
+    """Return a figure and its 2-D array of axes. `width` and `height` are a panel's, in inches.
+
+    With `figure_width` the panels share that width, and grow lower by less than they narrow.
+    """
+    natural = max(width * columns, _PAGE)
+    across = figure_width or natural
+    size = across, height * rows * min(across / (width * columns), 1) ** 0.4
+    figure = Figure(size, dpi=float(np.clip(1100 / across, 110, 300)), layout="constrained")
+    FigureCanvasAgg(figure)
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def wrapped_panels(count: int, columns: int, **options: Any) -> tuple[Figure, list[Axes]]:
-    """Return a figure and a list of `count` axes, laid out in rows of `columns`."""
-    figure, grid = panels(-(-count // columns), columns, **options)
+def wrapped_panels(
+    count: int, columns: int, figure_width: float | None = None, **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure and a list of `count` axes, in rows of `columns`, or of as many as fit."""
+    if figure_width:
+        columns = min(columns, max(int(figure_width / _NARROWEST_PANEL), 1))
+    figure, grid = panels(-(-count // columns), columns, figure_width=figure_width, **options)
     for unused in grid.flat[count:]:
         unused.remove()
     return figure, figure.axes
@@ -71,52 +137,93 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def tidy(ax: Axes, xlabel: str, ylabel: str) -> None:
-    """Label the axes, hide the top and right spines, and add a pale grid."""
+    """Finish a plot whose lines and scales are set: labels, ticks, a grid and no hidden line."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(color="#e6e6e6", linewidth=0.7)
+    ax.grid(color="#e6e6e6", linewidth=0.5)
     ax.set_axisbelow(True)
+    plain_ticks(ax.xaxis)
+    plain_ticks(ax.yaxis)
+    _uncover(ax)
 
 
-def band(ax: Axes, x: Any, low: Any, high: Any, colour: str) -> None:
+def _uncover(ax: Axes) -> None:
+    """Where a line runs along an earlier one, draw it wider and beneath, so that both show."""
+    ax.autoscale_view()
+    lines = [line for line in ax.lines if line.get_linestyle() != "None" and line.get_marker()]
+    lines = [line for line in lines if line.get_transform() == ax.transData]
+    places = {line: (ax.transScale + ax.transLimits).transform(line.get_xydata()) for line in lines}
+    for first, second in itertools.combinations(lines, 2):
+        (x, y), (other_x, other_y) = places[second].T, places[first].T
+        if len(x) and len(other_x) and second.zorder >= first.zorder:
+            close = abs(y - np.interp(x, other_x, other_y, np.nan, np.nan)) < _TOUCHING
+            if close.all() or (close[1:] & close[:-1]).any():
+                second.set_zorder(first.zorder - 0.01)
+                second.set_linewidth(first.get_linewidth() + 1.2)
+                second.set_markersize(first.get_markersize() + 2)
+
+
+def band(ax: Axes, x: Any, low: Any, high: Any, colour: Any) -> None:
     """Shade the range around a line."""
-    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+    ax.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
 
 
 def value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
-    """Give an axis a log scale, with a linear stretch at the bottom if zeros must be shown."""
-    set_scale = ax.set_yscale if axis == "y" else ax.set_xscale
-    if (values > 0).all():
+    """Give an axis a log scale, with a linear stretch at the bottom if zeros must be shown.
+
+    The scale also suits any run that was drawn on these axes before.
+    """
+    set_scale, earlier = getattr(ax, f"set_{axis}scale"), getattr(ax, f"{axis}axis").get_transform()
+    if (values > 0).all() and not hasattr(earlier, "linthresh"):
         set_scale("log")
         return
-    smallest = values[values > 0].min(initial=0.01)
-    threshold = 10 ** np.floor(np.log10(smallest))
+    threshold = 10 ** np.floor(np.log10(values[values > 0].min(initial=0.01)))
+    threshold = min(threshold, getattr(earlier, "linthresh", threshold))
     set_scale("symlog", linthresh=threshold, linscale=0.5)
     ax.autoscale_view()  # the margins were those of a linear scale
-    (ax.set_ylim if axis == "y" else ax.set_xlim)(-threshold / 5, None, auto=None)
+    getattr(ax, f"set_{axis}lim")(-threshold / 5, None, auto=None)
 
 
-def plain_log_ticks(axis: Axis) -> None:
-    """Label a short log axis at 1, 2, 5, 10, ..."""
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())
-
-
-def shared_legend(figure: Figure, columns: int = 3) -> None:
-    """Add one legend under the figure, with each label once."""
+def shared_legend(figure: Figure, columns: int = 4) -> None:
+    """Add room under the figure, and in it a legend with each label once, in up to `columns`."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
-        handles, labels = ax.get_legend_handles_labels()
-        entries |= zip(labels, handles, strict=True)
-    if entries:
-        look: dict[str, Any] = {"loc": "outside lower center", "frameon": False, "fontsize": 9}
-        figure.legend(entries.values(), entries, ncols=columns, **look)
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
+            entries.setdefault(label, handle)
+    if not entries:
+        return
+    look: dict[str, Any] = {"frameon": False, "fontsize": SMALL_TEXT, "columnspacing": 1.2}
+    look |= {"loc": "outside lower center", "handlelength": 2.6, "borderpad": 0}
+    for count in range(min(columns, len(entries)), 0, -1):
+        legend = figure.legend(entries.values(), entries, ncols=count, **look)
+        box = legend.get_window_extent()
+        if count == 1 or box.width < 0.98 * figure.bbox.width:
+            break
+        legend.remove()
+    figure.set_figheight(figure.get_figheight() + box.height / figure.dpi + 0.1)
+
+
+def lay_out(figure: Figure) -> None:
+    """Set the text at its printed size, and place the panels once for all later drawing."""
+    for ax in figure.axes:
+        ax.tick_params(labelsize=SMALL_TEXT, length=2.5, pad=2)
+        for text in (ax.title, ax.xaxis.label, ax.yaxis.label):
+            text.set_fontsize(TEXT)
+    for text in figure.texts:
+        text.set(fontsize=TEXT, wrap=True)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)  # with any engine, saving draws the figure twice
 
 
 def render(figure: Figure, kind: str) -> bytes:
     """Return the figure as `png` or `pdf`, with no date in it, so that reruns give equal files."""
+    if figure.get_layout_engine():
+        lay_out(figure)
     buffer = io.BytesIO()
-    metadata = {"CreationDate": None} if kind == "pdf" else None
-    figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
+    options: dict[str, Any] = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
+    # Font type 42 is TrueType. Many publishers refuse the default, type 3.
+    with rc_context({"pdf.fonttype": 42, "pdf.use14corefonts": False, "savefig.bbox": None}):
+        figure.savefig(buffer, format=kind, dpi=figure.dpi, **options)
     return buffer.getvalue()

@@ -10,11 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.checks import PROBABILITY, as_list, distinct
+from mbr_regret._core.checks import INCHES, PROBABILITY, as_list, distinct
 from mbr_regret._core.options import Option
 
 OUT = Option(None, None, "folder for the results (a new one under outputs/)", "Run", verbatim=True)
 THREADS = Option(None, None, "number of threads, which changes no result (all cores)", "Run")
+FIGURE_WIDTH = Option(
+    None,
+    INCHES,
+    "width of the figures in inches, such as 3.03 for an ACL column. With it, each is also "
+    "written as PDF. It changes no result (6.3, or more for many panels)",
+    "Run",
+)
 DELTAS = Option((0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities")
 
 

@@ -1,7 +1,5 @@
 """Plots of a simulation's table on one pair of axes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,29 +7,8 @@ from matplotlib.colors import LogNorm
 
 from mbr_regret._core import InputError
 from mbr_regret._core.checks import known_keys
-from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures import _style as style
-
-_COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000", "#8C6D31", "#5E3C99")
-_MARKERS = "osD^vP*Xh<>"  # coprime in number to the colours, so that no look repeats
-
-
-def claim_style(rows: pd.DataFrame) -> dict[str, Any]:
-    """Return `ax.plot` keywords for one claim's rows. A claim looks the same in every panel."""
-    name, family = rows["claim"].iloc[0], rows["family"].iloc[0]
-    peers = [c.name for c in CLAIMS.values() if c.family == family and "regret" in c.bounded]
-    place = peers.index(name) if name in peers else len(peers)
-    colours = _COLOURS[:3] if family == "published" else _COLOURS[3:]
-    return {
-        "color": colours[place % len(colours)],
-        "marker": _MARKERS[place % len(_MARKERS)],
-        "linestyle": "-" if family == "published" else "--",
-        "markersize": 4,
-        "linewidth": 1.3,
-        "label": name
-        + (", on the mean" if name in CLAIMS and CLAIMS[name].bounded == "mean_regret" else "")
-        + (" (assumptions not met)" if rows["unmet"].fillna("").any() else ""),
-    }
+from mbr_regret.figures._plots._bounds import claim_style as claim_style
 
 
 def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
@@ -41,8 +18,6 @@ def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     if pd.api.types.is_numeric_dtype(values) and values.notna().all():
         if values.min() > 0 and values.max() >= 10 * values.min():
             ax.set_xscale("log")
-            if values.max() < 100 * values.min():  # the default labels would overlap
-                style.plain_log_ticks(ax.xaxis)
         return table.assign(_x=values.astype(float)).sort_values("_x", kind="stable")
     places, names = pd.factorize(values.astype(object).fillna("none"))
     ax.set_xticks(range(len(names)), [style.value_text(name)[-18:] for name in names])

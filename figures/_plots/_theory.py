@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from mbr_regret._core import InputError
 from mbr_regret.figures import _style as style
-from mbr_regret.figures._plots._regret import claim_style
+from mbr_regret.figures._plots._bounds import claim_style
 
 
 def plot_verdicts(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -95,7 +95,6 @@ def plot_ratios(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.axhline(1, color=style.GREY, linewidth=0.8)
     _ratio_limits(ax, table)
     ax.set(xscale="log", yscale="log")
-    style.plain_log_ticks(ax.yaxis)
     style.tidy(ax, style.axis_name("n"), "upper bound / lower bound")
     return ax
 

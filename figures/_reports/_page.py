@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,20 @@ from mbr_regret._core.rounding import limits_outwards
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, then an optional picture, paragraphs, and a table that may start folded."""
+    """A heading, then in this order a picture, `paragraphs`, `summary`, `notes` and `table`.
+
+    Under a picture, `paragraphs` is one sentence on what it shows, and `summary` a table of a few
+    rows with headings in words. `notes` say how to read the picture, and `table` has all of its
+    numbers. With `folded`, these two are hidden until the reader asks for them.
+    """
 
     title: str
     paragraphs: Sequence[str] = ()
     png: bytes | None = None
     table: pd.DataFrame | None = None
     folded: bool = False
+    summary: pd.DataFrame | None = None
+    notes: Sequence[str] = ()
 
 
 def settings_section(settings: Mapping[str, object]) -> Section:
@@ -30,12 +36,12 @@ def settings_section(settings: Mapping[str, object]) -> Section:
     return Section("Settings", table=listing, folded=True)
 
 
-def cell_text(value: object) -> str:
-    """Return a table's value as text: five significant digits, and nothing for a missing one."""
+def cell_text(value: object, digits: int = 5) -> str:
+    """Return a table's value as text: `digits` significant digits, or nothing if missing."""
     if value is None or value is pd.NA or value != value:
         return ""
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
+        return f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e12 else f"{value:.{digits}g}"
     return ("yes" if value else "no") if isinstance(value, bool | np.bool_) else str(value)
 
 
@@ -44,7 +50,7 @@ def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) ->
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters["outwards"] = partial(limits_outwards, digits=5)
+    environment.filters["outwards"] = limits_outwards
     environment.filters["cell"] = cell_text
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     return environment.get_template("report.html").render(title=title, lead=lead, sections=sections)

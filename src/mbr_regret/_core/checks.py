@@ -64,6 +64,7 @@ COUNT = Domain("a whole number, at least 1", lambda x: x >= 1, whole=True)
 PROBABILITY = Domain("a number strictly between 0 and 1", lambda x: (x > 0) & (x < 1))
 FRACTION = Domain("a number from 0 to 1", lambda x: (x >= 0) & (x <= 1))
 POSITIVE = Domain("a finite number above 0", lambda x: (x > 0) & np.isfinite(x))
+INCHES = Domain("a number of inches from 2.5 to 20", lambda x: (x >= 2.5) & (x <= 20))
 NON_NEGATIVE = Domain("a finite number, at least 0", lambda x: (x >= 0) & np.isfinite(x))
 
 

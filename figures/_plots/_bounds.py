@@ -1,0 +1,54 @@
+"""Which bounds a plot draws, and how each looks."""
+
+from typing import Any
+
+import pandas as pd
+
+from mbr_regret.bounds import CLAIMS
+from mbr_regret.figures import _style as style
+from mbr_regret.figures._names import claim_title
+
+_COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000", "#8C6D31", "#5E3C99")
+_MARKERS = "D^vP*Xh<>pd"  # coprime in number to the colours, so that no look repeats
+_BEST: dict[str, dict[str, Any]] = {
+    "regret": {"label": "Our best bound", "color": style.GREEN, "marker": "D"},
+    "mean_regret": {"label": "Our best bound on the mean", "color": "#000000", "marker": "x"},
+}
+
+
+def best_of_ours(rows: pd.DataFrame, x: str, value: str = "bound") -> list[pd.DataFrame]:
+    """Return the rows of each line: one for each other claim, then the least of our sound bounds.
+
+    That line has, at each `x`, the row of the sound claim with the least `value`, and True in
+    the column `best`. Bounds on the quantile and on the mean make separate lines.
+
+    The least holds at the same delta, with no union bound, because each of these bounds is a
+    number that is fixed before the references are drawn: the least is one of them, whatever the
+    draw. This would be false of bounds computed from the draw, such as certificates.
+    """
+    rows = rows.reset_index(drop=True)
+    is_ours = (rows["family"] == "sound") & rows[value].notna()
+    lines = [line for _, line in rows[rows["family"] != "sound"].groupby("claim", sort=False)]
+    kinds = rows.get("bounded", pd.Series("regret", rows.index))
+    for _, ours in rows[is_ours].groupby(kinds, sort=False):
+        least = ours.loc[ours.groupby(x, sort=False)[value].idxmin()]
+        lines.append(least.assign(best=ours["claim"].nunique() > 1))
+    return lines
+
+
+def claim_style(rows: pd.DataFrame, run: style.Run = style.Run()) -> dict[str, Any]:  # noqa: B008
+    """Return `ax.plot` keywords for one line's rows. A claim looks the same in every panel."""
+    first = rows.iloc[0]
+    name, family, bounded = first["claim"], first["family"], first.get("bounded", "regret")
+    hollow: dict[str, Any] = {"linestyle": "--", "markerfacecolor": "none", "markersize": 4.5}
+    if first.get("best"):
+        return run.look(**_BEST[bounded], **hollow, markeredgewidth=0.8)
+    peers = [c.name for c in CLAIMS.values() if c.family == family and "regret" in c.bounded]
+    place = peers.index(name) if name in peers else len(peers)
+    colours = _COLOURS[:3] if family == "published" else _COLOURS[3:]
+    label = style.value_text(claim_title(name))
+    label += ", on the mean" if bounded == "mean_regret" and family != "sound" else ""
+    label += " (assumptions not met)" if rows["unmet"].fillna("").any() else ""
+    look = {"linestyle": "-."} if family == "published" else hollow
+    marker = _MARKERS[(place + 1) % len(_MARKERS)]
+    return run.look(label, colours[place % len(colours)], marker=marker, **look)
