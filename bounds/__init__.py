@@ -15,6 +15,7 @@ from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._certificate import certificate
 from mbr_regret.bounds._claim import Claim
 from mbr_regret.bounds._lower import two_point_failure, two_point_threshold
+from mbr_regret.bounds._mean_certificate import mean_certificate
 from mbr_regret.bounds._published import crossover_n, observation2
 from mbr_regret.bounds._table import bound_table, samples_needed
 
@@ -26,6 +27,7 @@ __all__ = [
     "bound_table",
     "certificate",
     "crossover_n",
+    "mean_certificate",
     "observation2",
     "samples_needed",
     "two_point_failure",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import FRACTION, PROBABILITY, whole
 
-_BETS = 0.95 * 0.5 ** np.arange(8)
+BETS = 0.95 * 0.5 ** np.arange(8)
 _BISECTIONS = 40
 _BLOCK = 2**18  # entries in a temporary array
 
@@ -45,11 +45,8 @@ def certificate(utility: ArrayLike, pick: int, *, delta: float, independent: boo
         >>> round(certificate(utility, 1, delta=0.1, independent=True), 2)  # the regret is 0.7
         0.71
     """
-    matrix = FRACTION.array("utility", utility)
-    if matrix.ndim != 2 or not matrix.size:
-        raise InputError(f"utility has shape {matrix.shape}, and must be candidates x references.")
+    (matrix, pick), delta = checked_choice(utility, pick), PROBABILITY("delta", delta)
     height, width = matrix.shape
-    pick, delta = whole(0, height - 1)("pick", pick), PROBABILITY("delta", delta)
     if independent:
         return regret_limit(matrix, pick, np.ones(width), height - 1, delta)
     if height != width:
@@ -58,6 +55,14 @@ def certificate(utility: ArrayLike, pick: int, *, delta: float, independent: boo
         )
     own = np.arange(height)
     return regret_limit(matrix, pick, np.ones(width), height * (height - 1), delta, own)
+
+
+def checked_choice(utility: ArrayLike, pick: int) -> tuple[Array, int]:
+    """Return a matrix of values from 0 to 1 and one of its rows, after checking both."""
+    matrix = FRACTION.array("utility", utility)
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"utility has shape {matrix.shape}, and must be candidates x references.")
+    return matrix, whole(0, len(matrix) - 1)("pick", pick)
 
 
 def regret_limit(
@@ -92,17 +97,17 @@ def regret_limit(
     def evidence(rows: np.ndarray, theta: float) -> Array:
         """Return each rival's log wealth from betting that it leads by less than theta."""
         payoffs = (1 - matrix[rows] + matrix[pick]) / (1 - theta) - 1
-        logs = np.log1p(_BETS[:, None, None] * payoffs)
+        logs = np.log1p(BETS[:, None, None] * payoffs)
         wealth = logs @ counts
         for column in (columns[rows], np.full(len(rows), columns[pick])):
             left_out = np.where(column >= 0, logs[:, np.arange(len(rows)), column], 0.0)
             wealth -= np.maximum(left_out, 0) if unsure else left_out
-        mean: Array = np.logaddexp.reduce(wealth, axis=0) - math.log(len(_BETS))
+        mean: Array = np.logaddexp.reduce(wealth, axis=0) - math.log(len(BETS))
         return mean
 
     # Wealth grows with theta, so a rival ruled out at one limit stays ruled out at a larger one.
     # Bisecting for the weakest rival first therefore spares most of the others.
-    limit, step = 0.0, max(1, _BLOCK // (len(_BETS) * len(counts)))
+    limit, step = 0.0, max(1, _BLOCK // (len(BETS) * len(counts)))
     while len(rivals) and limit < 1:
         found = np.concatenate(
             [evidence(rivals[at : at + step], limit) for at in range(0, len(rivals), step)]

@@ -8,7 +8,7 @@ Each `plot_` function draws on the axes `ax`, by default pyplot's current ones, 
 """
 
 from mbr_regret.figures._latex import latex_table
-from mbr_regret.figures._plots._audit import plot_audit, plot_human_regret
+from mbr_regret.figures._plots._audit import plot_audit, plot_human_regret, plot_quality
 from mbr_regret.figures._plots._channels import plot_channel_pair, plot_channel_trend
 from mbr_regret.figures._plots._regret import (
     plot_claims,
@@ -29,6 +29,7 @@ __all__ = [
     "plot_channel_trend",
     "plot_claims",
     "plot_human_regret",
+    "plot_quality",
     "plot_ratios",
     "plot_regret",
     "plot_tightness",

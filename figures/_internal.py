@@ -5,7 +5,7 @@ from mbr_regret.figures._plots._channels import channel_figures
 from mbr_regret.figures._plots._compare import compare_figure
 from mbr_regret.figures._plots._sweep import sweep_figures
 from mbr_regret.figures._plots._theory import decoders_figure, rates_figure, ratio_figure
-from mbr_regret.figures._reports._audit import answer
+from mbr_regret.figures._reports._audit_answer import answer
 from mbr_regret.figures._reports._channels import verdict
 from mbr_regret.figures._reports._compare import cheapest_choice, compare_report
 from mbr_regret.figures._reports._paper import paper_figure, paper_lead, paper_report

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mbr_regret._core import InputError
 from mbr_regret._core.checks import whole
+from mbr_regret._core.rounding import with_intervals
 from mbr_regret.figures._reports._page import cell_text
 
 _SYMBOLS = {
@@ -56,7 +57,9 @@ def _cells(column: "pd.Series[Any]", digits: int | None) -> list[str]:
     ]
 
 
-def latex_table(table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] = ()) -> str:
+def latex_table(
+    table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] = (), intervals: bool = False
+) -> str:
     r"""Return a table as LaTeX for the package booktabs; past 40 rows it also needs longtable.
 
     Text is escaped, missing values are blank, and the index is left out.
@@ -66,6 +69,7 @@ def latex_table(table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] 
         digits: The number of significant digits, from 1 to 17. Digits before the decimal point
             are kept, unless the number is shown with a power of ten.
         exact: The names of columns that are not rounded, such as settings.
+        intervals: Whether the columns `x_low` and `x_high` go in brackets into the cells of `x`.
 
     Returns:
         A `tabular` or `longtable` environment, after a comment that names the packages it needs.
@@ -88,11 +92,20 @@ def latex_table(table: pd.DataFrame, *, digits: int = 3, exact: Collection[str] 
     digits = whole(1, 17)("digits", digits)
     if table.empty:
         raise InputError("The table has no rows or no columns.")
+    banded = [k for k in table if intervals and {f"{k}_low", f"{k}_high"} <= set(table)]
+    texts = with_intervals(table, map(str, banded), digits)
+    table = table.drop(columns=[f"{k}_{end}" for k in banded for end in ("low", "high")])
     columns = [column for _, column in table.items()]
     sides = "".join("r" if any(map(_is_number, column.tolist())) else "l" for column in columns)
     head = [str(name).replace("_", " ").translate(_ESCAPES) for name in table.columns]
-    body = zip(*(_cells(c, None if c.name in exact else digits) for c in columns), strict=True)
-    head_line, *lines = (" & ".join(cells) + r" \\" for cells in (head, *body))
+    cells = [
+        [text and f"${text}$".replace(" [", r"\ [") for text in texts[c.name]]
+        if c.name in banded
+        else _cells(c, None if c.name in exact else digits)
+        for c in columns
+    ]
+    body = zip(*cells, strict=True)
+    head_line, *lines = (" & ".join(row) + r" \\" for row in (head, *body))
     is_long = len(table) > _ROWS_PER_PAGE
     kind = "longtable" if is_long else "tabular"
     top = [rf"% \usepackage{{booktabs{',longtable' * is_long}}}", rf"\begin{{{kind}}}{{{sides}}}"]

@@ -10,6 +10,7 @@ from mbr_regret.pools._audit._resampling import resampling_bias
 from mbr_regret.pools._channels._study import ChannelStudy, channel_agreement, channels
 from mbr_regret.pools._compare import compare
 from mbr_regret.pools._decode import Decoding, decode
+from mbr_regret.pools._pick import Pick, decode_adaptively, pick
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._quality import corpus_quality
 from mbr_regret.pools._reading._matrices import read_matrices
@@ -26,6 +27,7 @@ __all__ = [
     "Audit",
     "ChannelStudy",
     "Decoding",
+    "Pick",
     "Pool",
     "Scored",
     "Utility",
@@ -35,10 +37,12 @@ __all__ = [
     "compare",
     "corpus_quality",
     "decode",
+    "decode_adaptively",
     "decompose",
     "make_utility",
     "pairwise_bleu",
     "pairwise_chrf",
+    "pick",
     "read_matrices",
     "read_pools",
     "resampling_bias",

@@ -12,15 +12,14 @@ from mbr_regret._core import Array, Values, first_best
 from mbr_regret._core.checks import NON_NEGATIVE, distinct, whole
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.statistics import ALPHA, Tally, mean_interval
+from mbr_regret._core.statistics import Tally, mean_interval
 from mbr_regret.pools._pool import Distinct, Pool
-from mbr_regret.pools._quality import Metric, make_metric
+from mbr_regret.pools._quality import Metric, estimate, make_metric, resampled_totals
 from mbr_regret.pools._samples import as_samples
 from mbr_regret.pools._scored import Scored, completed, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import DECODERS, SHARE, Budgeted
 
-_RESAMPLES = 2000
 _Choice = tuple[str, float | None]  # a decoder's name and its budget
 
 
@@ -91,8 +90,8 @@ def compare(
             row["call_share"] = sum(spent) / sum(each[0] for each in whole_matrix)
             row |= {"loss": tally.mean, "loss_low": np.maximum(low, 0), "loss_high": high}
             row["meets_target"] = name == "mbr" or high <= settings.target
-            gains = _estimate("quality_gain", scores - reference)
-            rows.append(row | _estimate("quality", scores) | gains)
+            gains = estimate("quality_gain", scores - reference)
+            rows.append(row | estimate("quality", scores) | gains)
     table = pd.DataFrame(rows).astype({"budget": float})
     return table.sort_values("call_share", kind="stable", ignore_index=True)
 
@@ -122,12 +121,5 @@ def _qualities(metric: Metric, seed: int, statistics: Iterable[Array | None]) ->
     """Return the corpus score as a mean over runs, then the same on resamples of the sources."""
     if not (known := [each for each in statistics if each is not None]):
         return np.full(1, np.nan)
-    rng, count, stacked = generator("compare", seed), len(known), np.array(known)
-    weights = [np.ones(count)]
-    weights += list(rng.multinomial(count, weights[0] / count, _RESAMPLES * (count > 1)))
-    return np.asarray(metric.score(np.tensordot(np.array(weights), stacked, 1)).mean(axis=1))
-
-
-def _estimate(name: str, values: Array) -> Values:
-    ends = np.quantile(values[1:], [ALPHA / 2, 1 - ALPHA / 2]) if values[1:].size else [np.nan] * 2
-    return {name: values[0], f"{name}_low": ends[0], f"{name}_high": ends[1]}
+    totals = resampled_totals(np.array(known), generator("compare", seed))
+    return np.asarray(metric.score(totals).mean(axis=1))

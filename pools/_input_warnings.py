@@ -11,6 +11,7 @@ from mbr_regret.pools._alignment import Alignment
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, model_references
 from mbr_regret.pools._utilities._catalogue import lexical_name
+from mbr_regret.pools._utilities._vote import as_written
 
 NOT_IID = "the samples are different systems' outputs, not independent draws from one model"
 
@@ -29,6 +30,7 @@ _SIGNS = {
     "repeats": "no sample is repeated, although the probabilities call for many repeats. The pool "
     "seems deduplicated, and results hold only for independent draws.",
     "empty": "every sample is empty. Blank lines at the end of flat text make such sources.",
+    "unmatched": "extract finds an answer in no sample.",
     "diagonal": "the matrix's diagonal does not stand out, yet row i is taken to be the same "
     "sample as column i. If the references are other samples, say independent=true. If the "
     "values are losses, say lower_is_better=true.",
@@ -65,7 +67,9 @@ class InputWarnings:
             mark = hash((pool.samples, pool.source, pool.references))
             self.signs["copies"] += mark in self.seen
             self.seen.add(mark)
-        self.signs["empty"] += not any(map(str.strip, pool.samples))
+        is_empty = not any(as_written(text).strip() for text in pool.samples)
+        self.signs["empty"] += is_empty
+        self.signs["unmatched"] += not is_empty and not any(pool.samples)
         drawn = model_references(pool)
         repeats = len(set(drawn)) < len(drawn)
         self.any_repeat |= repeats
@@ -115,9 +119,10 @@ class InputWarnings:
 def matrix_facts(scored: Scored) -> Values:
     """Return what the warnings need of a matrix, which has NaN for entries not computed."""
     is_bare = scored.pool is None and scored.relation is Relation.SAME
+    values = scored.matrix if scored.matrix.size else np.array([0, 1])  # a vote needs no matrix
     return {
-        "least": float(np.fmin.reduce(scored.matrix, None)),
-        "greatest": float(np.fmax.reduce(scored.matrix, None)),
+        "least": float(np.fmin.reduce(values, None)),
+        "greatest": float(np.fmax.reduce(values, None)),
         "flat": is_bare and _is_flat(scored.matrix),
     }
 

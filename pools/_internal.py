@@ -2,6 +2,7 @@
 
 from mbr_regret.pools._audit._corpus import audit_resumably
 from mbr_regret.pools._audit._source import AuditSettings, default_counts, require_audit_memory
+from mbr_regret.pools._certifying import require_split
 from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._search import (
     ChannelSettings,
@@ -13,7 +14,7 @@ from mbr_regret.pools._channels._study import channels_resumably
 from mbr_regret.pools._compare import CompareSettings
 from mbr_regret.pools._decode import DecodeSettings, decode_resumably
 from mbr_regret.pools._hub import fingerprint, located
-from mbr_regret.pools._quality import make_metric
+from mbr_regret.pools._quality import Judging, make_metric
 from mbr_regret.pools._reading._fields import FIELDS
 from mbr_regret.pools._reading._lines import DELIMITERS, HEADER_WITHIN, lines, number, rows
 from mbr_regret.pools._reading._matrices import matrix_writer
@@ -23,6 +24,6 @@ from mbr_regret.pools._reading._side_files import read_references
 from mbr_regret.pools._resuming import Keep
 from mbr_regret.pools._sampler import Sampler, Sampling
 from mbr_regret.pools._samples import require_probabilities
-from mbr_regret.pools._scored import model_references
+from mbr_regret.pools._scored import unscored
 from mbr_regret.pools._utilities._catalogue import OWN_KEYS, UtilityOptions, lexical_name
 from mbr_regret.pools._utilities._utility import require_matrix_memory

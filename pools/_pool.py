@@ -30,6 +30,7 @@ class Pool:
         iid: False if the samples are known not to be independent draws from one model. A pick
             then has no certificate.
         scores: A finite number for each sample, such as a reward, for `decoder=rerank`.
+        systems: The name of the system that wrote each sample, for system combination.
 
     Example:
         >>> pool = Pool(["a cat", "a dog", "a cat"], id="pets", references=["the cat"])
@@ -45,12 +46,17 @@ class Pool:
     pseudo_references: Sequence[str] = ()
     iid: bool = True
     scores: Sequence[float] | None = None
+    systems: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in ("samples", "references", "pseudo_references"):
+        for name in ("samples", "references", "pseudo_references", "systems"):
             object.__setattr__(self, name, texts(name, getattr(self, name)))
         if not self.samples:
             raise InputError("samples is empty: a pool needs at least one.")
+        if len(self.systems) not in (0, len(self.samples)):
+            raise InputError(
+                f"there are {len(self.systems)} systems for {len(self.samples)} samples."
+            )
         for name in ("id", "source"):
             if not isinstance(value := getattr(self, name), str | None):
                 raise InputError(f"{name} is {shown(value)}, and must be a text.")

@@ -1,21 +1,30 @@
 """Quality against human references, for many candidates and many choices among them.
 
 A metric gives each candidate a row of statistics. The quality of one candidate for each source is
-a function of the sum of their rows, on a scale of 0 to 100.
+a function of the sum of their rows.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import copy
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret._core import Array, InputError
+from mbr_regret._core import Array, InputError, Values
 from mbr_regret._core import ngrams as _ngrams
+from mbr_regret._core.options import Options, like, option
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.statistics import ALPHA
 from mbr_regret.pools._pool import texts
-from mbr_regret.pools._utilities._catalogue import lexical_name, make_utility
-from mbr_regret.pools._utilities._lexical import characters, sacrebleu_bleu
+from mbr_regret.pools._range import LOWER_IS_BETTER
+from mbr_regret.pools._utilities._catalogue import UtilityOptions, lexical_name, make_utility
+from mbr_regret.pools._utilities._lexical import chrf_symbols, sacrebleu_bleu, sacrebleu_chrf
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
+from mbr_regret.pools._utilities._vote import vote_of
+
+_RESAMPLES = 2000
 
 
 class Metric(NamedTuple):
@@ -27,23 +36,85 @@ class Metric(NamedTuple):
             statistics for each candidate.
         score: Takes sums of such rows, along the last axis, and returns corpus scores.
         sentence: Takes single rows, and returns sentence scores.
+        key: Its name in tables.
+        peer: Returns the same metric in sacreBLEU, if it has one.
     """
 
     name: str
     statistics: Callable[[list[str], Sequence[str], str | None], Array]
     score: Callable[[Array], Array]
     sentence: Callable[[Array], Array]
+    key: str
+    peer: Callable[[], Any] | None = None
+
+    def signature(self, reference_counts: Collection[int]) -> str | None:
+        """Return sacreBLEU's signature for sources with these numbers of references, if any."""
+        if self.peer is None:
+            return None
+        metric = copy.copy(self.peer())
+        metric.num_refs = min(reference_counts) if len(set(reference_counts)) == 1 else -1
+        return str(metric.get_signature())
 
 
-def make_metric(quality: UtilityLike, tokenize: str = "13a") -> Metric:
-    """Return corpus chrF or BLEU, or for any other utility its mean over sources."""
+@dataclass(frozen=True)
+class Judging(Options):
+    """How `decode` and `audit` score picks against human references."""
+
+    _topic = "Utility"
+    quality: UtilityLike | None = option(
+        None, None, "scores the picks against the human references (the utility)", verbatim=True
+    )
+    tokenize: str = like(UtilityOptions, "tokenize")
+    extract: str | None = like(UtilityOptions, "extract")
+    lower_is_better: bool = LOWER_IS_BETTER.field()
+
+    def utility_options(self, utility: UtilityLike) -> Values:
+        """Return the options of `make_utility`. `extract` may be meant for the quality alone."""
+        is_spare = utility != "exact" and self.quality == "exact"
+        return {"tokenize": self.tokenize, "extract": None if is_spare else self.extract}
+
+    def metric(self, utility: Utility | None) -> Metric:
+        """Return the metric that `quality` names, or else the utility's own, or else chrF."""
+        chosen = self.quality or utility or "chrf"
+        extract = self.extract if chosen == "exact" else None
+        made = make_utility(chosen, tokenize=self.tokenize, extract=extract)
+        is_loss = self.lower_is_better and utility is not None and made.name == utility.name
+        return make_metric(made, self.tokenize, scale=1, is_loss=is_loss)
+
+
+def make_metric(
+    quality: UtilityLike, tokenize: str = "13a", *, scale: float = 100, is_loss: bool = False
+) -> Metric:
+    """Return corpus chrF or BLEU from 0 to 100, or any other utility's mean times `scale`."""
     utility = make_utility(quality, tokenize=tokenize)
-    if lexical_name(utility) == "chrf":
-        return Metric("corpus chrF", _chrf_statistics, _chrf, _chrf)
-    if lexical_name(utility) == "bleu":
-        statistics = partial(_bleu_statistics, tokenize)
-        return Metric("corpus BLEU", statistics, _bleu, partial(_bleu, effective_order=True))
-    return Metric(f"mean {utility.name}", partial(_values, utility), _mean, _mean)
+    if (name := lexical_name(utility)) == "bleu":
+        tokenize = utility.signature
+        statistics, peer = partial(_bleu_statistics, tokenize), partial(sacrebleu_bleu, tokenize)
+        sentence = partial(_bleu, effective_order=True)
+        return Metric("corpus BLEU", statistics, _bleu, sentence, name, peer)
+    if name:
+        words = name == "chrf++"
+        statistics, peer = partial(_chrf_statistics, words), partial(sacrebleu_chrf, words)
+        return Metric(f"corpus chrF{'++' * words}", statistics, _chrf, _chrf, name, peer)
+    values, mean = partial(_values, utility, is_loss), partial(_mean, scale)
+    if vote_of(utility):
+        return Metric("accuracy", values, mean, mean, "accuracy")
+    return Metric(f"mean {utility.name}", values, mean, mean, "mean_utility")
+
+
+def resampled_totals(statistics: Array, rng: np.random.Generator) -> Array:
+    """Return the sum over sources, which are the first axis, and then over resamples of them."""
+    count, totals = len(statistics), [statistics.sum(axis=0, keepdims=True)]
+    for part in blocks(_RESAMPLES * (count > 1), 2**22 // count):
+        weights = rng.multinomial(count, np.ones(count) / count, part.stop - part.start)
+        totals.append(np.tensordot(weights.astype(np.float64), statistics, 1))
+    return np.concatenate(totals)
+
+
+def estimate(name: str, values: Array) -> Values:
+    """Return the first value, and the percentile interval of the resampled ones that follow."""
+    ends = np.quantile(values[1:], [ALPHA / 2, 1 - ALPHA / 2]) if values[1:].size else [np.nan] * 2
+    return {name: float(values[0]), f"{name}_low": float(ends[0]), f"{name}_high": float(ends[1])}
 
 
 def corpus_quality(
@@ -77,31 +148,38 @@ def corpus_quality(
 
 
 def _values(
-    utility: Utility, candidates: list[str], references: Sequence[str], source: str | None
+    utility: Utility,
+    is_loss: bool,
+    candidates: list[str],
+    references: Sequence[str],
+    source: str | None,
 ) -> Array:
     """Return each candidate's utility against its best reference, and a 1 to count the source."""
-    best = utility(candidates, references, source).max(axis=1)
+    if vote := vote_of(utility):
+        candidates = [vote.answer(text) for text in candidates]
+        references = [vote.answer(text, is_gold=True) for text in references]
+    matrix = utility(candidates, references, source)
+    best = matrix.min(axis=1) if is_loss else matrix.max(axis=1)
     return np.column_stack([best, np.ones(len(best))])
 
 
-def _mean(totals: Array) -> Array:
-    return 100 * totals[..., 0] / totals[..., 1]
+def _mean(scale: float, totals: Array) -> Array:
+    return scale * totals[..., 0] / totals[..., 1]
 
 
-def _chrf_statistics(candidates: list[str], references: Sequence[str], source: str | None) -> Array:
+def _chrf_statistics(
+    words: bool, candidates: list[str], references: Sequence[str], source: str | None
+) -> Array:
     """Return sacreBLEU's counts against each candidate's best reference.
 
     For each order they are the hypothesis's n-grams, the reference's, and the matches.
     """
-    count, orders = len(candidates), _ngrams.CHRF_ORDER
-    symbols, sizes = characters([*candidates, *references])
-    lengths = np.array(sizes, np.int64)
-    bits, edges = _ngrams.bitsets(symbols, lengths, orders)
-    grams = np.maximum(lengths[:, None] - np.arange(orders), 0)
+    features = _ngrams.bitsets(chrf_symbols([*candidates, *references], words))
+    count, orders, grams = len(candidates), len(features.grams), features.grams.T
     found = np.empty((orders, count), np.int64)
     each = np.empty((len(references), count, orders, 3))
-    for counts, reference in zip(each, range(count, len(lengths)), strict=True):
-        _ngrams.count_matches(bits, edges, reference, lengths[reference], count, found)
+    for counts, reference in zip(each, range(count, len(grams)), strict=True):
+        _ngrams.count_matches(features, reference, count, found)
         counts[..., 0] = grams[:count] * (grams[reference] > 0)
         counts[..., 1], counts[..., 2] = grams[reference], found.T
     rows = each.reshape(len(each), count, -1)

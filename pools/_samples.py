@@ -1,22 +1,31 @@
 """A source as a decoder's input, its weights by probability, and the keys that choose a decoder."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
 import numpy as np
 
-from mbr_regret._core import Array, InputError, Positions, Values
+from mbr_regret._core import Array, InputError, Mask, Positions, Values
 from mbr_regret._core.options import Options, choice, options_of
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import normalised
 from mbr_regret.pools._aggregate import aggregate_chrf
 from mbr_regret.pools._pool import Distinct, Pool
-from mbr_regret.pools._scored import Relation, Scored, distinct_logprobs, firsts, model_references
+from mbr_regret.pools._scored import Relation, Scored, firsts, model_references, text_logprobs
 from mbr_regret.pools._utilities._catalogue import lexical_name
+from mbr_regret.pools._utilities._utility import require_matrix_memory
+from mbr_regret.pools._utilities._vote import as_written, vote_of
 from mbr_regret.simulate import Decoder, Samples
 from mbr_regret.simulate._internal import DECODERS
+
+LENGTHS: dict[str, Callable[[str], int]] = {
+    "none": lambda _: 1,
+    "words": lambda text: len(text.split()),
+    "characters": len,
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,7 @@ def as_samples(source: Scored, seed: int = 0, position: int = 0) -> Samples:
     Entries come from its matrix if that has them, and otherwise from its utility, when asked for.
     """
     numbers, pool = reference_numbers(source), source.pool
+    require_matrix_memory(int(source.rows.max()) + 1, len(numbers))
     column_of = np.full(len(source.rows) + len(numbers), -1)
     column_of[numbers] = np.arange(len(numbers))
     texts = Distinct.of([*pool.samples, *pool.pseudo_references]).texts if pool else []
@@ -99,9 +109,33 @@ def require_probabilities(pool: Pool | None) -> Pool:
     return pool
 
 
-def probability_weights(scored: Scored) -> Array:
-    """Return the model's probabilities, normalised over the distinct samples."""
-    logprobs = distinct_logprobs(require_probabilities(scored.pool))
+def probability_weights(scored: Scored, length_norm: str) -> Array:
+    """Return each distinct candidate's share of the probability of the distinct texts."""
+    pool = require_probabilities(scored.pool)
     if scored.relation is not Relation.SAME:
         raise InputError("weighting=probability needs a matrix of the samples against themselves.")
-    return normalised(np.exp(logprobs - logprobs.max()))
+    logprobs, places = text_logprobs(pool)
+    lengths = [LENGTHS[length_norm](as_written(pool.samples[i])) for i in firsts(places)]
+    logprobs /= np.maximum(lengths, 1)
+    weights = np.bincount(scored.rows[firsts(places)], np.exp(logprobs - logprobs.max()))
+    return normalised(weights.astype(np.float64))
+
+
+def vote_shares(source: Scored, weights: Array) -> Array:
+    """Return each answer's mean utility under `exact`, in linear time. `weights` are by column."""
+    height = int(source.rows.max()) + 1
+    shares = np.bincount(reference_numbers(source), weights, height)[:height] / weights.sum()
+    return np.where(empty_answers(source), 0.0, shares)
+
+
+def empty_answers(source: Scored) -> Mask:
+    """Return which distinct candidates are an empty answer in a vote, and so may not win it."""
+    empty = np.zeros(source.rows.max() + 1, bool)
+    if vote_of(source.utility) and source.pool and "" in source.pool.samples:
+        empty[source.rows[source.pool.samples.index("")]] = True
+    return empty
+
+
+def barred_row(source: Scored) -> int:
+    """Return the row of a vote's empty answer, or -1, for compiled code."""
+    return int(np.flatnonzero(empty_answers(source)).max(initial=-1))

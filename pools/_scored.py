@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core import Array, InputError, Positions
+from mbr_regret._core import Array, InputError, Positions, Values
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._reading._matrices import checked_matrix
 from mbr_regret.pools._utilities._catalogue import make_utility
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
+from mbr_regret.pools._utilities._vote import as_written, vote_of
 
 _DUPLICATES_AGREE = 0.02  # of the largest value: half precision passes, a wrong matrix does not
 
@@ -41,7 +43,7 @@ class Scored:
         columns: The column of each reference as given.
         relation: How the candidates were drawn, relative to the references. Its name is `SAME`,
             `INDEPENDENT`, `OVERLAPPING` or `UNKNOWN`.
-        pool: The texts, if they are known.
+        pool: The texts, if they are known. Under the utility `exact`, their answers.
         utility: What made the matrix, or None if it was precomputed.
         id: The source's name in tables.
 
@@ -72,7 +74,7 @@ class Scored:
         Returns:
             The pool with its whole matrix.
         """
-        return completed(_unscored(pool, make_utility(utility)))
+        return completed(unscored(pool, make_utility(utility)))
 
     @classmethod
     def from_matrix(
@@ -153,8 +155,9 @@ def _relation(pool: Pool) -> Relation:
     return Relation.OVERLAPPING if ours <= theirs or theirs <= ours else Relation.INDEPENDENT
 
 
-def _unscored(pool: Pool, utility: Utility) -> Scored:
+def unscored(pool: Pool, utility: Utility) -> Scored:
     """Return the pool with an empty matrix, whose entries the utility can supply later."""
+    pool = vote.extracted(pool) if (vote := vote_of(utility)) else pool
     rows, columns = Distinct.of(pool.samples).places, Distinct.of(model_references(pool)).places
     return Scored(np.empty((0, 0)), rows, columns, _relation(pool), pool, utility, pool.id)
 
@@ -169,6 +172,8 @@ def completed(source: Scored) -> Scored:
 
 def mirrored(source: Scored, span: Range) -> Scored:
     """Return a source of losses as one of utilities, with the same range and the same regrets."""
+    if vote_of(source.utility):
+        raise InputError("lower_is_better=true needs a loss, and utility=exact is not one.")
     source, loss = replace(source, matrix=span.mirrored(source.matrix)), source.utility
     if loss is None:
         return source
@@ -182,19 +187,41 @@ def informative_logprobs(pool: Pool) -> Array | None:
 
 
 def numbered_sources(
-    sources: Iterable[Pool | Scored], utility: UtilityLike, tokenize: str = "13a"
+    sources: Iterable[Pool | Scored], utility: UtilityLike, **options: Any
 ) -> Iterator[Scored]:
     """Yield each source with an id. A pool's matrix is left empty, for `completed` or a decoder."""
     if isinstance(sources, Pool | Scored):
         sources = [sources]
-    made, position = make_utility(utility, tokenize=tokenize), -1
+    made, position = make_utility(utility, **options), -1
     for position, source in enumerate(sources):
         if not isinstance(source, Pool | Scored):
             raise InputError(
                 f"Source {position} is a {type(source).__name__}: "
                 "pass Pool(samples) or Scored.from_matrix(matrix)."
             )
-        scored = _unscored(source, made) if isinstance(source, Pool) else source
+        scored = unscored(source, made) if isinstance(source, Pool) else source
         yield scored if scored.id is not None else replace(scored, id=str(position))
     if position < 0:
         raise InputError("There are no sources.")
+
+
+def text_logprobs(pool: Pool) -> tuple[Array, Positions]:
+    """Return `distinct_logprobs` of the texts as written, not their answers, and each's place."""
+    written = replace(pool, samples=[as_written(text) for text in pool.samples])
+    return distinct_logprobs(written), Distinct.of(written.samples).places
+
+
+def subset(source: Scored, candidates: Positions, references: Positions, how: Relation) -> Scored:
+    """Return the source with only these candidates and references, by position as given."""
+    rows = Distinct.of(source.rows[candidates].tolist())
+    columns = Distinct.of(source.columns[references].tolist())
+    matrix, pool = source.matrix, source.pool
+    if matrix.size:
+        matrix = matrix[np.ix_(np.array(rows.texts), np.array(columns.texts))]
+    if pool is not None:
+        lists = {k: getattr(pool, k) for k in ("samples", "logprobs", "scores", "systems")}
+        kept: Values = {k: [each[i] for i in candidates] for k, each in lists.items() if each}
+        has_texts = pool.pseudo_references or source.relation is Relation.SAME
+        chosen = references if has_texts and how is not Relation.SAME else ()
+        pool = replace(pool, pseudo_references=[model_references(pool)[i] for i in chosen], **kept)
+    return Scored(matrix, rows.places, columns.places, how, pool, source.utility, source.id)

@@ -17,8 +17,11 @@ from mbr_regret.simulate._decoders._channel_score import (
 )
 from mbr_regret.simulate._decoders._cheap import Budgeted
 from mbr_regret.simulate._decoders._decoder import Scores
+from mbr_regret.simulate._decoders._map import MAP
 from mbr_regret.simulate._decoders._mbr import MBR
+from mbr_regret.simulate._decoders._scoring import pick_best
 from mbr_regret.simulate._engine._engine import Engine
+from mbr_regret.simulate._engine._random import Words
 from mbr_regret.simulate._evaluation._comparison import bound_of, paired
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
 from mbr_regret.simulate._evaluation._quantities import Quantities

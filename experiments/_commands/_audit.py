@@ -1,12 +1,14 @@
 """The `audit` command."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command
+from mbr_regret._core.rounding import with_intervals
+from mbr_regret.experiments._cli._command import FIGURE_WIDTH, OUT, THREADS, Command, figure_width
 from mbr_regret.experiments._cli._console import say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
@@ -14,6 +16,7 @@ from mbr_regret.experiments._storage._files import (
     for_spreadsheets,
     write,
     write_figures,
+    write_record,
     write_table,
 )
 from mbr_regret.experiments._storage._progress import Progress
@@ -26,13 +29,14 @@ from mbr_regret.pools._internal import (
     require_audit_memory,
 )
 
-_SHOWN = ["n", "regret_mean", "regret_quantile", "human_regret_mean", "trusted"]
+_SHOWN = ["n", "heldout_loss", "quality", "regret_mean", "trusted"]
 
 
 def _prepare(values: Values) -> Job:
-    settings = select(AuditSettings, values)
+    given, width = select(AuditSettings, values), figure_width(values)
     threads, corpus = thread_count(values["threads"]), Corpus(values, fits=require_audit_memory)
-    options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
+    settings, identity = corpus.with_quality(given)
+    options = vars(given) | corpus.decoder_keys(values, given.decoder)
     options["n"] = settings.n or default_counts(max(corpus.sizes))
 
     def work(folder: Path) -> Finished:
@@ -43,27 +47,41 @@ def _prepare(values: Values) -> Job:
             )
             result = audit_resumably(sources, corpus.utility, full, threads, keep)
         tables = {"sources": result.sources, "pools": result.pools, "bounds": result.bounds}
+        tables |= {"stopping": result.stopping} if len(result.stopping) else {}
         for name, table in tables.items():
             write_table(folder / f"{name}.csv", for_spreadsheets(table))
-        pictures = write_figures(folder, audit_figures(result).items(), pdf=True)
+        whole = {key: value for key, value in result.whole_pool.items() if math.isfinite(value)}
+        write_record(
+            folder / "summary.json", {"answer": answer(result), "whole_pool": whole}, indent=2
+        )
+        figures = audit_figures(result, corpus.utility_name, width)
+        pictures = write_figures(folder, figures.items(), pdf=True)
         write(folder / "report.html", audit_report(result, corpus.utility_name, pictures))
 
         def show() -> None:
-            say(" ".join(answer(result)) + "\n")
-            view = result.table[[name for name in _SHOWN if name in result.table]]
+            say("\n" + "\n\n".join(answer(result)) + "\n")
+            view = with_intervals(result.table, _SHOWN, 2)
+            view = view.assign(**with_intervals(result.table, ["quality"]))
             show_table(view.assign(trusted=view["trusted"].map({True: "yes", False: "no"})))
             for note in result.notes:
                 say(f"Warning: {note}")
             names = (f"{name}.csv" for name in ("results", *tables))
-            show_files(folder, "report.html", *names, "figures (.png, .pdf)", *corpus.exported)
+            others = "summary.json", "figures (.png, .pdf)", *corpus.exported
+            show_files(folder, "report.html", *names, *others)
 
         return Finished(result.table, show)
 
-    return corpus.settings | options | {"threads": threads}, work
+    return identity | options | {"threads": threads}, work
 
 
 COMMAND = Command(
-    {**CORPUS_KEYS, **options_of(AuditSettings), "threads": THREADS, "out": OUT},
+    {
+        **CORPUS_KEYS,
+        **options_of(AuditSettings),
+        "threads": THREADS,
+        "figure_width": FIGURE_WIDTH,
+        "out": OUT,
+    },
     ("pool", "num_samples", "references", "utility", "target", "n", "out"),
     "pool=pools.jsonl target=0.01",
     job_by_job(_prepare),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
+from mbr_regret._core.rounding import with_intervals
 from mbr_regret.experiments._cli._command import OUT, Command, typed
 from mbr_regret.experiments._cli._console import emit, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
@@ -40,8 +41,8 @@ def _prepare(values: Values) -> Job:
         def show() -> None:
             say(lead[0])
             emit(f"{lead[1]}\n")  # on one line, so that it can be pasted
-            shown = ["decoder", "budget", "call_share", "loss", "loss_high", "quality"]
-            show_table(table[shown].dropna(axis=1, how="all"))
+            shown = ["decoder", "budget", "call_share", "loss", "quality"]
+            show_table(with_intervals(table.dropna(axis=1, how="all"), shown))
             files = "report.html", "results.csv", "compare (.png, .pdf)"
             show_files(folder, *files, *corpus.exported)
 

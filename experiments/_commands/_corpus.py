@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mbr_regret._core import InputError, Values
-from mbr_regret._core.checks import flag
+from mbr_regret._core.checks import flag, one_of
 from mbr_regret._core.files import whole_file
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import Option, Options, group, option, options_of, select, values_of
@@ -22,6 +22,7 @@ from mbr_regret.pools import EXAMPLE, Pool, Scored, Utility, make_utility, read_
 from mbr_regret.pools._internal import (
     FIELDS,
     OWN_KEYS,
+    Judging,
     PoolReader,
     ReadOptions,
     UtilityOptions,
@@ -29,8 +30,8 @@ from mbr_regret.pools._internal import (
     jsonl_line,
     lexical_name,
     matrix_writer,
-    model_references,
     require_matrix_memory,
+    unscored,
 )
 from mbr_regret.simulate import Decoder
 from mbr_regret.simulate._internal import Channel
@@ -71,6 +72,7 @@ CORPUS_KEYS, READER_KEYS = (
     for kind in (CorpusOptions, ReadOptions)
 )
 UTILITY_KEYS = ("utility", *options_of(UtilityOptions))
+J = TypeVar("J", bound=Judging)
 INPUT_DIGEST = "the input's SHA-256"  # among the settings in run.json
 EXAMPLE_NOTE = "This is the example: t5-small's translations. Give pool=PATH for your own.\n"
 
@@ -89,35 +91,41 @@ def fingerprints(*utilities: Utility | None) -> Values:
     return {UTILITY_DIGEST: digest(signatures)} if signatures else {}
 
 
+def require_whole_matrix(source: Scored) -> None:
+    """Refuse a source whose matrix of distinct texts is yet to be computed, and would not fit."""
+    if not source.matrix.size:
+        require_matrix_memory(int(source.rows.max()) + 1, int(source.columns.max()) + 1)
+
+
 class Corpus:
     """The input files of a command, and its utility.
 
     The files are read to the end at once, so that bad input is refused before any long work.
     `check` is called with each pool, or with None for a matrix without texts, and may raise.
-    `fits` is called with the height and width of each matrix of distinct texts, and may raise.
+    `fits` is called with each source, whose matrix may still be empty, and may raise.
     """
 
     def __init__(
         self,
         values: Values,
         check: Callable[[Pool | None], object] | None = None,
-        fits: Callable[[int, int], None] | None = None,
+        fits: Callable[[Scored], None] = require_whole_matrix,
     ):
         self.values = {key: values[key] for key in CORPUS_KEYS}
         self.is_example = values["pool"] is None and values["matrix"] is None
         self._refuse_conflicts()
         self.sizes, digest, sourceless = list[int](), hashlib.sha256(), False
         self._marks, self._heights = list[int](), set[int]()
+        keys = {key: self.values[key] for key in UTILITY_KEYS}
+        if values.get("quality") == "exact" != keys["utility"]:
+            keys["extract"] = None  # it is meant for the quality
+        # Only a vote changes which texts are equal, and a neural utility is slow to load.
+        merging = make_utility(**keys) if keys["utility"] == "exact" else make_utility()
         for source in self._sources():
             pool = source if isinstance(source, Pool) else source.pool
-            if isinstance(source, Scored):
-                height, width, shape = len(source.rows), len(source.columns), source.matrix.shape
-            else:
-                height, width = len(source.samples), len(model_references(source))
-                shape = len(set(source.samples)), len(set(model_references(source)))
-                require_matrix_memory(*shape)
-            if fits is not None:
-                fits(*shape)
+            scored = source if isinstance(source, Scored) else unscored(source, merging)
+            height, width = len(scored.rows), len(scored.columns)
+            fits(replace(scored, id=scored.id or str(len(self.sizes))))
             if values["export"]:
                 what = f"With export=true, a matrix of {height:,} x {width:,} with its duplicates"
                 require_memory(16 * height * width, what)
@@ -129,7 +137,7 @@ class Corpus:
             if check is not None:
                 check(pool)
         self.digest = digest.hexdigest()
-        self.utility = make_utility(**{key: self.values[key] for key in UTILITY_KEYS})
+        self.utility = make_utility(**keys)
         self.utility.require_source(None if sourceless else "")
         self.settings = self.values | {INPUT_DIGEST: self.digest} | fingerprints(self.utility)
 
@@ -140,7 +148,11 @@ class Corpus:
                 continue
             if key in READER_KEYS and values["pool"] is None:
                 raise InputError(f"{key}={values[key]} needs pool=PATH.")
-            if key in UTILITY_KEYS and key != "tokenize" and values["matrix"] is not None:
+            if (
+                key in UTILITY_KEYS
+                and key not in ("tokenize", "extract")
+                and values["matrix"] is not None
+            ):
                 raise InputError(f"{key}={values[key]} cannot go with matrix=, which is computed.")
         if values["independent"] and values["matrix"] is None:
             raise InputError("independent=true needs matrix=. For pool=, give pseudo_references.")
@@ -150,6 +162,20 @@ class Corpus:
         for position, source in enumerate(self.read() if self.values["matrix"] else ()):
             assert isinstance(source, Scored)
             counted(replace(source, id=source.id or str(position)), reading, negative)
+
+    def with_quality(self, settings: J) -> tuple[J, Values]:
+        """Return the settings with their quality metric loaded, and what identifies the run."""
+        name = settings.quality
+        if name is None or name == self.values["utility"]:
+            return replace(settings, quality=name and self.utility), self.settings
+        keys = {key: self.values[key] for key in ("tokenize", "cache", "batch_size")}
+        if ":" not in str(name):
+            taken = OWN_KEYS[one_of(OWN_KEYS)("quality", name)]
+            keys |= {key: self.values[key] for key in taken if key in ("extract", "device")}
+        quality = make_utility(name, **keys)
+        return replace(settings, quality=quality), self.settings | fingerprints(
+            self.utility, quality
+        )
 
     def decoder_keys(self, values: Values, decoder: Decoder) -> Values:
         """Return the keys of the chosen decoder as they were given, once it can read the corpus."""

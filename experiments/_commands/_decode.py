@@ -3,48 +3,82 @@
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
+from mbr_regret._core.rounding import estimate_text, outwards
 from mbr_regret.experiments._cli._command import OUT, Command
-from mbr_regret.experiments._cli._console import say, show_files, show_table
+from mbr_regret.experiments._cli._console import emit, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
-from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
-from mbr_regret.experiments._storage._files import for_spreadsheets, write, write_record
+from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus, require_whole_matrix
+from mbr_regret.experiments._storage._files import (
+    TEXT_COLUMNS,
+    for_spreadsheets,
+    write,
+    write_record,
+    write_table,
+)
 from mbr_regret.experiments._storage._progress import Progress
-from mbr_regret.pools import Decoding
-from mbr_regret.pools._internal import DecodeSettings, decode_resumably, require_probabilities
+from mbr_regret.pools import Decoding, Scored
+from mbr_regret.pools._internal import (
+    DecodeSettings,
+    decode_resumably,
+    require_probabilities,
+    require_split,
+)
 
 _SHOWN = 5
+_NAMES = {"chrf": "corpus chrF", "bleu": "BLEU", "chrf++": "chrF++", "accuracy": "accuracy"}
+_NAMES |= {"any_right": "share with any sample right", "mean_utility": "mean utility"}
 
 
 def _prepare(values: Values) -> Job:
-    settings = select(DecodeSettings, values)
-    corpus = Corpus(values, require_probabilities if settings.is_weighted else None)
-    options = vars(settings) | corpus.decoder_keys(values, settings.decoder)
+    given = select(DecodeSettings, values)
+
+    def fits(source: Scored) -> None:
+        require_split(source, given.n, given.holdout)
+        if not given.counts_votes(source):
+            require_whole_matrix(source)
+
+    corpus = Corpus(values, require_probabilities if given.is_weighted else None, fits)
+    settings, identity = corpus.with_quality(given)
 
     def work(folder: Path) -> Finished:
         with corpus.streamed(folder, "Decoding") as sources:
             result = decode_resumably(
                 sources, corpus.utility, settings, Progress(folder, corpus.utility.signature)
             )
-        table = result.table
+        table, scores = result.table, result.corpus
         picks = table["index"].astype(str) if table["text"].isna().all() else table["text"]
         lines = [" ".join(text.splitlines()) for text in picks]
         write(folder / "selected.txt", "".join(f"{line}\n" for line in lines))
-        summary = {
-            "sources": len(table),
-            "quality": result.quality,
-            "notes": corpus.notes + result.notes,
-        }
+        summary = {"sources": len(table), "quality": result.quality}
+        summary |= {"signatures": result.signatures, "notes": corpus.notes + result.notes}
+        statement = _statement(result, corpus.utility_name, settings)
+        if settings.holdout:
+            summary |= {"mean_certificate": result.mean_certificate, "statement": statement}
+        if statement:
+            scores = scores if len(scores) else pd.DataFrame({"system": [settings.decoder.name]})
+            scores = scores.assign(mean_certificate=pd.Series([result.mean_certificate]))
         write_record(folder / "summary.json", summary, indent=2)
+        tables = {"quality.csv": scores, "best.csv": result.best}
+        tables = {name: each for name, each in tables.items() if len(each)}
+        for name, each in tables.items():
+            write_table(folder / name, for_spreadsheets(each))
 
         def show() -> None:
-            _show(result, corpus.utility_name, options["delta"])
-            show_files(folder, "selected.txt", "results.csv", "summary.json", *corpus.exported)
+            _show_picks(result, corpus.utility_name)
+            _show_scores(result, ":" not in values["utility"] or given.quality in result.signatures)
+            _show_certificates(table, settings.delta, statement)
+            for note in result.notes:
+                say(f"Warning: {note}")
+            names = "selected.txt", "results.csv", "summary.json", *tables, *corpus.exported
+            show_files(folder, *names)
 
         return Finished(for_spreadsheets(table), show)
 
-    return corpus.settings | options, work
+    return identity | vars(given) | corpus.decoder_keys(values, given.decoder), work
 
 
 def _printable(text: str) -> str:
@@ -55,19 +89,19 @@ def _printable(text: str) -> str:
     return line if len(text) <= 200 else f"{line}..."
 
 
-def _show(result: Decoding, utility: str, delta: float) -> None:
+def _sources(count: int) -> str:
+    return f"{count:,} source{'s' * (count > 1)}"
+
+
+def _show_picks(result: Decoding, utility: str) -> None:
     table = result.table
-    view = table.head(_SHOWN)[["id", "index", "expected_utility", "certificate", "text"]]
+    names = ["id", "index", "system", "expected_utility", "certificate"]
+    view = table.head(_SHOWN).filter([*names, "answer" if "answer" in table else "text"])
     view = view.dropna(axis=1, how="all")
-    texts = {name: view[name].map(_printable) for name in view.columns.intersection(["id", "text"])}
-    show_table(view.assign(**texts))
-    count = f"{len(table):,} source{'s' * (len(table) > 1)}"
+    texts = view.columns.intersection(list(TEXT_COLUMNS))
+    show_table(view.assign(**{name: view[name].map(_printable) for name in texts}))
     rest = f"; above are the first {_SHOWN}" if len(table) > _SHOWN else ""
-    say(f"\nDecoded {count} with {utility}{rest}.")
-    if quality := result.quality:
-        overlap = "corpus chrF {chrf:.2f}, BLEU {bleu:.2f}"
-        scores = "accuracy {accuracy:.3g}" if "accuracy" in quality else overlap
-        say(f"Against the references: {scores.format(**quality)}.")
+    say(f"\nDecoded {_sources(len(table))} with {utility}{rest}.")
     if "plain_index" in table:
         shares = table.filter(like="share_").median().dropna().rename(lambda k: k.split("_")[1])
         parts = ", ".join(f"{k} {share:.2f}" for k, share in shares.items())
@@ -75,23 +109,72 @@ def _show(result: Decoding, utility: str, delta: float) -> None:
         say(f"The weights change {changed} of plain MBR's picks.")
         if parts:
             say(f"Median shares in a pick's lead over the mean candidate: {parts}.")
-    if len(limits := table["certificate"].dropna()):
+
+
+def _show_scores(result: Decoding, is_overlap_apt: bool) -> None:
+    """Print the corpus scores. chrF and BLEU may mean nothing beside a utility of the user's."""
+    if not result.quality:
+        return
+    table, own = result.corpus, result.corpus.iloc[0].to_dict()
+    keys = [k for k in result.quality if is_overlap_apt or k not in ("chrf", "bleu")]
+    digits = {key: 4 if key in result.signatures else 3 for key in keys}
+    scores = ", ".join(f"{_NAMES[key]} {estimate_text(own, key, digits[key])}" for key in keys)
+    bands = " Brackets are 95% intervals over sources." * (own["sources"] > 1)
+    if keys:
+        say(f"Against the references: {scores}.{bands}")
+    for key in filter(result.signatures.get, keys):
+        say(f"  {key}: {result.signatures[key]}")
+    if "lead" in table:
+        ranked = table.sort_values("lead", ascending=False, key=lambda leads: leads.fillna(0))
+        view = ranked.filter(["system", *keys, "picked"]).round(dict.fromkeys(result.signatures, 2))
+        view = view.assign(system=view["system"].map(_printable)).round({"picked": 3})
+        emit("")
+        show_table(view, digits=4)
+        best = table.iloc[table["lead"].argmax()].to_dict()
+        verb = "beats" if best["lead"] > 0 else "does not beat"
         say(
-            f"Certificates: median {limits.median():.3g}, largest {limits.max():.3g}. With "
+            f"\nThe best system, {_printable(best['system'])}, {verb} the combination: its lead in "
+            f"{_NAMES[result.metric]} is {estimate_text(best, 'lead', 2)}. It was chosen on these "
+            "references, which flatters it."
+        )
+
+
+def _statement(result: Decoding, utility: str, settings: DecodeSettings) -> str | None:
+    """Return the test set's certificate in words, with what it does not cover."""
+    if result.mean_certificate is None:
+        return None
+    limit, ends = outwards(result.mean_certificate, 2, up=True), settings.range
+    return (
+        f"With probability at least {1 - settings.delta:.10g}, the picks' mean regret over these "
+        f"{_sources(len(result.table))} is at most {limit:g} in {utility} (from {ends.low:g} to "
+        f"{ends.high:g}), as certified by {settings.holdout:,} held-out samples for each source. "
+        "Regret is the gap in expected utility under the model to the best candidate that was not "
+        "held out. The bound assumes that the samples are independent draws. It does not cover a "
+        "single source, other sources, outputs that were never sampled, or human judgement."
+    )
+
+
+def _show_certificates(table: pd.DataFrame, delta: float, statement: str | None) -> None:
+    if statement:
+        say(f"\n{statement}")
+        return
+    if len(limits := table["certificate"].dropna()):
+        median, largest = (outwards(float(x), 3, up=True) for x in (limits.median(), limits.max()))
+        say(
+            f"Certificates: median {median:g}, largest {largest:g}. With "
             f"probability {1 - delta:.10g} for each source, no candidate's expected utility under "
             "the model exceeds the pick's by more. This assumes that the samples are independent "
-            "draws, which beam search and deduplication break."
+            "draws, which beam search and deduplication break. holdout= bounds the mean over all "
+            "sources, far more tightly."
         )
-    for reason, sources in table["no_certificate"].value_counts().items():
+    for reason, count in table["no_certificate"].value_counts().items():
         if reason:
-            say(f"No certificate for {sources} of {count}: {reason}.")
-    for note in result.notes:
-        say(f"Warning: {note}")
+            say(f"No certificate for {count} of {_sources(len(table))}: {reason}.")
 
 
 COMMAND = Command(
     {**CORPUS_KEYS, **options_of(DecodeSettings), "out": OUT},
-    ("pool", "num_samples", "references", "utility", "delta", "out"),
+    ("pool", "num_samples", "references", "utility", "holdout", "out"),
     "pool=samples.txt num_samples=256 references=refs.txt",
     job_by_job(_prepare),
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from mbr_regret._core import InputError, suggestion
-from mbr_regret._core.checks import distinct, one_of
+from mbr_regret._core.checks import as_list, distinct, one_of
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
 from mbr_regret._core.rounding import limits_outwards
@@ -23,24 +23,29 @@ from mbr_regret.experiments._storage._folder import make_folder, telling_keys
 from mbr_regret.experiments._storage._stored_table import cell_value, read_table
 from mbr_regret.figures import latex_table
 
-_REGRETS = ("regret_mean", "regret_mean_se", "regret_quantile")
+_REGRETS = ("regret_mean", "regret_mean_se", "regret_mean_sd", "regret_quantile")
 _CLAIMS = ("delta", *_REGRETS, "claim", "bound", "tightness", "assumptions_met", "verdict")
 _SETTINGS = ("delta", "target", "w_alpha", "w_beta", "w_gamma", "w_delta")  # never rounded
 # What a paper would print of each command's results.csv, after the keys that were swept.
 _MAIN_COLUMNS = {
     "reproduce": (
         *("figure", "n", "dataset_size", "delta", "decoder", "crossover_n"),
-        *("regret_mean", "regret_quantile", "claim", "bound", "tightness"),
+        *("regret_mean", "regret_mean_sd", "regret_quantile", "claim", "bound", "tightness"),
     ),
     "bounds": ("claim", "family", "bounded", "value", "n_needed"),
     "simulate": _CLAIMS,
     "verify": ("claim", "candidates", "delta", "verdict", "closeness"),
     "tightness": ("n", "delta", "claim", "bound", "two_point", "lower_bound", "ratio"),
     "decode": ("id", "index", "expected_utility", "certificate"),
-    "audit": ("n", *_REGRETS, "human_regret_mean", "trusted"),
-    "compare": ("decoder", "budget", "call_share", "loss", "loss_low", "loss_high", "quality"),
+    "audit": ("n", "heldout_loss", "quality", "regret_mean", "regret_quantile", "trusted"),
+    "compare": ("decoder", "budget", "call_share", "loss", "quality"),
     "channels": ("w_alpha", "w_beta", "w_gamma", "w_delta", "quality", "test_quality"),
 }
+_SCORES = "quality.csv"  # of a decode run
+_INTERVALS = (
+    "% Brackets are 95% intervals over sources. For a simulation or a single source, they are of\n"
+    "% the Monte Carlo error alone.\n"
+)
 
 
 def _chosen(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
@@ -85,33 +90,68 @@ def _default_columns(table: pd.DataFrame, keys: list[str], main: list[str]) -> l
     return [*swept, *(name for name in main if (table[name] != "").any())]
 
 
+def _corpus_scores(folder: Path) -> pd.DataFrame:
+    """Return the corpus scores of a decode run, or of each of its jobs, if it has any."""
+    record = read_record(folder / "run.json") if folder.is_dir() else None
+    if not record or record.get("command") != "decode":
+        return pd.DataFrame()
+    jobs, tables, settings = sorted(folder.glob("job*/"), key=lambda p: (len(p.name), p)), [], []
+    for job in jobs or [folder]:
+        scores = (read_record(job / "summary.json") or {}).get("quality")  # all that 0.1.0 stored
+        exists = (job / _SCORES).exists()
+        tables.append(
+            read_table(job / _SCORES) if exists else pd.DataFrame([scores] if scores else [])
+        )
+        given = (read_record(job / "run.json") or {}).get("settings", {})
+        settings.append({k: typed(v) if isinstance(v, list) else v for k, v in given.items()})
+    swept = telling_keys(settings, settings[0])
+    tables = [
+        t.assign(**{k: own.get(k) for k in swept}) for t, own in zip(tables, settings, strict=True)
+    ]
+    table = pd.concat(tables, ignore_index=True)
+    return table[list(dict.fromkeys([*swept, *table]))]
+
+
 def _run(invocation: Invocation) -> None:
     values = invocation.jobs[0]
     if values["path"] is None or len(invocation.jobs) > 1:
         raise InputError("latex needs path=, one run's folder or one of its CSV files.")
     path = user_path(values["path"])
+    rows = list(map(str, typed_list("rows", values["rows"]))) if values["rows"] else []
+    scores = _corpus_scores(path)
     path = path / "results.csv" if path.is_dir() else path
-    table = read_table(path)
-    table = _chosen(table, typed_list("rows", values["rows"]) if values["rows"] else [])
+    asked = [condition.partition("=")[0] for condition in rows]
+    asked += map(str, as_list("columns", values["columns"])) if values["columns"] else []
+    is_scores = len(scores) and set(asked) <= set(scores)
+    table, path = (scores, path.with_name(_SCORES)) if is_scores else (read_table(path), path)
+    table = _chosen(table, rows)
     keys, main = _layout(path, list(table.columns))
     names = values["columns"] or _default_columns(table, keys, main)
     names = list(distinct("columns", names, one_of(list(table.columns))))
+    if not values["columns"]:
+        ends = [f"{name}_{end}" for name in names for end in ("low", "high")]
+        names += [end for end in ends if end in table and end not in names]
     exact = [] if "transfer" in table else [*keys, *_SETTINGS]  # there, delta is a correlation
     table = limits_outwards(table, _KEYS["digits"].checked("digits", values["digits"]))
     repeats = "claim" in table and "claim" not in names  # a setting has a row for each claim
     table = table[names].drop_duplicates() if repeats else table[names]
-    text = latex_table(table, digits=values["digits"], exact=exact).encode()
+    text = latex_table(table, digits=values["digits"], exact=exact, intervals=not values["columns"])
+    content = (text + _INTERVALS * (r"\ [" in text)).encode()
     if invocation.out is not None:
         file = make_folder(invocation.out, "latex") / f"{path.name.split('.')[0]}.tex"
-        if file.exists() and file.read_bytes() != text:
+        if file.exists() and file.read_bytes() != content:
             raise InputError(f"{file} holds another table. Remove it, or choose another out.")
-        write(file, text)
-    sys.stdout.buffer.write(text)  # UTF-8 in any locale
+        write(file, content)
+    sys.stdout.buffer.write(content)  # UTF-8 in any locale
 
 
 _KEYS = {
     "path": Option(None, None, "a run's folder, or any of its CSV files", verbatim=True),
-    "columns": Option(None, None, "the columns to print (the keys swept, and the main results)"),
+    "columns": Option(
+        None,
+        None,
+        "the columns to print (the keys swept, and the main results with their intervals)",
+    ),
     "rows": Option(
         None,
         None,

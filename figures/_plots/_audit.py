@@ -1,18 +1,27 @@
 """Plots of an audit's tables."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from mbr_regret._core import InputError, Values
 from mbr_regret.figures import _style as style
-from mbr_regret.figures._plots._regret import claim_style
+from mbr_regret.figures._plots._bounds import best_of_ours, claim_style
 from mbr_regret.pools import Audit
 
+_UNITS = {
+    "chrf": "chrF / 100",
+    "chrf++": "chrF++ / 100",
+    "bleu": "BLEU / 100",
+    "exact": "vote share",
+}
 _BASELINES = {
-    "human_regret_map": ("MAP: the most frequent sample", style.RED),
-    "human_regret_logprob": ("MAP: the highest log-probability", style.ORANGE),
+    "human_regret_map": ("MAP: the most frequent sample", style.RED, "s"),
+    "human_regret_logprob": ("MAP: the highest log-probability", style.ORANGE, "^"),
 }
 
 
@@ -21,39 +30,51 @@ def decoder_label(name: str) -> str:
     return name.upper() if name in ("mbr", "map") else f"decoder={name}"
 
 
-def _n_axis(table: pd.DataFrame, ax: Axes, ylabel: str) -> None:
-    """Set up a log axis of n, shaded where resampling understates regret."""
+def _decoder(table: pd.DataFrame) -> str:
+    return style.value_text(
+        decoder_label(table["decoder"].iloc[0] if "decoder" in table else "mbr")
+    )
+
+
+def _n_axis(table: pd.DataFrame, ax: Axes, ylabel: str, *, shade: bool = True) -> None:
+    """Set up a log axis of n. With `shade`, it is grey where resampling understates regret."""
     n = table["n"]
     ax.set_xscale("log", base=2)
-    ticks = [k for k in n if len(n) <= 9 or k & (k - 1) == 0] or list(n[:: len(n) // 8])
-    ax.set_xticks(ticks, [str(k) for k in ticks])
-    ax.xaxis.set_minor_locator(NullLocator())
-    ax.set_xlim(n.min() / 1.15, n.max() * 1.15)
-    if not table["trusted"].all():
+    if shade and not table["trusted"].all():
         start = n[table["trusted"]].max() if table["trusted"].any() else n.min() / 1.15
         label = "the pool is too small for this n"
-        ax.axvspan(start, n.max() * 1.15, color="#000000", alpha=0.06, linewidth=0, label=label)
+        ax.axvspan(start, n.max(), color="#000000", alpha=0.06, linewidth=0, label=label)
     style.tidy(ax, "samples n", ylabel)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_locator(NullLocator())
 
 
-def _curve(table: pd.DataFrame, ax: Axes, column: str, label: str, colour: str) -> None:
-    """Plot a column against n, with its interval if the table has one."""
-    ax.plot(table["n"], table[column], "o-", color=colour, markersize=3.5, label=label)
+def _curve(table: pd.DataFrame, ax: Axes, column: str, look: Values, x: str = "n") -> None:
+    """Plot a column, with its interval if the table has one."""
+    ax.plot(table[x], table[column], **Values(marker="o") | look)
     if f"{column}_low" in table:
-        style.band(ax, table["n"], table[f"{column}_low"], table[f"{column}_high"], colour)
+        style.band(ax, table[x], table[f"{column}_low"], table[f"{column}_high"], look["color"])
 
 
 def plot_audit(
-    table: pd.DataFrame, ax: Axes | None = None, *, bounds: pd.DataFrame | None = None
+    table: Audit | pd.DataFrame,
+    ax: Axes | None = None,
+    *,
+    bounds: pd.DataFrame | None = None,
+    label: str | None = None,
+    color: Any = None,
 ) -> Axes:
     """Plot an audit's mean regret and its (1 - delta) quantile against n, with 95% bands.
 
     A dotted line marks the target. The values of n that are too large for the pools are shaded.
 
     Args:
-        table: The `table` of an `Audit`.
+        table: An `Audit`, or its `table`.
         ax: The axes to draw on. The default is pyplot's current axes.
-        bounds: The `bounds` of the same `Audit`, to draw those that apply to every source.
+        bounds: The `bounds` of the same `Audit`, to draw the published ones that apply to every
+            source, and the best of ours.
+        label: Goes before each line's label, to tell overlaid runs apart.
+        color: One colour for all the lines.
 
     Returns:
         The axes. The lines are labelled, and the legend is left to you.
@@ -65,16 +86,16 @@ def plot_audit(
         >>> plot_audit(result.table).get_legend_handles_labels()[1][:2]
         ['0.9 quantile of regret', 'mean regret']
     """
-    ax = style.axes(ax)
+    ax, table, run = style.axes(ax), style.table_of(table), style.Run(label, color)
     level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
-    _curve(table, ax, "regret_quantile", level, style.BLUE)
-    _curve(table, ax, "regret_mean", "mean regret", style.SKY)
+    _curve(table, ax, "regret_quantile", run.look(level, style.BLUE))
+    _curve(table, ax, "regret_mean", run.look("mean regret", style.SKY, marker="s"))
     target = table["target"].iloc[0]
     ax.axhline(target, color=style.GREY, linestyle=":", label=f"target {target:g}")
     if bounds is not None:
         shown = bounds[(bounds["against"] == "model") & bounds["claim"].isin(table.columns)]
-        for _, rows in shown.groupby("claim", sort=False):
-            ax.plot(rows["n"], rows["bound"], **claim_style(rows))
+        for rows in best_of_ours(shown[shown["family"] != "repair"], "n"):
+            ax.plot(rows["n"], rows["bound"], **claim_style(rows, run))
     ax.set_yscale("log", nonpositive="clip")
     measured = table[["regret_mean", "regret_quantile"]].to_numpy()
     least = max(measured[measured > 0].min(initial=target), target / 1000)
@@ -83,15 +104,23 @@ def plot_audit(
     return ax
 
 
-def plot_human_regret(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_human_regret(
+    table: Audit | pd.DataFrame,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: Any = None,
+) -> Axes:
     """Plot an audit's mean regret against the human references, as a function of n.
 
     There is a line for the audited decoder, and one for each MAP baseline that the table has:
     the most frequent sample, and the sample with the highest log-probability.
 
     Args:
-        table: The `table` of an `Audit` of pools that have references.
+        table: An `Audit` of pools that have references, or its `table`.
         ax: The axes to draw on. The default is pyplot's current axes.
+        label: Goes before each line's label, to tell overlaid runs apart.
+        color: One colour for all the lines.
 
     Returns:
         The axes. The lines are labelled, and the legend is left to you.
@@ -103,13 +132,12 @@ def plot_human_regret(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         >>> plot_human_regret(result.table).get_legend_handles_labels()[1][:2]
         ['MBR', 'MAP: the most frequent sample']
     """
-    ax = style.axes(ax)
-    label = decoder_label(table["decoder"].iloc[0] if "decoder" in table else "mbr")
-    _curve(table, ax, "human_regret_mean", style.value_text(label), style.BLUE)
-    for column, look in _BASELINES.items():
+    ax, table, run = style.axes(ax), style.table_of(table), style.Run(label, color)
+    _curve(table, ax, "human_regret_mean", run.look(_decoder(table), style.BLUE))
+    for column, (name, colour, marker) in _BASELINES.items():
         if column in table:
-            _curve(table, ax, column, *look)
-    ax.set_ylim(bottom=0)
+            _curve(table, ax, column, run.look(name, colour, marker=marker))
+    ax.set_ylim(0, 1.05 * ax.dataLim.ymax or 1)
     _n_axis(table, ax, "mean regret against the references")
     return ax
 
@@ -122,21 +150,88 @@ def _plot_needs(pools: pd.DataFrame, counts: pd.Series, ax: Axes) -> None:
     ax.bar(places, heights, color=[*[style.SKY] * len(counts), style.GREY])
     ax.set_xticks(places, [*map(str, counts), "more"], rotation=90 if len(counts) > 8 else 0)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
-    style.tidy(ax, "n at which a source's mean regret reaches the target", "sources")
+    style.tidy(ax, "n for a source's mean regret to reach the target", "sources")
 
 
-def audit_figures(audit: Audit) -> dict[str, Figure]:
-    """Return each figure that the audit has data for, by name."""
-    figure, axes = style.panels(1, 2)
-    plot_audit(audit.table, axes[0, 0])
-    _plot_needs(audit.pools, audit.table["n"], axes[0, 1])
-    figures = {"regret": figure}
+def plot_quality(
+    table: Audit | pd.DataFrame,
+    ax: Axes | None = None,
+    *,
+    label: str | None = None,
+    color: Any = None,
+) -> Axes:
+    """Plot an audit's corpus quality against n, with a 95% band over sources.
+
+    The band is wide because sources differ. Differences between two n are far more certain: see
+    the column `quality_loss`. Given an `Audit`, a dotted line marks MBR with the whole pool.
+
+    Args:
+        table: An `Audit` of pools that have references, or its `table`.
+        ax: The axes to draw on. The default is pyplot's current axes.
+        label: Goes before each line's label, to tell overlaid runs apart.
+        color: One colour for all the lines.
+
+    Returns:
+        The axes. The lines are labelled, and the legend is left to you.
+
+    Example:
+        >>> from mbr_regret.pools import EXAMPLE, audit, read_pools
+        >>> result = audit(list(read_pools(EXAMPLE))[:4], n=[1, 4], trials=20)
+        >>> plot_quality(result).get_ylabel()
+        'corpus chrF'
+    """
+    whole = table.whole_pool.get("quality") if isinstance(table, Audit) else None
+    ax, table, run = style.axes(ax), style.table_of(table), style.Run(label, color)
+    if "quality" not in table:
+        raise InputError("The audit has no quality, because its pools have no human references.")
+    _curve(table, ax, "quality", run.look(_decoder(table), style.BLUE))
+    if whole is not None:
+        ax.axhline(whole, **run.look("MBR with the whole pool", style.GREY, linestyle=":"))
+    _n_axis(table, ax, style.value_text(table["metric"].iloc[0]), shade=False)
+    return ax
+
+
+def _plot_loss(table: pd.DataFrame, ax: Axes, unit: str) -> None:
+    _curve(table, ax, "heldout_loss", style.Run().look(_decoder(table), style.BLUE))
+    target = table["target"].iloc[0]
+    ax.axhline(target, color=style.RED, linestyle="--", linewidth=0.8, label=f"target {target:g}")
+    _n_axis(table, ax, f"held-out loss{unit}", shade=False)
+
+
+def _plot_stopping(audit: Audit, ax: Axes, unit: str) -> None:
+    table, stopping, look = audit.table, audit.stopping, style.Run().look
+    _curve(table, ax, "regret_mean", look("fixed n", style.SKY, marker="s"))
+    _curve(stopping, ax, "regret_mean", look("stopping early, at each price", style.RED), "mean_n")
+    style.value_scale(ax, np.concatenate([table["regret_mean"], stopping["regret_mean"]]))
+    _n_axis(table, ax, f"mean regret{unit}", shade=False)
+    ax.set_xlabel("mean samples for a source")
+
+
+def audit_figures(
+    audit: Audit, utility: str | None = None, figure_width: float | None = None
+) -> dict[str, Figure]:
+    """Return each figure that the audit has data for, by name. `utility` names the axes' unit."""
+    table, figures = audit.table, {}
+    unit = f" ({style.value_text(_UNITS.get(utility, utility))})" if utility else ""
+
+    def panels(name: str, count: int = 1) -> list[Axes]:
+        figures[name], axes = style.wrapped_panels(count, count, figure_width)
+        return axes
+
+    if table["heldout_loss"].notna().any():
+        axes = panels("samples", 1 + ("quality" in table))
+        _plot_loss(table, axes[0], unit)
+        for ax in axes[1:]:
+            plot_quality(audit, ax)
+    left, right = panels("regret", 2)
+    plot_audit(table, left).set_ylabel(f"regret{unit}")
+    _plot_needs(audit.pools, table["n"], right)
+    if len(audit.stopping):
+        _plot_stopping(audit, panels("stopping")[0], unit)
     if len(audit.bounds):
-        figures["bounds"], axes = style.panels(1, 1, width=8.8, height=4.2)
-        plot_audit(audit.table, axes[0, 0], bounds=audit.bounds)
-    if "human_regret_mean" in audit.table:
-        figures["human"], axes = style.panels(1, 1, width=8.8)
-        plot_human_regret(audit.table, axes[0, 0])
-    for name, figure in figures.items():
-        style.shared_legend(figure, 3 if name == "bounds" else 4)
+        plot_audit(table, panels("bounds")[0], bounds=audit.bounds).set_ylabel(f"regret{unit}")
+    if "human_regret_mean" in table:
+        plot_human_regret(table, panels("human")[0]).set_ylabel(f"mean human regret{unit}")
+    for figure in figures.values():
+        style.shared_legend(figure)
     return figures

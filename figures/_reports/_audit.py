@@ -1,53 +1,22 @@
 """An audit in words, and as a page."""
 
+import math
 from collections.abc import Mapping
 
 import pandas as pd
 
 from mbr_regret._core.options import values_of
+from mbr_regret._core.rounding import with_intervals
+from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._plots._audit import audit_figures, decoder_label
+from mbr_regret.figures._plots._bounds import best_of_ours
+from mbr_regret.figures._reports._audit_answer import answer, interval_kind
 from mbr_regret.figures._reports._page import Section, report_html, settings_section, span
 from mbr_regret.figures._style import render
 from mbr_regret.pools import Audit
 
+_FEW_ROWS = 6
 _MOST_SOURCES = 500  # in the page's table
-
-
-def _decoder(audit: Audit) -> str:
-    return decoder_label(audit.settings.decoder.name)
-
-
-def _needed_text(audit: Audit, needed: int) -> str:
-    """Return the n needed as text, qualified if it is the least tried or too large to trust."""
-    trusted = needed <= audit.pools["trusted_n"].min()
-    if needed == audit.table["n"].min() > 1:
-        return f"{needed:,} or fewer" if trusted else f"perhaps {needed:,} (the least n tried)"
-    return f"{needed:,}" if trusted else f"{needed:,} or more"
-
-
-def answer(audit: Audit) -> list[str]:
-    """Return a sentence on how many samples reach the target, and a caveat if one applies."""
-    settings, trusted = audit.settings, audit.pools["trusted_n"].min()
-    mean, quantile = (audit.n_needed(f"regret_{name}") for name in ("mean", "quantile"))
-    last, share = audit.table.iloc[-1], f"{100 * (1 - settings.delta):.10g}% of picks"
-    target, at_last = f"{settings.target:g}", f"at n = {last['n']:,}"
-    if mean is None:
-        final = f"{last['regret_mean']:.3g} {at_last}"
-        first = f"does not reach {target}: it is {final}, the largest tried"
-    else:
-        first = f"falls to {target} with {_needed_text(audit, mean)} samples for each source"
-    if quantile is None:
-        second = f"{share} are only within {last['regret_quantile']:.3g} of the best {at_last}"
-    else:
-        close = "that close to" if mean else f"within {target} of"
-        second = f"{share} are {close} the best with {_needed_text(audit, quantile)}"
-    sentences = [f"Mean regret {first}{', and' if mean and quantile else ';'} {second}."]
-    if any((needed or last["n"]) > trusted for needed in (mean, quantile)):
-        sentences.append(
-            f"Pools of {span(audit.pools['pool_size'])} can be trusted only up to n = {trusted}. "
-            "Beyond that, resampling understates regret: draw larger pools for a firm answer."
-        )
-    return sentences
 
 
 def _reported_n(audit: Audit) -> int:
@@ -56,21 +25,65 @@ def _reported_n(audit: Audit) -> int:
     return int(table["n"][table["trusted"]].max() if table["trusted"].any() else table["n"].min())
 
 
-def _regret_section(audit: Audit, png: bytes) -> Section:
-    bands = "over sources" if len(audit.pools) > 1 else "for the Monte Carlo error, given this pool"
-    paragraphs = [
-        "Each pool stands for the model. A trial draws n samples from it with replacement and "
-        "decodes. Regret is the expected utility of the pool's best member minus that of the pick. "
-        f"Bands are 95% intervals {bands}. The n in the answer is the least one tried from which "
-        "regret stays at or below the target."
+def _some(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
+    """Return a few rows of a table by n, with these columns under headings in words."""
+    rows = table.iloc[::-1].iloc[:: math.ceil(len(table) / _FEW_ROWS)].iloc[::-1]
+    view: pd.DataFrame = with_intervals(rows, headings).rename(columns=headings)
+    return view
+
+
+def _numbers(audit: Audit, *starts: str) -> pd.DataFrame:
+    return audit.table[["n", *(name for name in audit.table if str(name).startswith(starts))]]
+
+
+def _samples_section(audit: Audit, png: bytes) -> Section:
+    table = audit.table.dropna(subset="heldout_loss")
+    metric = table["metric"].iloc[0] if "metric" in table else ""
+    headings = {"n": "n", "heldout_loss": "held-out loss", "quality": metric}
+    headings["quality_loss"] = f"loss in {metric}"
+    notes = [
+        "A trial decodes from n of a pool's samples, drawn without replacement, and scores the "
+        "pick against the others. That is unbiased for the expected utility of decoding with n "
+        "samples. The loss is against a larger budget, MBR with all samples but one, and is not "
+        "regret against the best output. The answer is the least n tried from which the upper end "
+        f"of its interval stays within the target. Bands are 95% intervals {interval_kind(audit)}.",
+        "Sources differ much in quality, so its band is wide. A loss is paired by source, and is "
+        "the number to use when comparing two n.",
     ]
-    if fixed := (audit.pools["candidates"] == "all").sum():
-        paragraphs.append(
-            f"In {fixed} of {len(audit.pools)} sources every candidate competes in every trial, "
-            "so n counts only the references."
-        )
-    columns = ["n", "trusted", *(name for name in audit.table if str(name).startswith("regret_"))]
-    return Section("Regret against n", paragraphs, png, audit.table[columns], folded=True)
+    sentence = "The loss is how far n samples fall short of MBR with the whole pool."
+    numbers = _numbers(audit, "heldout_", "quality")
+    return Section(
+        "What n samples give", [sentence], png, numbers, True, _some(table, headings), notes
+    )
+
+
+def _regret_section(audit: Audit, png: bytes) -> Section:
+    quantile = f"{1 - audit.settings.delta:.10g} quantile"
+    headings = {"n": "n", "regret_mean": "mean regret", "regret_quantile": quantile}
+    note = (
+        "Each pool stands for the model. A trial draws n samples from it with replacement and "
+        f"decodes. Bands are 95% intervals {interval_kind(audit)}. The n in the answer is the "
+        "least one tried from which the estimate stays at or below the target."
+    )
+    sentence = "Regret is the expected utility of the pool's best member minus that of the pick."
+    summary = _some(audit.table, headings | {"trusted": "pool large enough"})
+    numbers = _numbers(audit, "trusted", "regret_")
+    return Section("Regret against n", [sentence], png, numbers, True, summary, [note])
+
+
+def _stopping_section(audit: Audit, png: bytes) -> Section:
+    headings = {"price": "price", "mean_n": "mean n", "regret_mean": "mean regret"}
+    headings |= {"fixed_n": "fixed n of equal regret", "saving": "saving"}
+    headings |= {"quality": audit.table["metric"].iloc[0]} if "metric" in audit.table else {}
+    note = (
+        "The rule draws from each pool with replacement, up to "
+        f"{audit.table['n'].max():,} samples. Resampling understates regret at large n, for the "
+        "rule and for a fixed n alike. The recommended price is the highest whose interval for "
+        "mean regret stays within the target."
+    )
+    sentence = "decode_adaptively stops drawing once one more sample is not worth its price."
+    summary = with_intervals(audit.stopping, headings).rename(columns=headings)
+    return Section("Stopping early", [sentence], png, audit.stopping, True, summary, [note])
 
 
 def _bounds_section(audit: Audit, png: bytes) -> Section:
@@ -79,14 +92,21 @@ def _bounds_section(audit: Audit, png: bytes) -> Section:
     columns = ["claim", "family", "bounded", "bound", "tightness"]
     columns += ["sources", "assumptions_met", "vacuous"]
     text = (
-        f"The table is for n = {n}. Tightness is the median over sources of the bound divided by "
+        "Tightness is the median over sources of the bound divided by "
         "the measured regret. The last three columns count sources: those to which the claim "
         "applies, those that meet its assumptions, and those where no output at all has a larger "
         "regret than the bound. Published bounds are as printed, with d = "
         f"{audit.settings.d or 'the rank of each matrix, at least 4'}. Sound bounds appear only "
         "where they apply."
     )
-    return Section("The bounds", [text], png, rows[columns])
+    lines = best_of_ours(rows[rows["family"] != "repair"], "n")
+    summary = pd.concat(lines or [rows])[["claim", "bound", "tightness", "vacuous"]]
+    summary = summary.assign(claim=summary["claim"].map(claim_title))
+    summary = summary.rename(
+        columns={"tightness": "bound / regret", "vacuous": "vacuous in sources"}
+    )
+    sentence = f"These are the published bounds and the best of ours, at n = {n}."
+    return Section("The bounds", [sentence], png, rows[columns], True, summary, [text])
 
 
 def _assumptions_section(audit: Audit) -> Section:
@@ -116,15 +136,19 @@ def _assumptions_section(audit: Audit) -> Section:
 
 
 def _human_section(audit: Audit, png: bytes) -> Section:
-    pools, n = audit.pools.dropna(subset="wd"), _reported_n(audit)
-    row = audit.table[audit.table["n"] == n].iloc[0]
+    pools, decoder = audit.pools.dropna(subset="wd"), decoder_label(audit.settings.decoder.name)
     kernels = pools["mmd"].dropna()
-    paragraphs = [
-        f"Here the references of {len(pools)} sources are the truth, and regret is against the "
-        f"sample that they favour most. At n = {n} {_decoder(audit)}'s mean regret is "
-        f"{row['human_regret_mean']:.3g}. Decoding with the whole pool leaves "
-        f"{pools['human_floor'].mean():.3g}: the model is not the references, and with few "
-        "references the best of many samples is partly best by luck.",
+    sentence = (
+        f"Here the references of {len(pools):,} sources are the truth, and regret is against the "
+        "sample that they favour most."
+    )
+    headings = {"n": "n", "human_regret_mean": f"mean regret of {decoder}"}
+    headings["gain_over_map"] = "gain over the most frequent"
+    headings["gain_over_logprob"] = "gain over the most probable"
+    notes = [
+        f"Decoding with the whole pool leaves a regret of {pools['human_floor'].mean():.3g}: the "
+        "model is not the references, and with few references the best of many samples is partly "
+        "best by luck.",
         f"The mean WD between the references and the pool is {pools['wd'].mean():.3g}. "
         + (
             f"The mean MMD is {kernels.mean():.3g}, over the {len(kernels)} sources whose "
@@ -133,18 +157,11 @@ def _human_section(audit: Audit, png: bytes) -> Section:
             else "There is no MMD, because the symmetrised utility is not a kernel."
         ),
     ]
-    for name, rival in (("map", "most frequent"), ("logprob", "most probable")):
-        if (gain := f"gain_over_{name}") in row:
-            band = ""
-            if f"{gain}_low" in row:
-                band = f" (95% interval {row[f'{gain}_low']:.2g} to {row[f'{gain}_high']:.2g})"
-            paragraphs.append(
-                f"At that n, {_decoder(audit)}'s mean utility minus that of the {rival} sample is "
-                f"{row[gain]:.2g}{band}."
-            )
-    starts = ("human_regret_mean", "human_regret_map", "human_regret_logprob", "gain_")
-    columns = ["n", *(name for name in audit.table if str(name).startswith(starts))]
-    return Section("Against the references", paragraphs, png, audit.table[columns], folded=True)
+    numbers = _numbers(
+        audit, "human_regret_mean", "human_regret_map", "human_regret_logprob", "gain_"
+    )
+    summary = _some(audit.table, headings)
+    return Section("Against the references", [sentence], png, numbers, True, summary, notes)
 
 
 def audit_report(
@@ -152,14 +169,14 @@ def audit_report(
 ) -> str:
     """Return an HTML report of an audit, which opens with how many samples reach the target.
 
-    It goes on to regret against n, the bounds, the paper's assumptions, regret against the human
-    references if there are any, the sources and the settings.
+    It goes on to held-out utility, quality and regret against n, stopping early, regret against
+    the human references, the bounds, the paper's assumptions, the sources and the settings.
 
     Args:
         audit: The result of `pools.audit`.
         utility: The name that the text gives the utility.
-        pictures: The figures `regret`, `bounds` and `human` as PNG, if they are drawn already.
-            By default they are drawn here.
+        pictures: The figures `samples`, `regret`, `stopping`, `human` and `bounds` as PNG, if
+            they are drawn already. By default they are drawn here.
 
     Returns:
         The page as text, which needs no other file. Save it as UTF-8.
@@ -172,22 +189,23 @@ def audit_report(
         True
     """
     pngs = pictures or {name: render(each, "png") for name, each in audit_figures(audit).items()}
-    sections = [_regret_section(audit, pngs["regret"])]
-    if "bounds" in pngs:
-        sections.append(_bounds_section(audit, pngs["bounds"]))
+    parts = {"samples": _samples_section, "regret": _regret_section}
+    parts |= {"stopping": _stopping_section, "human": _human_section, "bounds": _bounds_section}
+    sections = [write(audit, pngs[name]) for name, write in parts.items() if name in pngs]
     sections.append(_assumptions_section(audit))
-    if "human" in pngs:
-        sections.append(_human_section(audit, pngs["human"]))
     cut = [f"The first {_MOST_SOURCES}."] if len(audit.pools) > _MOST_SOURCES else []
     sections.append(Section("Each source", cut, table=audit.pools[:_MOST_SOURCES], folded=True))
     settings = values_of(audit.settings) | {"range": list(audit.settings.range)}
+    settings["quality"] = audit.table["metric"].iloc[0] if "metric" in audit.table else None
     sections.append(settings_section(settings))
     count, sizes = len(audit.pools), span(audit.pools["pool_size"])
     lead = [
-        " ".join(answer(audit)),
+        *answer(audit),
         f"Measured with {utility} on {count:,} pool{'s' * (count > 1)} of {sizes} samples, "
         f"with {audit.settings.trials:,} trials for each pool and n. It assumes that the samples "
         "are independent draws from the model.",
         *(f"Warning: {note}" for note in audit.notes),
     ]
-    return report_html(f"How many samples does {_decoder(audit)} need?", lead, sections)
+    return report_html(
+        f"How many samples does {decoder_label(audit.settings.decoder.name)} need?", lead, sections
+    )

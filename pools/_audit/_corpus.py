@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,8 @@ from mbr_regret._core import BOUND_TOLERANCE, Values
 from mbr_regret._core.memory import memory_limit
 from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
-from mbr_regret._core.statistics import Interval, Tally, mean_interval, pooled_mean
+from mbr_regret._core.statistics import Interval, Tally, across_sources, mean_interval, pooled_mean
+from mbr_regret.pools._audit._budget import held_out_columns, source_columns, stopping_table
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._source import (
     AuditSettings,
@@ -24,7 +25,8 @@ from mbr_regret.pools._audit._source import (
     require_audit_memory,
 )
 from mbr_regret.pools._input_warnings import InputWarnings, matrix_facts
-from mbr_regret.pools._pool import Pool
+from mbr_regret.pools._pool import Distinct, Pool
+from mbr_regret.pools._quality import Metric
 from mbr_regret.pools._resuming import Keep
 from mbr_regret.pools._scored import Scored, completed, mirrored, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
@@ -51,6 +53,10 @@ class Audit:
             - A column named after each claim that applies to every source: its `bound` below.
             - `delta`, `target`, `decoder`: the settings, with the decoder by name.
             - `n_needed_mean`, `n_needed_quantile`: `n_needed` of those two regrets, or NA.
+            - `heldout_utility`: the expected utility of decoding with n samples, estimated
+              without bias from each pool's other samples. It is NaN unless n is below every pool's
+              size. `heldout_loss` is how far it falls short of `whole_pool`'s. Both have `_low`
+              and `_high` as above, and `n_needed_heldout` is `n_needed` of `heldout_loss_high`.
 
             Sources with human references add these, with the references as P_human.
 
@@ -60,8 +66,12 @@ class Audit:
               of the n samples, and for the one with the highest log-probability, if known.
             - `gain_over_map`, `gain_over_logprob`: those minus `human_regret_mean`, with `_low`
               and `_high` if there are several sources.
-        sources: A row for each source and n: `id`, and the columns of `table` except `delta`,
-            `target`, `decoder` and the intervals of the gains.
+            - `quality`, `metric`: the corpus score of the held-out trials' picks taken together,
+              and its name. chrF and BLEU run from 0 to 100, and accuracy from 0 to 1.
+              `quality_loss` is `whole_pool`'s minus it. `_low` and `_high` are from a bootstrap
+              over sources.
+        sources: A row for each source and n: `id`, the regrets and bounds of `table`,
+            `heldout_utility` and `quality`.
         pools: A row for each source. U is its matrix of distinct texts, with `range` as [0, 1].
 
             - `id`, `n_needed_mean`, `n_needed_quantile`: as in `sources`.
@@ -92,6 +102,16 @@ class Audit:
             - `unmet`: the longest list of unmet assumptions among the sources.
         settings: The options, with `n` and `target` filled in.
         notes: Warnings about the input and the settings.
+        whole_pool: Plain MBR with each whole pool: its `quality`, its `heldout_utility` with one
+            sample left out, and the `doubling_gain` of that over half the pool, each with `_low`
+            and `_high`. With accuracy, `any_right` is the share of sources with a right sample.
+        stopping: A row for each `price` of `decode_adaptively`, drawing from each pool up to the
+            largest n. It is empty unless the decoder is plain MBR on its sampled candidates.
+
+            - `mean_n`, `regret_mean`, `quality`: with `_low` and `_high` over sources.
+            - `fixed_n`, `saving`: the fixed n of equal regret, and that over `mean_n`, with
+              `saving_low` and `saving_high`. They are interpolated between the n tried.
+            - `recommended`: true for the highest price whose `regret_mean_high` meets the target.
 
     Example:
         >>> result = audit([Pool(["a cat"] * 12 + ["a dog"] * 4)], n=[1, 64], trials=200)
@@ -108,12 +128,14 @@ class Audit:
     bounds: pd.DataFrame
     settings: AuditSettings
     notes: list[str]
+    whole_pool: dict[str, float] = field(default_factory=dict)
+    stopping: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def n_needed(self, column: str = "regret_mean") -> int | None:
         """Return the number of samples that reaches the target.
 
         Args:
-            column: A column of `table`, such as `regret_mean` or `regret_quantile`.
+            column: A column of `table`, such as `regret_mean` or `heldout_loss_high`.
 
         Returns:
             The least n tried from which the column stays at or below the target, or None.
@@ -136,6 +158,9 @@ def audit(
     candidates are not the references, they stay fixed and only the references are drawn. Where a
     source has human references, regret is also measured against them.
 
+    Resampling understates regret as n nears the pool's size. So other trials draw n samples without
+    replacement, and score the pick against the rest of the pool and against the human references.
+
     `decoder` and the keys of the channel decoder are as in `decode`. Each pool's whole matrix is
     computed, whatever the decoder asks for, because regret needs it.
 
@@ -148,8 +173,8 @@ def audit(
 
     Returns:
         An `Audit`. Its `table` has a row for each `n`, with `regret_mean`, `regret_quantile`,
-        their intervals, `utility_calls` and the bounds. `help(Audit)` defines every column of that
-        table and of the three others.
+        `heldout_utility`, `quality`, their intervals and the bounds. `help(Audit)` defines every
+        column of that table and of the others.
 
     Example:
         >>> pool = Pool(["a cat"] * 12 + ["a dog"] * 4)
@@ -173,38 +198,47 @@ def audit_resumably(
     keep: Keep,
 ) -> Audit:
     """Do the work of `audit`, with each source's result passing through `keep`."""
-    stream, warnings = numbered_sources(sources, utility), InputWarnings()
-    first = next(stream)
+    stream = numbered_sources(sources, utility, **given.utility_options(utility))
+    first, warnings = next(stream), InputWarnings()
+    metric = given.metric(first.utility)
     counts = given.n or default_counts(len(first.columns))
     resolved, side = replace(given, n=counts), int(max(first.rows.max(), first.columns.max())) + 1
     threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * side**2)))
     threads = threads if isinstance(resolved.decoder, MBR) else 1  # may not be thread-safe
 
-    def prepared() -> Iterator[tuple[int, Callable[[], Values]]]:
-        """Yield each source's position and its work. Utilities run here, on the caller's thread."""
+    def prepared() -> Iterator[tuple[object, Callable[[], Values]]]:
+        """Yield each source's name and its work. Utilities run here, on the caller's thread."""
         for position, source in enumerate(itertools.chain([first], stream)):
-            if (stored := keep.stored(position)) is not None:
+            if (stored := keep.stored(name := ["source", position])) is not None:
                 warnings.see(source, stored["matrix"])
-                yield position, stored.copy
+                yield name, stored.copy
                 continue
-            require_audit_memory(int(source.rows.max()) + 1, int(source.columns.max()) + 1)
+            require_audit_memory(source)
             scored = completed(source)
             scored = mirrored(scored, resolved.range) if resolved.lower_is_better else scored
             warnings.see(source, facts := matrix_facts(scored))
-            view = None
-            if scored.pool and scored.pool.references and scored.utility:
-                view = HumanView(scored, scored.pool, scored.utility, resolved.range, position)
-            yield position, partial(work, facts, scored, view, position)
+            view = statistics = None
+            if (pool := scored.pool) and pool.references:
+                texts = Distinct.of(pool.samples).texts
+                statistics = metric.statistics(texts, pool.references, pool.source)
+                if scored.utility:
+                    view = HumanView(scored, pool, scored.utility, resolved.range, position)
+            yield (
+                name,
+                partial(work, facts, partial(audit_source, scored, view, statistics, position)),
+            )
 
-    def work(facts: Values, scored: Scored, view: HumanView | None, position: int) -> Values:
-        return {"matrix": facts, "audit": audit_source(scored, view, position, resolved).record()}
+    def work(facts: Values, measure: Callable[[AuditSettings], SourceAudit]) -> Values:
+        return {"matrix": facts, "audit": measure(resolved).record()}
 
     with serial_blas():
         records = ordered_map(lambda job: keep(*job), prepared(), threads)
         found = [SourceAudit.of(record["audit"]) for record in records]
     notes = warnings.notes(resolved.range, resolved.lower_is_better)
     if first.pool and first.pool.references and not first.utility:
-        notes.append("The human references were not used: a precomputed matrix cannot score them.")
+        notes.append(
+            "There is no regret against the human references: a given matrix cannot score them."
+        )
     tables = [table for source in found for table in source.evidence]
     evidence = pd.concat([table for table in tables if len(table)] or tables)
     extremes = min(s.extremes[0] for s in found), max(s.extremes[1] for s in found)
@@ -212,7 +246,7 @@ def audit_resumably(
     if not resolved.range.holds(*extremes):
         notes.append(f"No bounds are shown, because {resolved.range.request(*extremes)}.")
         evidence = evidence.iloc[:0]
-    each, pools = _per_source(found, evidence, resolved)
+    each, pools = _per_source(found, evidence, metric, resolved)
     notes += _weak_settings(resolved, extremes)
     if given.n is None and (largest := pools["pool_size"].max()) > max(counts):
         notes.append(f"n stops at the first pool's size. Give n to go on to {largest:,}.")
@@ -224,7 +258,11 @@ def audit_resumably(
     table["decoder"] = resolved.decoder.name
     for name, needed in _counts_needed(curve, resolved).items():
         table[name] = pd.array([needed] * len(table), "Int64")
-    return Audit(table, each, pools, bounds, resolved, notes)
+    held_out, whole_pool = held_out_columns(found, metric, resolved)
+    needed = _n_needed(held_out["heldout_loss_high"], resolved)
+    table = table.join(held_out).assign(n_needed_heldout=pd.array([needed] * len(table), "Int64"))
+    stopping = stopping_table(found, metric, resolved)
+    return Audit(table, each, pools, bounds, resolved, notes, whole_pool, stopping)
 
 
 def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> Iterator[str]:
@@ -247,7 +285,8 @@ def _n_needed(regrets: Iterable[float], settings: AuditSettings) -> int | None:
     """Return the least n from which the regrets, one for each n, stay at or below the target."""
     needed = None
     for n, regret in zip(settings.n or (), regrets, strict=True):
-        needed = (needed or n) if regret <= (settings.target or 0) else None
+        if not math.isnan(regret):
+            needed = (needed or n) if regret <= (settings.target or 0) else None
     return needed
 
 
@@ -275,13 +314,15 @@ def _curve(found: Sequence[SourceAudit], settings: AuditSettings) -> list[Values
 
 
 def _per_source(
-    found: Sequence[SourceAudit], evidence: pd.DataFrame, settings: AuditSettings
+    found: Sequence[SourceAudit], evidence: pd.DataFrame, metric: Metric, settings: AuditSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the tables `sources` and `pools` of an `Audit`."""
     rows, pools = [], []
     for position, source in enumerate(found):
         curve, name = _curve([source], settings), source.facts["id"]
         needed = _counts_needed(curve, settings)
+        for column, values in source_columns(source, metric, settings).items():
+            curve = [row | {column: value} for row, value in zip(curve, values, strict=True)]
         rows += [{"position": position, "id": name, **row, **needed} for row in curve]
         pools.append({"id": name, **needed, **source.facts})
     whole = dict.fromkeys(needed, "Int64")
@@ -304,15 +345,9 @@ def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) 
             gains = theirs - [tally.mean for tally in tallies]
             row |= {f"human_regret_{name}": theirs.mean(), f"gain_over_{name}": gains.mean()}
             if len(gains) > 1:
-                low, high = _across_sources(gains)
+                low, high = across_sources(gains)
                 row |= {f"gain_over_{name}_low": low, f"gain_over_{name}_high": high}
     return row
-
-
-def _across_sources(values: Any) -> Interval:
-    """Return Student's 95% interval for the mean of a value from each source."""
-    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
-    return mean_interval(float(np.mean(values)), error, len(values))
 
 
 def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
@@ -329,10 +364,10 @@ def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
         band = mean_interval(mean, error, pooled.size)
         ends = pooled.upper_quantile_interval(delta, Interval(0.0, math.nan))
     else:
-        band = _across_sources(means)
+        band = across_sources(means)
         # Regret has atoms, so take the wider of the intervals for P(> quantile) and P(>= quantile).
         levels = (quantile, math.nextafter(quantile, -math.inf))
-        rates = (_across_sources([t.count_above(x) / t.size for t in tallies]) for x in levels)
+        rates = (across_sources([t.count_above(x) / t.size for t in tallies]) for x in levels)
         margin = max(high - low for low, high in rates) / 2
         ends = Interval(*map(pooled.upper_quantile, (delta + margin, max(delta - margin, 0))))
     return {

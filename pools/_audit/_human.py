@@ -7,7 +7,7 @@ from mbr_regret.pools._audit._geometry import mmd
 from mbr_regret.pools._audit._resampling import as_problem, pick_shares
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._range import Range
-from mbr_regret.pools._scored import Scored, informative_logprobs, model_references
+from mbr_regret.pools._scored import Scored, informative_logprobs, model_references, text_logprobs
 from mbr_regret.pools._utilities._utility import Utility
 from mbr_regret.simulate import Problem, wasserstein
 
@@ -44,9 +44,12 @@ class HumanView:
         top = raw if candidates == drawn.texts else against(drawn.texts, texts)
         everyone = np.vstack([top, against(texts[known:], texts)])
         self.mmd = mmd(span.rescaled(everyone), p_human, p_model)
-        self.shares = np.bincount(scored.rows) / len(scored.rows)
-        self.modes = Problem(self.shares, embeddings=np.zeros((len(self.shares), 1)), seed=seed)
-        self.logprobs = informative_logprobs(pool)
+        shares = np.bincount(scored.rows) / len(scored.rows)
+        self.modes = Problem(shares, embeddings=np.zeros((len(shares), 1)), seed=seed)
+        self.rows, self.logprobs = scored.rows, None
+        if informative_logprobs(pool) is not None:
+            logprobs, places = text_logprobs(pool)
+            self.logprobs = logprobs[places]
 
     def map_regret(self, n: int, trials: int, seed: int) -> float:
         """Return the mean regret of the most frequent of n samples, the paper's MAP (Eq. 10)."""
@@ -58,6 +61,6 @@ class HumanView:
         if self.logprobs is None:
             return np.nan
         levels = np.unique(self.logprobs, return_inverse=True)[1]
-        masses = np.bincount(levels, self.shares)
-        chances = np.diff(np.minimum(np.cumsum(masses), 1) ** n, prepend=0)
-        return float(chances @ (np.bincount(levels, self.shares * self.gaps) / masses))
+        sizes = np.bincount(levels)
+        chances = np.diff((np.cumsum(sizes) / len(levels)) ** n, prepend=0)
+        return float(chances @ (np.bincount(levels, self.gaps[self.rows]) / sizes))

@@ -14,8 +14,9 @@ from mbr_regret._core.seeds import generator
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._samples import as_samples
 from mbr_regret.pools._scored import Relation, Scored
+from mbr_regret.pools._utilities._vote import vote_of
 from mbr_regret.simulate import Decoder, Problem, Samples
-from mbr_regret.simulate._internal import DECODERS, MBR, Engine, Instance, Scores, Setting
+from mbr_regret.simulate._internal import DECODERS, MAP, MBR, Engine, Instance, Scores, Setting
 
 TRUSTED_SHARE = 8  # n is trusted up to 1/8 of the pool, as measured by `resampling_bias`
 
@@ -64,6 +65,8 @@ def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Ran
     Repeated rows and a shift of the utility do not change MBR's picks, so it stays compiled. So
     does any built-in decoder where neither can occur.
     """
+    if isinstance(decoder, MAP) and vote_of(source.utility):
+        return MBR()  # the same rule, except that the empty answer cannot win
     if isinstance(decoder, MBR) or (
         decoder.name in DECODERS and not all_candidates and not span.low
     ):

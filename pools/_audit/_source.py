@@ -2,28 +2,44 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mbr_regret._core import Values, first_best
+from mbr_regret._core import Array, Indices, Values, first_best
 from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import option
-from mbr_regret._core.statistics import Tally
+from mbr_regret._core.parallel import blocks
+from mbr_regret._core.seeds import generator
+from mbr_regret._core.statistics import Tally, normalised
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.pools._audit._geometry import geometry
+from mbr_regret.pools._audit._held_out import HeldOut, affordable
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem, for_engine
-from mbr_regret.pools._range import LOWER_IS_BETTER, RANGE, Range
-from mbr_regret.pools._samples import DecoderChoice, as_samples
+from mbr_regret.pools._quality import Judging
+from mbr_regret.pools._range import RANGE, Range
+from mbr_regret.pools._samples import DecoderChoice, as_samples, barred_row
 from mbr_regret.pools._scored import Relation, Scored
+from mbr_regret.pools._stopping import MOST_DRAWS, looks, stop_trials
 from mbr_regret.simulate import Problem
-from mbr_regret.simulate._internal import grid, plan_cells, run_cells
+from mbr_regret.simulate._internal import (
+    MBR,
+    Engine,
+    Instance,
+    Setting,
+    Words,
+    grid,
+    plan_cells,
+    run_cells,
+)
 
 _PAIR_BYTES = 80  # about 62 were measured, without human references
+_PRICES = (1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
 _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 
 
@@ -32,7 +48,7 @@ def _sample_counts(name: str, values: object) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class AuditSettings(DecoderChoice):
+class AuditSettings(DecoderChoice, Judging):
     """The options of `audit`. Regret, targets and bounds are in the utility's own units."""
 
     _topic = "Audit"
@@ -50,16 +66,26 @@ class AuditSettings(DecoderChoice):
     range: Range = RANGE.field()
     trials: int = option(1000, whole(2), "trials for each source and n")
     seed: int = option(0, whole(0), "seed of the trials")
-    lower_is_better: bool = LOWER_IS_BETTER.field()
+    price: tuple[float, ...] | None = option(
+        None,
+        partial(distinct, check=POSITIVE),
+        "prices of a sample, for stopping early (0.01, 0.003, ... 0.00001 times the range)",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.target is None:
             self._set("target", self.range.width / 100)
 
+    @property
+    def prices(self) -> list[float]:
+        """The prices to try, the highest first."""
+        return sorted(self.price or [self.range.width * each for each in _PRICES], reverse=True)
 
-def require_audit_memory(height: int, width: int) -> None:
+
+def require_audit_memory(source: Scored) -> None:
     """Refuse a source whose matrix, which the engine makes square, does not fit with its copies."""
+    height, width = int(source.rows.max()) + 1, int(source.columns.max()) + 1
     require_memory(
         _PAIR_BYTES * max(height, width) ** 2,
         f"An audit of {height:,} x {width:,} distinct samples",
@@ -82,6 +108,8 @@ class SourceAudit(NamedTuple):
         baselines: The mean regret of `map` and of `logprob` against the human references.
         evidence: A table of bounds and measured regrets for each key of `regrets`.
         extremes: The least and the greatest utility seen.
+        held_out: From `HeldOut.record`.
+        stopping: The mean n, regret and statistics at each price, or nothing.
     """
 
     facts: dict[str, Any]
@@ -90,6 +118,8 @@ class SourceAudit(NamedTuple):
     baselines: dict[str, list[float]]
     evidence: list[pd.DataFrame]
     extremes: tuple[float, float]
+    held_out: Values
+    stopping: Values
 
     def record(self) -> Values:
         """Return these results as plain lists and dicts, to be stored."""
@@ -110,9 +140,16 @@ class SourceAudit(NamedTuple):
 
 
 def audit_source(
-    scored: Scored, view: HumanView | None, position: int, settings: AuditSettings
+    scored: Scored,
+    view: HumanView | None,
+    statistics: Array | None,
+    position: int,
+    settings: AuditSettings,
 ) -> SourceAudit:
-    """Run the trials on one pool. Candidates that are not the references stay fixed."""
+    """Run the trials on one pool. Candidates that are not the references stay fixed.
+
+    `statistics` has the quality metric's row for each candidate, if there are human references.
+    """
     counts = settings.n or ()
     span, square = settings.range, scored.relation is Relation.SAME
     matrix, size = span.rescaled(scored.matrix), len(scored.columns)
@@ -152,7 +189,38 @@ def audit_source(
         keys = common | {"model": "human" if against == "model" else "given"}
         regrets[against], calls[against], found = _run(problem, keys, settings)
         evidence.append(found.assign(position=position, against=against))
-    return SourceAudit(facts, regrets, calls["model"], baselines, evidence, extremes)
+    sampled, is_plain = facts["candidates"] == "sampled", isinstance(settings.decoder, MBR)
+    rng = generator("held out", settings.seed, position)
+    decode = None if is_plain else partial(_decode, problems["model"], common, len(matrix))
+    held_out = HeldOut(scored, sampled, settings.trials, rng).record(counts, decode, statistics)
+    can_stop = is_plain and sampled and facts["in_range"]
+    stopping = _stopping(scored, matrix, statistics, position, settings) if can_stop else {}
+    results = calls["model"], baselines, evidence, extremes, held_out, stopping
+    return SourceAudit(facts, regrets, *results)
+
+
+def _decode(problem: Problem, keys: Values, height: int, drawn: Indices, words: Words) -> Indices:
+    """Return the picks of the engine's decoder for these references, as rows of the source."""
+    setting = Setting.of(problem, **keys | {"model": "human", "n": drawn.shape[1]})
+    engine, parts = Engine(Instance(setting, problem)), blocks(len(words), 256)
+    picks = np.concatenate([engine.decode_given(drawn[b], words[b])[0] for b in parts])
+    return picks % np.uint32(height)
+
+
+def _stopping(
+    scored: Scored, unit: Array, statistics: Array | None, position: int, settings: AuditSettings
+) -> Values:
+    """Try the stopping rule at each price, with the pool as the model. `unit` is from 0 to 1."""
+    most, width = min(max(settings.n or ()), MOST_DRAWS), settings.range.width
+    trials = affordable(settings.trials, 100 * min(len(unit), most) ** 2 + 64 * most)
+    rng, prices = generator("stopping", settings.seed, position), np.array(settings.prices) / width
+    draws, counts = rng.choice(scored.columns, (trials, most)), np.array(looks(most))
+    picks, stops = stop_trials(unit, draws, counts, prices, barred_row(scored))
+    values = unit @ normalised(scored.counts)
+    regrets = width * (values.max() - values[picks])
+    found = {"n": stops.mean(axis=0), "regret": regrets.mean(axis=0)}
+    found["error"] = regrets.std(axis=0, ddof=1) / math.sqrt(trials)
+    return found if statistics is None else found | {"statistics": statistics[picks].mean(axis=0)}
 
 
 def _run(

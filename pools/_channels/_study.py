@@ -158,7 +158,9 @@ def channels_resumably(
     keep: Keep,
 ) -> ChannelStudy:
     """Do the work of `channels`, with each source's result passing through `keep`."""
-    found = search(numbered_sources(sources, utility, tokenize), metric, options, keep, "tuning")
+    found = search(
+        numbered_sources(sources, utility, tokenize=tokenize), metric, options, keep, "tuning"
+    )
     options.require_memory(len(found))
     point, halves = best_point(found), half_scores(found)
     column = _column(found, point)
@@ -170,7 +172,9 @@ def channels_resumably(
     if test is None:
         held_out = cross_validated(found, halves)
     else:
-        tested = search(numbered_sources(test, utility, tokenize), metric, options, keep, "test")
+        tested = search(
+            numbered_sources(test, utility, tokenize=tokenize), metric, options, keep, "test"
+        )
         (held_out,) = paired_gains(tested, [column])
         table["test_quality"] = tested.quality[tested.point_columns]
         baselines["test_quality"] = _baselines(tested)["quality"]

@@ -186,5 +186,16 @@ def _flat(path: Path, size: int | None) -> Iterator[Pool]:
 
 def _parallel(paths: list[Path]) -> Iterator[Pool]:
     count, shortest = min((count_lines(path), path) for path in paths)
+    fields = {"iid": False, "systems": _system_names(paths)}
     for line, samples in enumerate(aligned(paths, count, f"{shortest} has {count}"), 1):
-        yield checked(f"{paths[0].parent}, line {line}", samples=samples, iid=False)
+        yield checked(f"{paths[0].parent}, line {line}", samples=samples, **fields)
+
+
+def _system_names(paths: list[Path]) -> list[str]:
+    """Return each path without the parts, between dots and slashes, that begin or end them all."""
+    names = [re.split(r"([./])", path.as_posix()) for path in paths]
+    for end in (0, -1):
+        while min(map(len, names)) > 1 and len({parts[end] for parts in names}) == 1:
+            for parts in names:
+                parts.pop(end)
+    return ["".join(parts) for parts in names] if len(set(paths)) > 1 else [p.name for p in paths]

@@ -20,6 +20,7 @@ from mbr_regret.pools._utilities._comet import Comet
 from mbr_regret.pools._utilities._lexical import pairwise_bleu, pairwise_chrf, sacrebleu_bleu
 from mbr_regret.pools._utilities._neural import BertScore, SentenceEmbedding
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike, cache_folder
+from mbr_regret.pools._utilities._vote import Vote, checked_pattern
 
 
 def _tokenizer(key: str, name: str) -> str:
@@ -34,6 +35,12 @@ class UtilityOptions(Options):
     _topic = "Utility"
     tokenize: str = option(
         "13a", _tokenizer, "sacreBLEU's tokenizer for BLEU: 13a, intl, zh, char, ..."
+    )
+    extract: str | None = option(
+        None,
+        checked_pattern,
+        "for exact, a regular expression: the answer is its last match, or that match's group",
+        verbatim=True,
     )
     model: str | None = option(None, None, "a neural utility's hub name or folder", verbatim=True)
     device: str | None = option(None, None, "a neural utility's torch device (a GPU if any)")
@@ -57,13 +64,18 @@ class _Kind(NamedTuple):
     own_keys: tuple[str, ...] = ()
 
 
-def _lexical(tokenize: str | None, left: list[str], right: list[str], source: object) -> Array:
-    """Return BLEU with this tokenizer, or chrF if there is none."""
-    return pairwise_bleu(left, right, tokenize=tokenize) if tokenize else pairwise_chrf(left, right)
+def _lexical(pairwise: Callable[..., Array], left: list[str], right: list[str], _: object) -> Array:
+    return pairwise(left, right)
+
+
+def _overlap(
+    name: str, pairwise: Callable[..., Array], signature: str = "", **keys: Any
+) -> Utility:
+    return Utility(name, partial(_lexical, partial(pairwise, **keys)), signature)
 
 
 def lexical_name(utility: Utility | None) -> str | None:
-    """Return `chrf` or `bleu` for those built-in utilities, and None for any other of that name."""
+    """Return the name of the built-in chrF, chrF++ or BLEU, and None for any other utility."""
     return utility.name if utility and getattr(utility.compute, "func", 0) is _lexical else None
 
 
@@ -81,16 +93,11 @@ def _neural(name: str, load: Callable[..., Any], *keys: str, source: bool = Fals
     return _Kind(build, keys)
 
 
-def _equal(left: list[str], right: list[str], source: object) -> Array:
-    ours, theirs = (np.array([text.strip() for text in side], object) for side in (left, right))
-    return np.asarray((ours[:, None] == theirs) & (theirs != ""), float)
-
-
-EXACT = Utility("exact", _equal)
 UTILITIES = {
-    "chrf": _Kind(lambda _: Utility("chrf", partial(_lexical, None))),
-    "bleu": _Kind(lambda o: Utility("bleu", partial(_lexical, o.tokenize), o.tokenize)),
-    "exact": _Kind(lambda _: EXACT),
+    "chrf": _Kind(lambda _: _overlap("chrf", pairwise_chrf)),
+    "chrf++": _Kind(lambda _: _overlap("chrf++", pairwise_chrf, words=True)),
+    "bleu": _Kind(lambda o: _overlap("bleu", pairwise_bleu, o.tokenize, tokenize=o.tokenize)),
+    "exact": _Kind(lambda o: Utility("exact", Vote(o.extract)), ("extract",)),
     "embedding": _neural("embedding", SentenceEmbedding, "model", "device"),
     "bertscore": _neural("bertscore", BertScore, "model", "device", "layer"),
     "comet": _neural("comet", Comet, "model", "device", "comet_python", source=True),
@@ -104,8 +111,9 @@ def make_utility(utility: UtilityLike = "chrf", **options: Any) -> Utility:
 
     The built-in utilities are these. An empty text scores 0 under each.
 
-    - `chrf`, `bleu`: sacreBLEU's sentence scores over 100.
+    - `chrf`, `chrf++`, `bleu`: sacreBLEU's sentence scores over 100.
     - `exact`: 1 for texts that are equal apart from surrounding space, so MBR is a majority vote.
+      With `extract`, the answers are compared, and a sample without a match is empty.
     - `embedding`: (1 + cosine) / 2 of sentence embeddings. It needs the extra `neural`.
     - `bertscore`: BERTScore's F1, with no idf weights or rescaling. It needs the extra `neural`.
     - `comet`: COMET's score, which can leave [0, 1]. It needs the sources, and unbabel-comet in an

@@ -1,22 +1,22 @@
-"""Pairwise chrF and BLEU, equal to sacreBLEU's sentence scores over 100."""
+"""Pairwise chrF, chrF++ and BLEU, equal to sacreBLEU's sentence scores over 100."""
 
 import itertools
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from mbr_regret._core import Array, InputError, Integers, one_line
+from mbr_regret._core import Array, InputError, one_line
 from mbr_regret._core import ngrams as _ngrams
 from mbr_regret._core.checks import one_of
 from mbr_regret._core.memory import require_memory
 from mbr_regret.pools._pool import Distinct, texts
 
-Encoded = tuple[Integers, list[int]]  # all symbols end to end, and each text's length
 
-
-def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array:
+def pairwise_chrf(
+    hypotheses: Sequence[str], references: Sequence[str], *, words: bool = False
+) -> Array:
     """Return sentence chrF (Popović, 2015) for every pair of a hypothesis and a reference.
 
     chrF is 5 P R / (4 P + R), where P and R are the precision and recall of character n-grams,
@@ -25,6 +25,7 @@ def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array
     Args:
         hypotheses: H texts.
         references: R texts.
+        words: Whether to average over word unigrams and bigrams too, which is chrF++.
 
     Returns:
         An H x R matrix of sacreBLEU's scores over 100, so from 0 to 1. It is not symmetric.
@@ -33,7 +34,7 @@ def pairwise_chrf(hypotheses: Sequence[str], references: Sequence[str]) -> Array
         >>> pairwise_chrf(["a cat", ""], ["a cat", "a hat"]).round(3).tolist()
         [[1.0, 0.271], [0.0, 0.0]]
     """
-    return _pairwise("chrf", characters, hypotheses, references)
+    return _pairwise("chrf", partial(chrf_symbols, words=words), hypotheses, references)
 
 
 def pairwise_bleu(
@@ -58,10 +59,8 @@ def pairwise_bleu(
     """
     tokenizer = sacrebleu_bleu(tokenize).tokenizer
 
-    def words(given: list[str]) -> Encoded:
-        split = [tokenizer(text.rstrip()).split() for text in given]
-        symbols = Distinct.of(itertools.chain.from_iterable(split)).places
-        return symbols.astype(np.int64), [len(tokens) for tokens in split]
+    def words(given: list[str]) -> list[_ngrams.Symbols]:
+        return [_numbered([tokenizer(text.rstrip()).split() for text in given], _ngrams.BLEU_ORDER)]
 
     return _pairwise("bleu", words, hypotheses, references)
 
@@ -83,16 +82,33 @@ def _loaded(tokenize: str) -> Any:
         raise InputError(f"tokenize={tokenize} cannot be used: {one_line(error)}") from None
 
 
-def characters(given: list[str]) -> Encoded:
-    """Return the texts' code points end to end, without white space, and each text's length."""
+def sacrebleu_chrf(words: bool) -> Any:
+    """Return sacreBLEU's chrF, or its chrF++."""
+    from sacrebleu.metrics.chrf import CHRF
+
+    return CHRF(word_order=_ngrams.WORD_ORDER * words)
+
+
+def _numbered(split: list[list[str]], orders: int) -> _ngrams.Symbols:
+    numbers = Distinct.of(itertools.chain.from_iterable(split)).places.astype(np.int64)
+    return _ngrams.Symbols(numbers, np.array([len(each) for each in split], np.int64), orders)
+
+
+def chrf_symbols(given: list[str], words: bool) -> list[_ngrams.Symbols]:
+    """Return the texts' code points without white space, and for chrF++ their words too."""
     joined = ["".join(text.split()) for text in given]
     codes = np.frombuffer("".join(joined).encode("utf-32-le", "surrogatepass"), "<u4")
-    return codes.astype(np.int64), [len(text) for text in joined]
+    lengths = np.array([len(text) for text in joined], np.int64)
+    parts = [_ngrams.Symbols(codes.astype(np.int64), lengths, _ngrams.CHRF_ORDER)]
+    if words:
+        split = sacrebleu_chrf(words)._remove_punctuation
+        parts.append(_numbered([split(text) for text in given], _ngrams.WORD_ORDER))
+    return parts
 
 
 def _pairwise(
     metric: str,
-    encode: Callable[[list[str]], Encoded],
+    encode: Callable[[list[str]], list[_ngrams.Symbols]],
     hypotheses: Sequence[str],
     references: Sequence[str],
 ) -> Array:
@@ -104,8 +120,7 @@ def _pairwise(
     require_memory(24 * height * width, f"A utility matrix of {height:,} x {width:,}")
     strings, places = Distinct.of(references + hypotheses)
     columns, (rows, row_places) = places[:width], np.unique(places[width:], return_inverse=True)
-    symbols, lengths = encode(strings)
-    matrix = _ngrams.scores(metric, symbols, np.array(lengths, np.int64), rows, columns.max() + 1)
+    matrix = _ngrams.scores(metric, encode(strings), rows, columns.max() + 1)
     if matrix.shape[1] < width:
         matrix = matrix.take(columns, axis=1)
     if not np.array_equal(row_places, np.arange(height)):

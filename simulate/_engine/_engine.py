@@ -123,11 +123,16 @@ class Engine:
 
     def decode(self, trials: slice, counted: int = 0) -> tuple[Indices, Array]:
         """Return each trial's pick, and the utility calls of those numbered below `counted`."""
-        keys, size = self.keys(trials), self.instance.problem.size
-        head = slice(max(counted - trials.start, 0))
+        keys, head = self.keys(trials), slice(max(counted - trials.start, 0))
         if isinstance(self.setting.decoder, Beam):
             return self._search(self.setting.decoder, keys), np.zeros(len(keys))[head]
-        references = self.references(keys)
+        return self.decode_given(self.references(keys), keys, head)
+
+    def decode_given(
+        self, references: Indices, keys: Words, head: slice = slice(0)
+    ) -> tuple[Indices, Array]:
+        """Return the pick from each row of references, and the utility calls of the `head`."""
+        size = self.instance.problem.size
         if self.compiled is None:
             given = self.candidates(keys, references), references, keys
             if self.on_candidates:

@@ -28,7 +28,10 @@ def string_utility(tree: Tree, name: str) -> Array:
     if name != "kernel":
         symbols = np.array([token for string in strings for token in string], np.int64)
         lengths = np.array(list(map(len, strings)), np.int64)
-        return ngrams.scores(name, symbols, lengths, np.arange(tree.size), tree.size)
+        orders = ngrams.BLEU_ORDER if name == "bleu" else ngrams.CHRF_ORDER
+        return ngrams.scores(
+            name, [ngrams.Symbols(symbols, lengths, orders)], np.arange(tree.size), tree.size
+        )
     counts = np.zeros((tree.size, width + 1, width))
     for y, string in enumerate(strings[1:], 1):
         counts[y] = counts[(y - 1) // width]

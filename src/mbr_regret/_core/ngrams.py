@@ -1,10 +1,10 @@
-"""Exact pairwise chrF and BLEU over strings of integer symbols.
+"""Exact pairwise chrF, chrF++ and BLEU over strings of integer symbols.
 
 The k-th occurrence of an n-gram in a string is a binary feature of its own, so the clipped number
 of matches between two strings is the number of bits that their bitsets share.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -17,7 +17,29 @@ from mbr_regret._core.types import Array, Integers, Positions
 
 Bits = NDArray[np.uint64]
 
-CHRF_ORDER, BLEU_ORDER = 6, 4
+CHRF_ORDER, WORD_ORDER, BLEU_ORDER = 6, 2, 4
+
+
+class Symbols(NamedTuple):
+    """Strings end to end, with values below 2^32; each one's length; and the n-gram orders used."""
+
+    values: Integers
+    lengths: Integers
+    orders: int
+
+
+class Features(NamedTuple):
+    """The n-grams of some strings.
+
+    Attributes:
+        bits: A column of 64-bit words for each string.
+        edges: The row of `bits` at which each order begins, and then the number of rows.
+        grams: The number of n-grams, with a row for each order and a column for each string.
+    """
+
+    bits: Bits
+    edges: Integers
+    grams: Integers
 
 
 def _count_bits(context: Any, word: Any) -> Any:
@@ -81,28 +103,31 @@ def _set_bits(features: Any, starts: Integers, bits: Bits) -> None:
                 bits[features[at] >> 6, string] |= np.uint64(1) << np.uint64(features[at] & 63)
 
 
-def bitsets(symbols: Integers, lengths: Integers, orders: int) -> tuple[Bits, Integers]:
-    """Return a column of 64-bit words for each string, and the row at which each order begins."""
-    what = f"Comparing {len(lengths):,} texts with {len(symbols):,} symbols"
-    require_memory(80 * len(symbols), what)
-    starts, grams = np.concatenate([[0], np.cumsum(lengths)]), np.zeros(len(symbols), np.int64)
-    features, edges = np.full((orders, len(symbols)), -1, np.int32), np.zeros(orders + 1, np.int64)
-    for order in range(orders):
-        kinds = _extend(symbols, starts, order, grams)
-        shared = _features(grams, kinds, starts, order, features[order])
-        edges[order + 1] = edges[order] + (shared + 63) // 64
-    require_memory(8 * int(edges[-1]) * len(lengths), what)
-    bits = np.zeros((edges[-1], len(lengths)), np.uint64)
-    for order in range(orders):
-        _set_bits(features[order], starts, bits[edges[order] : edges[order + 1]])
-    return bits, edges
+def bitsets(parts: list[Symbols]) -> Features:
+    """Return the features of the same strings under each encoding, one order after another."""
+    count, size = len(parts[0].lengths), sum(len(part.values) for part in parts)
+    what = f"Comparing {count:,} texts with {size:,} symbols"
+    require_memory(80 * size, what)
+    numbered, edges, grams = [], [0], []
+    for symbols, lengths, orders in parts:
+        starts, codes = np.concatenate([[0], np.cumsum(lengths)]), np.zeros(len(symbols), np.int64)
+        for order in range(orders):
+            features = np.full(len(symbols), -1, np.int32)
+            kinds = _extend(symbols, starts, order, codes)
+            edges.append(edges[-1] + (_features(codes, kinds, starts, order, features) + 63) // 64)
+            numbered.append((features, starts))
+            grams.append(np.maximum(lengths - order, 0))
+    require_memory(8 * edges[-1] * count, what)
+    bits = np.zeros((edges[-1], count), np.uint64)
+    for order, (features, starts) in enumerate(numbered):
+        _set_bits(features, starts, bits[edges[order] : edges[order + 1]])
+    return Features(bits, np.array(edges), np.array(grams))
 
 
 @compiled
-def count_matches(
-    bits: Bits, edges: Integers, string: int, length: int, count: int, out: Any
-) -> None:
+def count_matches(features: Features, string: int, count: int, out: Any) -> None:
     """Set out[order, j] to the string's matches with string j, for each j below `count`."""
+    bits, edges, grams = features
     for order in range(len(out)):
         found = out[order]
         for j in range(count):
@@ -113,32 +138,32 @@ def count_matches(
                 for j in range(count):
                     found[j] += _popcount(mine & theirs[j])
         if string < count:  # features that no other string has were dropped
-            found[string] = max(length - order, 0)
+            found[string] = grams[order, string]
 
 
 @compiled
-def _chrf(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: Array) -> None:
-    width = out.shape[1]
+def _chrf(features: Features, rows: Positions, out: Array) -> None:
+    width, grams = out.shape[1], features.grams
     mirrored = len(rows) == width and bool((rows == np.arange(len(rows))).all())
-    shares = np.empty((CHRF_ORDER, len(lengths)))  # of one n-gram among its string's
-    for order in range(CHRF_ORDER):
-        for j in range(len(lengths)):
-            shares[order, j] = 1 / max(lengths[j] - order, 1)
-    found = np.empty((CHRF_ORDER, width), np.int64)
+    shares = 1 / np.maximum(grams, 1)  # of one n-gram among its string's
+    lengths = grams[0]
+    words = grams[CHRF_ORDER] if len(grams) > CHRF_ORDER else np.zeros_like(lengths)
+    found = np.empty((len(grams), width), np.int64)
     precision, recall = np.empty(width), np.empty(width)
     for row in range(len(rows)):
         i, count = rows[row], row + 1 if mirrored else width
-        count_matches(bits, edges, i, lengths[i], count, found)
+        count_matches(features, i, count, found)
         for j in range(count):
             precision[j] = recall[j] = 0.0
-        for order in range(CHRF_ORDER):
+        for order in range(len(grams)):
             share, matched, theirs = shares[order, i], found[order], shares[order]
             for j in range(count):
                 precision[j] += matched[j] * share
                 recall[j] += matched[j] * theirs[j]
-        mine, scores = min(lengths[i], CHRF_ORDER), out[row]
+        mine, my_words, scores = min(lengths[i], CHRF_ORDER), min(words[i], WORD_ORDER), out[row]
         for j in range(count):  # precision and recall are still sums over the effective orders
-            p, r, orders = precision[j], recall[j], min(mine, lengths[j])
+            p, r = precision[j], recall[j]
+            orders = min(mine, lengths[j]) + min(my_words, words[j])
             scores[j] = min(5 * p * r / max((4 * p + r) * orders, 1e-100), 1.0)
             recall[j] = min(5 * p * r / max((4 * r + p) * orders, 1e-100), 1.0)
         if mirrored:
@@ -165,21 +190,17 @@ def _sentence_bleu(found: Any, j: int, length: int, reference_length: int) -> fl
 
 
 @compiled
-def _bleu(bits: Bits, edges: Integers, lengths: Integers, rows: Positions, out: Array) -> None:
-    found = np.empty((BLEU_ORDER, out.shape[1]), np.int64)
+def _bleu(features: Features, rows: Positions, out: Array) -> None:
+    found, lengths = np.empty((BLEU_ORDER, out.shape[1]), np.int64), features.grams[0]
     for row in range(len(rows)):
         length = lengths[rows[row]]
-        count_matches(bits, edges, rows[row], length, out.shape[1], found)
+        count_matches(features, rows[row], out.shape[1], found)
         for j in range(out.shape[1]):
             out[row, j] = _sentence_bleu(found, j, length, lengths[j])
 
 
-def scores(metric: str, symbols: Integers, lengths: Integers, rows: Positions, width: int) -> Array:
-    """Return `chrf` or `bleu` of the strings `rows` against the first `width` strings.
-
-    The strings lie end to end in `symbols`, whose values are below 2^32.
-    """
-    score, orders = (_chrf, CHRF_ORDER) if metric == "chrf" else (_bleu, BLEU_ORDER)
+def scores(metric: str, parts: list[Symbols], rows: Positions, width: int) -> Array:
+    """Return BLEU, or else chrF, of the strings `rows` against the first `width` strings."""
     out = np.empty((len(rows), width))
-    score(*bitsets(symbols, lengths, orders), lengths, rows, out)
+    (_bleu if metric == "bleu" else _chrf)(bitsets(parts), rows, out)
     return out

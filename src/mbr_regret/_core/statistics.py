@@ -51,6 +51,12 @@ def mean_interval(
     return Interval(mean - margin, mean + margin)
 
 
+def across_sources(values: Any) -> Interval:
+    """Return Student's 95% interval for the mean of a value from each source."""
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return mean_interval(float(np.mean(values)), error, len(values))
+
+
 def pooled_mean(means: Sequence[float], errors: Sequence[float]) -> tuple[float, float]:
     """Return the mean over replicates, and its Monte Carlo standard error given them."""
     return math.fsum(means) / len(means), math.hypot(*errors) / len(errors)
