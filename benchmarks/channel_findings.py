@@ -1,6 +1,40 @@
-"""The measurements in docs/channel-findings.md, which says what DATA holds. Needs `neural`.
+"""The findings of the poster on noisy-channel MBR, on our data (docs/studies.md). Needs `neural`.
 
-python benchmarks/channel_findings.py DATA OUT [--reading reverse] [--without-zero] [--cache DIR]
+    python benchmarks/channel_findings.py DATA OUT [--reading reverse] [--without-zero]
+        [--cache DIR]
+
+The poster used 256 samples for each source on WMT22 and WMT23, three summarisation sets and two
+captioning sets, with BLEU, chrF, COMET and BERTScore. Here each utility is its own quality metric.
+The folder DATA holds five sets of pools, of which only the summaries' texts ship with the project:
+
+- t5 samples, in `wmt22-en-de-t5-small.jsonl`: 105 English sources of the WMT22 General MT task with
+  two German references, and 256 samples each from google-t5/t5-small at epsilon 0.02. BERTScore
+  uses the first 64 samples, with layer 9 of bert-base-multilingual-cased.
+- Systems de-en and en-de, in the tasks' own `wmt22/txt/` and `wmt23/txt/`: the outputs of 9 to 13
+  systems in the General MT tasks, which are not samples of one model. Weights are tuned on WMT22
+  (1,984 and 2,037 sources) and tested on WMT23 (549 and 557). BERTScore uses every 8th source of
+  de-en, with layer 5 of distilbert-base-uncased, as do the next two.
+- E2E, in `e2e-codex-16.jsonl.gz`: 1,847 data-to-text inputs and their references by Novikova, Dušek
+  and Rieser (2017), with 16 Codex samples each from Suzgun, Melas-Kyriazi and Jurafsky (2022).
+  BERTScore uses every 16th source.
+- Summaries, in `summaries/pool.jsonl`: 30 short model-written news items with model-written
+  references, and 24 samples each from this command:
+
+      mbr-regret sample model=google-t5/t5-small 'prompt=summarize: {source}' num_samples=24
+          max_new_tokens=64 sources=benchmarks/summaries/texts.txt
+          references=benchmarks/summaries/references.txt out=DATA/summaries
+
+Held-out gains are cross-validated, except for the systems. BERTScore takes about 8 minutes of one
+core the first time, and is cached.
+
+For each run and weight, the first table gives the change in mean quality over the grid, a star if
+its 95% interval leaves out 0, the best value in brackets, and m if it is monotonic. `importance`
+has the total Sobol indices. The other tables give median correlations between runs, and count the
+transfers of tuned weights that help or harm. No interval is corrected for their number.
+
+Where beta and gamma are both 0, the score has lost all that rewards agreement with the references.
+Those 81 points cause much of the step from 0 in both trends, and decide which weights look
+important. `--without-zero` leaves them out.
 """
 
 import argparse

@@ -1,6 +1,13 @@
-"""The regret of channel weights in docs/channel-regret.md.
+"""The regret of channel weights (docs/studies.md).
 
-python benchmarks/channel_regret.py FIGURE.png
+    python benchmarks/channel_regret.py FIGURE.png
+
+Each family has 40 problems of 100 hypotheses, with 300 trials each, sampled candidates and the
+default score. MODELS defines the three models. The weightings were fixed before the run, not tuned.
+
+The table is in thousandths: plain MBR's mean regret, and then each weighting's difference from it,
+with the standard error over problems. Negative is better. The rows for infinite n are exact in each
+problem.
 """
 
 import argparse

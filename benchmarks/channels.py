@@ -5,6 +5,11 @@ python benchmarks/channels.py [POOL] [--sources 2000 | --null 400]
 Both sides get the same chrF matrix, of the pool's first source with its duplicates. `--sources`
 instead repeats the pool to that many sources, and reports the time and memory of a whole search.
 `--null` keeps the picks but scores candidates by noise, and counts the recommendations, all false.
+
+The figures in docs/benchmarks.md are for the t5 pools of docs/studies.md. The ratios depend on the
+processor: with AVX-512 the loop's powers are about three times faster, and `reverse` may fall below
+500. A source whose powers could leave the range of a float, as with weights in the hundreds, is
+scored one formula at a time in logarithms, at about the speed of the loop.
 """
 
 import argparse

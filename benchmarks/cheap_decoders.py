@@ -1,4 +1,10 @@
-"""The time of cheap decoders: compiled trials against NumPy, and a slow utility against MBR."""
+"""The time of cheap decoders: compiled trials against NumPy, and a slow utility against MBR.
+
+    python benchmarks/cheap_decoders.py
+
+Times are CPU time. A simulated trial has 64 candidates. The last line shows whether skipped calls
+of a slow Python utility save as large a share of the time.
+"""
 
 import time
 

@@ -5,6 +5,11 @@
 Each bound loses a term or an assumption, gets a faster rate, or is scaled down. Whether a mutant is
 known to be false is settled without `verify`, by `known_false`. Prints Markdown, and exits with
 status 1 if one of those survives.
+
+A mutant is known to be false if it falls below a proved lower bound, or drops what pays for a
+regret that persists at every n. `verify` runs at delta = 0.1, by default without its search. A
+survivor may be true, since some assumptions only say where a bound is shown or where its inputs can
+be computed. Others, such as those without KERNEL, may be false on problems that `verify` lacks.
 """
 
 import inspect
@@ -32,7 +37,7 @@ _ZERO_ON_TWO_POINTS = (
     *("model_gap", "tv", "mmd", "wd", "embedding_error", "proxy_error"),
     *("temperature_gap", "coverage_gap", "mean_coverage_gap"),
 )
-# Without one of these, some problem has a regret that does not fall with n (docs/verification.md).
+# Without one of these, some problem has a regret that does not fall with n (docs/paper.md).
 FLOORS = {
     A.ALL_CANDIDATES: "the best hypothesis may never be sampled",
     A.TRUE_UTILITY: "a proxy may hide the best hypothesis",

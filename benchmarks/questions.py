@@ -1,6 +1,15 @@
-"""The tables and the figure of docs/questions.md, from the four preset sweeps.
+"""Four questions that the paper leaves open, each as a preset sweep (docs/studies.md).
 
-Run it with a folder for the sweeps. It writes questions.png there.
+    python benchmarks/questions.py FOLDER
+
+It prints mean regrets over 1,000 trials with 95% Monte Carlo margins, and writes questions.png. All
+four use one world of sequences with chrF, in which P_human is a trigram model over four tokens. To
+see how much such worlds differ, run `mbr-regret simulate sweep=NAME replicates=10`.
+
+- split: candidates and references are drawn from P_human, apart from each other.
+- epsilon: the model is P_human, or a smoothed trigram model fitted to 100 strings.
+- beam: MBR has 128 samples and the beam has 4 strings, under a unigram or a trigram model.
+- cheap: each decoder has 64 samples, and a budget of 1/16 or 1/4 of the whole matrix.
 """
 
 import subprocess

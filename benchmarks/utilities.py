@@ -1,6 +1,13 @@
 """Pairwise chrF and BLEU against their peers, on the first pool of a file. Needs fastchrf.
 
-python benchmarks/utilities.py POOL [--num-samples N] [--sizes 256 1024]
+    python benchmarks/utilities.py POOL [--num-samples N] [--sizes 256 1024]
+
+The figures in docs/benchmarks.md are for the 1,024 distinct translations of one sentence from
+fastChrF (Vamvas and Sennrich, 2024). Each side has one thread. Times include tokenising and leave
+out compiling, which happens once. The sacreBLEU loop is timed on 32 rows and scaled.
+
+Ours is fast because the k-th occurrence of an n-gram is a bit of its own, so that the clipped
+matches of two texts are a population count.
 """
 
 import argparse

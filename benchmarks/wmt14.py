@@ -1,6 +1,15 @@
 """Split the WMT14 file of Ott et al. (2018) into the files that `mbr-regret sample` reads.
 
-python benchmarks/wmt14.py FILE FOLDER [--sources 50]
+FILE is from facebookresearch/analyzing-uncertainty-nmt on GitHub. The study in docs/wmt14.md is:
+
+    python benchmarks/wmt14.py FILE wmt14
+    mbr-regret sample model=google-t5/t5-small sources=wmt14/sources.en
+        'references=wmt14/reference.*' 'prompt=translate English to German: {source}'
+        max_new_tokens=128 out=wmt14/pools
+    mbr-regret audit pool=wmt14/pools/pool.jsonl
+    mbr-regret audit pool=wmt14/pools/pool.jsonl d=4 candidates=sampled,all --multirun
+
+Its intervals are over the sources, and so are the medians of a bound's ratio to regret.
 """
 
 import argparse

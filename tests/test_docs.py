@@ -48,6 +48,19 @@ def test_the_readmes_commands_run_and_fit_a_terminal(cli, words):
     assert 2 <= table.out.partition(r"\midrule")[0].count("&") < 12
 
 
+def test_the_tutorial_runs_in_order_and_shows_what_is_printed(cli):
+    page = PAGES["tutorial.md"]
+    first, sweep, latex = commands(page)
+    printed = [line.split() for line in cli("", *first).out.splitlines()]
+    shown = re.search(r"prints:\n\n(.*?)\n\n", page, re.S)[1]
+    assert all(line.split() in printed for line in shown.splitlines())
+    assert cli("", *sweep, *SMALLER["simulate"].split()).status == 0
+    files = re.findall(r"`(sweep/.*?)`", page)
+    assert files
+    assert all(Path(name).is_file() for name in files)
+    assert cli("", *latex).out.count(r"\\") == 1 + 5 * 2
+
+
 def test_the_manuals_commands_and_the_helps_examples_have_known_keys(cli):
     names = re.findall(r"^  ([a-z]+)  ", cli("--help").out, re.M)
     assert {words[0] for text in PAGES.values() for words in commands(text)} == set(names)
@@ -82,6 +95,14 @@ def test_every_claim_is_documented_and_every_sound_one_has_its_proof():
     for name, claim in CLAIMS.items():
         assert f"`{name}`" in PAGES["bounds.md"]
         assert claim.family != "sound" or claim.source in headings(PAGES["proofs.md"])
+
+
+def test_the_table_of_sound_bounds_marks_their_inputs():
+    for cell in re.findall(r"^\| (`.*?) \|", PAGES["bounds.md"].partition("## Sound")[2], re.M):
+        for name, marks in re.findall(r"`(\w+)`([ *+]*)", cell):
+            claim = CLAIMS[name]
+            assert ("+" in marks) == ("model_gap" in set(claim.inputs) - set(claim.required)), name
+            assert "*" not in marks or "dataset_size" not in claim.inputs, name
 
 
 @pytest.mark.parametrize("package", ["bounds", "simulate", "pools", "figures", "experiments"])
