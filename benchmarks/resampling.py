@@ -1,6 +1,11 @@
 """How far resampling a pool understates regret: parts of each pool against all of it.
 
 python benchmarks/resampling.py POOL [--num-samples N]
+
+The figures in docs/audit.md are for chrF. The long sentence is the 1,024 distinct translations
+from fastChrF (Vamvas and Sennrich, 2024), with 200 draws of each size. The short ones are the
+example's sources with 1,024 samples each, with --repeats 50. One source is noisy: at an eighth of
+256, the long sentence's share ran from 0.66 to 1.15 over the middle 80% of draws.
 """
 
 import argparse

@@ -19,10 +19,9 @@ from mbr_regret.simulate._decoders._cheap import Budgeted
 from mbr_regret.simulate._decoders._decoder import Scores
 from mbr_regret.simulate._decoders._map import MAP
 from mbr_regret.simulate._decoders._mbr import MBR
-from mbr_regret.simulate._decoders._scoring import pick_best
 from mbr_regret.simulate._engine._engine import Engine
-from mbr_regret.simulate._engine._random import Words
-from mbr_regret.simulate._evaluation._comparison import bound_of, paired
+from mbr_regret.simulate._engine._random import Words, word
+from mbr_regret.simulate._evaluation._comparison import bound_of, paired, regret_bounds
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
 from mbr_regret.simulate._evaluation._quantities import Quantities
 from mbr_regret.simulate._evaluation._table import tabulate
@@ -37,5 +36,6 @@ from mbr_regret.simulate._models._temperature import SHARE
 from mbr_regret.simulate._problem_files import write_problem
 from mbr_regret.simulate._run import Cell, completed_outcome, draw_problem, plan_cells, run_cells
 from mbr_regret.simulate._setting import FORMAT_1_KEYS, SETTING_OPTIONS, Setting, combinations, grid
+from mbr_regret.simulate._utility import MatrixUtility
 from mbr_regret.simulate._worlds._families import FAMILIES
 from mbr_regret.simulate._worlds._world import FORMAT_1_WORLD_KEYS, WORLD_OPTIONS

@@ -79,6 +79,7 @@ def plots():
         "plot_verdicts": ((tried,), tried.closeness),
         "plot_ratios": ((ratios,), ratios.ratio),
         "plot_audit": ((curve,), curve.regret_quantile),
+        "plot_quality": ((curve,), curve.quality),
         "plot_human_regret": ((curve,), curve.human_regret_mean),
         "plot_channel_trend": ((study.trends, "beta"), study.trends.change[2:4]),
         "plot_channel_pair": (

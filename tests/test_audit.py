@@ -134,16 +134,18 @@ def test_bias_at_one_sample_is_that_of_the_best_of_a_part():
 
 def test_the_report_opens_with_the_answer_and_escapes_text(small):
     page = audit_report(small)
-    assert page.split("<p>")[1].startswith(f"Mean regret falls to 0.2 with {small.n_needed()} ")
+    assert page.split("<p>")[1].startswith(f"With {small.n_needed('heldout_loss_high')} sample")
+    assert f"mean regret falls to 0.2 with {small.n_needed()} " in page.split("<p>")[2]
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
 
 
 def test_a_target_out_of_reach_is_not_reported_as_reached():
     found = audit([Pool(SAMPLES)], n=[1, 2], target=1e-4)
-    lead = audit_report(found).split("<p>")[1]
+    first, lead = audit_report(found).split("<p>")[1:3]
+    assert first.startswith("No n tried is shown to bring MBR within 0.0001")
     last = found.table["regret_mean"][1]
-    assert lead.startswith(f"Mean regret does not reach 0.0001: it is {last:.3g} at n = 2,")
+    assert f"mean regret does not reach 0.0001: it is {last:.3g} at n = 2," in lead
     assert "can be trusted only up to" in lead
 
 
@@ -169,7 +171,13 @@ def test_the_command_runs_on_the_example(cli):
     assert f"with {table['n_needed_mean'][0]} samples" in " ".join(result.out.split())
     assert table["trusted"].tolist() == [True, True, True, False]
     assert len(pd.read_csv("run/sources.csv")) == 4 * 12
-    assert {path.stem for path in Path("run").glob("*.png")} == {"regret", "bounds", "human"}
+    assert {path.stem for path in Path("run").glob("*.png")} == {
+        "samples",
+        "regret",
+        "stopping",
+        "bounds",
+        "human",
+    }
 
 
 def test_a_pool_with_no_regret_at_all(cli):

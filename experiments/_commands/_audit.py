@@ -29,7 +29,7 @@ from mbr_regret.pools._internal import (
     require_audit_memory,
 )
 
-_SHOWN = ["n", "heldout_loss", "quality", "regret_mean", "trusted"]
+_SHOWN = ["n", "heldout_loss", "quality", "regret_mean"]
 
 
 def _prepare(values: Values) -> Job:
@@ -61,8 +61,7 @@ def _prepare(values: Values) -> Job:
         def show() -> None:
             say("\n" + "\n\n".join(answer(result)) + "\n")
             view = with_intervals(result.table, _SHOWN, 2)
-            view = view.assign(**with_intervals(result.table, ["quality"]))
-            show_table(view.assign(trusted=view["trusted"].map({True: "yes", False: "no"})))
+            show_table(view.assign(**with_intervals(result.table, ["quality"])))
             for note in result.notes:
                 say(f"Warning: {note}")
             names = (f"{name}.csv" for name in ("results", *tables))

@@ -117,7 +117,7 @@ def _show_scores(result: Decoding, is_overlap_apt: bool) -> None:
         return
     table, own = result.corpus, result.corpus.iloc[0].to_dict()
     keys = [k for k in result.quality if is_overlap_apt or k not in ("chrf", "bleu")]
-    digits = {key: 4 if key in result.signatures else 3 for key in keys}
+    digits = {k: 2 + len(str(int(own[k]))) if k in result.signatures else 3 for k in keys}
     scores = ", ".join(f"{_NAMES[key]} {estimate_text(own, key, digits[key])}" for key in keys)
     bands = " Brackets are 95% intervals over sources." * (own["sources"] > 1)
     if keys:

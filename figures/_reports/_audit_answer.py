@@ -25,14 +25,14 @@ def _samples(audit: Audit) -> str:
         decoder_label(audit.settings.decoder.name),
     )
     row = known[known["n"] == (needed or known["n"].max())].iloc[0].to_dict()
-    goal, n = f"within {target:g} of MBR with the whole pool of {sizes}", f"{row['n']:,}"
+    goal, n = f"within {target:g} of the whole pool's MBR ({sizes} samples)", f"{row['n']:,}"
     loss = estimate_text(row, "heldout_loss", 2)
     if needed is None:
         first = f"No n tried is shown to bring {decoder} {goal}: with {n} it loses {loss}"
     else:
         fewer = " (the least n tried)" * bool(needed == table["n"].min() > 1)
         samples = f"{n} sample{'s' * (needed > 1)} for each source{fewer}"
-        first = f"With {samples}, {decoder} is {goal}: it loses {loss}"
+        first = f"With {samples}, {decoder} comes {goal}: it loses {loss}"
     sentences = [f"{first} in expected utility."]
     if fixed := int((audit.pools["candidates"] == "all").sum()):
         where = "" if fixed == len(audit.pools) else f" in {fixed:,} sources"
@@ -75,6 +75,7 @@ def regret_answer(audit: Audit) -> str:
     """Return the n at which regret against the pool's best member reaches the target."""
     settings, trusted = audit.settings, audit.pools["trusted_n"].min()
     mean, quantile = (audit.n_needed(f"regret_{name}") for name in ("mean", "quantile"))
+    joint = ", and" if mean and quantile else ";"
     last, share = audit.table.iloc[-1], f"{100 * (1 - settings.delta):.10g}% of picks"
     target, at_last = f"{settings.target:g}", f"at n = {last['n']:,}"
     if mean is None:

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from mbr_regret._core import BOUND_TOLERANCE, Values
-from mbr_regret._core.memory import memory_limit
 from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
 from mbr_regret._core.statistics import Interval, Tally, across_sources, mean_interval, pooled_mean
 from mbr_regret.pools._audit._budget import held_out_columns, source_columns, stopping_table
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._source import (
+    EVIDENCE,
     AuditSettings,
     SourceAudit,
     audit_source,
@@ -33,7 +33,7 @@ from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import MBR
 
 _FEWEST_IN_TAIL = 10  # trials expected above a quantile
-_THREAD_BYTES = 200  # for each entry of a matrix: a thread's copies, and the sources queued for it
+_LARGE = 1000  # distinct samples, above which the threads share a source, to save memory
 
 
 @dataclass(frozen=True)
@@ -203,8 +203,8 @@ def audit_resumably(
     metric = given.metric(first.utility)
     counts = given.n or default_counts(len(first.columns))
     resolved, side = replace(given, n=counts), int(max(first.rows.max(), first.columns.max())) + 1
-    threads = max(1, min(threads, memory_limit() // (_THREAD_BYTES * side**2)))
     threads = threads if isinstance(resolved.decoder, MBR) else 1  # may not be thread-safe
+    inner, threads = (threads, 1) if side > _LARGE else (1, threads)
 
     def prepared() -> Iterator[tuple[object, Callable[[], Values]]]:
         """Yield each source's name and its work. Utilities run here, on the caller's thread."""
@@ -228,8 +228,8 @@ def audit_resumably(
                 partial(work, facts, partial(audit_source, scored, view, statistics, position)),
             )
 
-    def work(facts: Values, measure: Callable[[AuditSettings], SourceAudit]) -> Values:
-        return {"matrix": facts, "audit": measure(resolved).record()}
+    def work(facts: Values, measure: Callable[[AuditSettings, int], SourceAudit]) -> Values:
+        return {"matrix": facts, "audit": measure(resolved, inner).record()}
 
     with serial_blas():
         records = ordered_map(lambda job: keep(*job), prepared(), threads)
@@ -239,8 +239,7 @@ def audit_resumably(
         notes.append(
             "There is no regret against the human references: a given matrix cannot score them."
         )
-    tables = [table for source in found for table in source.evidence]
-    evidence = pd.concat([table for table in tables if len(table)] or tables)
+    evidence = pd.DataFrame([row for source in found for row in source.evidence], columns=EVIDENCE)
     extremes = min(s.extremes[0] for s in found), max(s.extremes[1] for s in found)
     extremes = resolved.range.as_given(*extremes, resolved.lower_is_better)
     if not resolved.range.holds(*extremes):

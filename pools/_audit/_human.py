@@ -4,12 +4,12 @@ import numpy as np
 
 from mbr_regret._core import Array
 from mbr_regret.pools._audit._geometry import mmd
-from mbr_regret.pools._audit._resampling import as_problem, pick_shares
+from mbr_regret.pools._audit._resampling import as_problem
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._range import Range
 from mbr_regret.pools._scored import Scored, informative_logprobs, model_references, text_logprobs
 from mbr_regret.pools._utilities._utility import Utility
-from mbr_regret.simulate import Problem, wasserstein
+from mbr_regret.simulate import wasserstein
 
 
 class HumanView:
@@ -44,17 +44,10 @@ class HumanView:
         top = raw if candidates == drawn.texts else against(drawn.texts, texts)
         everyone = np.vstack([top, against(texts[known:], texts)])
         self.mmd = mmd(span.rescaled(everyone), p_human, p_model)
-        shares = np.bincount(scored.rows) / len(scored.rows)
-        self.modes = Problem(shares, embeddings=np.zeros((len(shares), 1)), seed=seed)
         self.rows, self.logprobs = scored.rows, None
         if informative_logprobs(pool) is not None:
             logprobs, places = text_logprobs(pool)
             self.logprobs = logprobs[places]
-
-    def map_regret(self, n: int, trials: int, seed: int) -> float:
-        """Return the mean regret of the most frequent of n samples, the paper's MAP (Eq. 10)."""
-        shares = pick_shares(self.modes, decoder="map", n=n, trials=trials, seed=seed)
-        return float(shares @ self.gaps)
 
     def logprob_regret(self, n: int) -> float:
         """Return the exact mean regret of the most probable of n samples. Ties go to the first."""

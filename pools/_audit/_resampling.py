@@ -76,7 +76,7 @@ def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Ran
     )
 
 
-def pick_shares(problem: Problem, **settings: Any) -> Array:
+def _pick_shares(problem: Problem, **settings: Any) -> Array:
     """Return the share of trials that pick each hypothesis, with references from `p_human`."""
     setting = Setting.of(problem, model="human", **settings)
     return Engine(Instance(setting, problem)).run(setting.trials, 1).counts / setting.trials
@@ -130,7 +130,7 @@ def resampling_bias(
         matrix = scored.matrix[np.ix_(kept, kept)]
         problem = as_problem(matrix, weights.astype(np.float64), label)
         values = matrix @ problem.p_human
-        shares = (pick_shares(problem, n=k, trials=runs, seed=seed) for k in counts if k <= most)
+        shares = (_pick_shares(problem, n=k, trials=runs, seed=seed) for k in counts if k <= most)
         return [float(share @ (values.max() - values)) for share in shares]
 
     rows = []

@@ -1,45 +1,36 @@
-"""The audit of one source: the engine run on its pool."""
+"""The audit of one source: its trials, and the bounds on their regret."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from mbr_regret._core import Array, Indices, Values, first_best
+from mbr_regret._core import BOUND_TOLERANCE, Array, Values, first_best
 from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
 from mbr_regret._core.memory import require_memory
-from mbr_regret._core.options import option
-from mbr_regret._core.parallel import blocks
+from mbr_regret._core.options import option, select
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import Tally, normalised
-from mbr_regret.bounds import CLAIMS
 from mbr_regret.bounds._internal import CANDIDATE_SETS
 from mbr_regret.pools._audit._geometry import geometry
-from mbr_regret.pools._audit._held_out import HeldOut, affordable
+from mbr_regret.pools._audit._held_out import held_out
 from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem, for_engine
+from mbr_regret.pools._audit._trials import Decider, affordable
 from mbr_regret.pools._quality import Judging
 from mbr_regret.pools._range import RANGE, Range
 from mbr_regret.pools._samples import DecoderChoice, as_samples, barred_row
 from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.pools._stopping import MOST_DRAWS, looks, stop_trials
-from mbr_regret.simulate import Problem
-from mbr_regret.simulate._internal import (
-    MBR,
-    Engine,
-    Instance,
-    Setting,
-    Words,
-    grid,
-    plan_cells,
-    run_cells,
-)
+from mbr_regret.simulate._internal import Instance, Setting, regret_bounds
 
 _PAIR_BYTES = 80  # about 62 were measured, without human references
 _PRICES = (1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
+EVIDENCE = ["position", "against", "n", "claim", "family", "bounded", "unmet"]
+EVIDENCE += ["bound", "measured", "vacuous", "violation_rate"]
 _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 
 
@@ -106,9 +97,9 @@ class SourceAudit(NamedTuple):
         regrets: The trials' regrets against the `model` and, if possible, against `human`.
         calls: The mean utility calls of a trial.
         baselines: The mean regret of `map` and of `logprob` against the human references.
-        evidence: A table of bounds and measured regrets for each key of `regrets`.
+        evidence: Rows of bounds and measured regrets, with the columns `EVIDENCE`.
         extremes: The least and the greatest utility seen.
-        held_out: From `HeldOut.record`.
+        held_out: From `held_out`.
         stopping: The mean n, regret and statistics at each price, or nothing.
     """
 
@@ -116,7 +107,7 @@ class SourceAudit(NamedTuple):
     regrets: dict[str, list[Tally]]
     calls: list[float]
     baselines: dict[str, list[float]]
-    evidence: list[pd.DataFrame]
+    evidence: list[tuple[Any, ...]]
     extremes: tuple[float, float]
     held_out: Values
     stopping: Values
@@ -124,8 +115,7 @@ class SourceAudit(NamedTuple):
     def record(self) -> Values:
         """Return these results as plain lists and dicts, to be stored."""
         regrets = {k: [(t.values, t.counts) for t in each] for k, each in self.regrets.items()}
-        evidence = [table.to_dict("list") for table in self.evidence]
-        return self._asdict() | {"regrets": regrets, "evidence": evidence}
+        return self._asdict() | {"regrets": regrets}
 
     @classmethod
     def of(cls, record: Values) -> "SourceAudit":
@@ -134,9 +124,7 @@ class SourceAudit(NamedTuple):
             against: [Tally(np.array(v, float), np.array(c, np.int64)) for v, c in each]
             for against, each in record["regrets"].items()
         }
-        tables = [pd.DataFrame(table) for table in record["evidence"]]
-        evidence = [table if len(table) else table.astype(object) for table in tables]
-        return cls(**record)._replace(regrets=regrets, evidence=evidence)
+        return cls(**record)._replace(regrets=regrets)
 
 
 def audit_source(
@@ -145,14 +133,14 @@ def audit_source(
     statistics: Array | None,
     position: int,
     settings: AuditSettings,
+    threads: int,
 ) -> SourceAudit:
     """Run the trials on one pool. Candidates that are not the references stay fixed.
 
     `statistics` has the quality metric's row for each candidate, if there are human references.
     """
-    counts = settings.n or ()
-    span, square = settings.range, scored.relation is Relation.SAME
-    matrix, size = span.rescaled(scored.matrix), len(scored.columns)
+    counts, span, size = settings.n or (), settings.range, len(scored.columns)
+    matrix, square = span.rescaled(scored.matrix), scored.relation is Relation.SAME
     extremes = float(scored.matrix.min()), float(scored.matrix.max())
     given = span.as_given(*extremes, settings.lower_is_better)
     facts = {
@@ -167,13 +155,26 @@ def audit_source(
         **geometry(matrix, scored.counts / size, square=square),
     }
     facts["d"] = settings.d or max(facts["rank"], _LEAST_D)
-    common = {"n": counts, "trials": settings.trials, "seed": settings.seed}
-    common |= {"d": facts["d"], "candidates": facts["candidates"], "cost": "utility"}
-    common["decoder"] = for_engine(settings.decoder, scored, facts["candidates"] == "all", span)
+    keys = {"trials": settings.trials, "d": facts["d"], "candidates": facts["candidates"]}
+    keys["decoder"] = for_engine(settings.decoder, scored, facts["candidates"] == "all", span)
     problems = {"model": as_problem(matrix, scored.counts, position)}
-    baselines = {}
+    problems |= {"human": view.problem} if view else {}
+    instances = {}
+    for against, problem in problems.items():
+        keys |= {"model": "human" if against == "model" else "given", "cost": "utility"}
+        instances[against] = Instance(
+            select(Setting, keys, world=problem, regret_in_utility=True), problem
+        )
+    decider = Decider(scored, instances["model"].setting, threads)
+    stream = partial(generator, "audit", settings.seed, position)
+    found = decider.resampled(counts, stream("resampled"), with_modes=view is not None)
+    regrets, evidence, baselines = {}, [], {}
+    for against, instance in instances.items():
+        gaps = span.width * instance.regrets[: len(matrix)]
+        regrets[against] = [Tally.of(gaps, picks) for picks in found.picks]
+        rows = _evidence(instance, regrets[against], settings, threads)
+        evidence += [(position, against, *row) for row in rows]
     if view is not None:
-        problems["human"], extremes = view.problem, view.extremes
         whole_pool = settings.decoder._scored(as_samples(scored, settings.seed, position))
         facts |= {
             "references": view.references,
@@ -181,39 +182,47 @@ def audit_source(
             "wd": span.width * view.wd,
             "mmd": span.width**0.5 * view.mmd,
         }
-        modes = [view.map_regret(n, settings.trials, settings.seed) for n in counts]
-        baselines["map"] = [span.width * regret for regret in modes]
+        extremes = view.extremes
+        baselines["map"] = (span.width * found.modes @ view.gaps / settings.trials).tolist()
         baselines["logprob"] = [span.width * view.logprob_regret(n) for n in counts]
-    regrets, calls, evidence = {}, {}, []
-    for against, problem in problems.items():
-        keys = common | {"model": "human" if against == "model" else "given"}
-        regrets[against], calls[against], found = _run(problem, keys, settings)
-        evidence.append(found.assign(position=position, against=against))
-    sampled, is_plain = facts["candidates"] == "sampled", isinstance(settings.decoder, MBR)
-    rng = generator("held out", settings.seed, position)
-    decode = None if is_plain else partial(_decode, problems["model"], common, len(matrix))
-    held_out = HeldOut(scored, sampled, settings.trials, rng).record(counts, decode, statistics)
-    can_stop = is_plain and sampled and facts["in_range"]
-    stopping = _stopping(scored, matrix, statistics, position, settings) if can_stop else {}
-    results = calls["model"], baselines, evidence, extremes, held_out, stopping
-    return SourceAudit(facts, regrets, *results)
+    can_stop = decider.is_plain and facts["candidates"] == "sampled" and facts["in_range"]
+    stopping = (
+        _stopping(scored, matrix, statistics, stream("stopping"), settings) if can_stop else {}
+    )
+    held = held_out(decider, counts, statistics, stream("held out"))
+    calls = found.calls.tolist()
+    return SourceAudit(facts, regrets, calls, baselines, evidence, extremes, held, stopping)
 
 
-def _decode(problem: Problem, keys: Values, height: int, drawn: Indices, words: Words) -> Indices:
-    """Return the picks of the engine's decoder for these references, as rows of the source."""
-    setting = Setting.of(problem, **keys | {"model": "human", "n": drawn.shape[1]})
-    engine, parts = Engine(Instance(setting, problem)), blocks(len(words), 256)
-    picks = np.concatenate([engine.decode_given(drawn[b], words[b])[0] for b in parts])
-    return picks % np.uint32(height)
+def _evidence(
+    instance: Instance, regrets: list[Tally], settings: AuditSettings, threads: int
+) -> Iterator[tuple[Any, ...]]:
+    """Yield the `EVIDENCE` from `n` on, for each n and each claim about regret that applies."""
+    counts, delta, width = settings.n or (), settings.delta, settings.range.width
+    curves, worst = regret_bounds(instance, counts, delta, threads), float(instance.regrets.max())
+    unmet = {c.name: "; ".join(a.value for a in instance.unmet(c, delta)) for c in curves}
+    for place, (n, regret) in enumerate(zip(counts, regrets, strict=True)):
+        quantile = cache(regret.upper_quantile)
+        for claim, bounds in curves.items():
+            bound, measured, rate = bounds[place], regret.mean, math.nan
+            if claim.bounded == "regret":
+                measured = quantile(min(claim.failure * delta, 1.0))
+                rate = regret.count_above(width * (bound + BOUND_TOLERANCE)) / regret.size
+            labels = n, claim.name, claim.family, claim.bounded, unmet[claim.name]
+            yield *labels, width * bound, measured, bound >= worst, rate
 
 
 def _stopping(
-    scored: Scored, unit: Array, statistics: Array | None, position: int, settings: AuditSettings
+    scored: Scored,
+    unit: Array,
+    statistics: Array | None,
+    rng: np.random.Generator,
+    settings: AuditSettings,
 ) -> Values:
     """Try the stopping rule at each price, with the pool as the model. `unit` is from 0 to 1."""
     most, width = min(max(settings.n or ()), MOST_DRAWS), settings.range.width
     trials = affordable(settings.trials, 100 * min(len(unit), most) ** 2 + 64 * most)
-    rng, prices = generator("stopping", settings.seed, position), np.array(settings.prices) / width
+    prices = np.array(settings.prices) / width
     draws, counts = rng.choice(scored.columns, (trials, most)), np.array(looks(most))
     picks, stops = stop_trials(unit, draws, counts, prices, barred_row(scored))
     values = unit @ normalised(scored.counts)
@@ -221,24 +230,3 @@ def _stopping(
     found = {"n": stops.mean(axis=0), "regret": regrets.mean(axis=0)}
     found["error"] = regrets.std(axis=0, ddof=1) / math.sqrt(trials)
     return found if statistics is None else found | {"statistics": statistics[picks].mean(axis=0)}
-
-
-def _run(
-    problem: Problem, keys: dict[str, Any], settings: AuditSettings
-) -> tuple[list[Tally], list[float], pd.DataFrame]:
-    """Return the regrets and the mean calls at each n, and the claims about regret that apply."""
-    claims = [claim for claim in CLAIMS.values() if claim.bounded in ("regret", "mean_regret")]
-    points = [replace(point, regret_in_utility=True) for point in grid(problem, **keys)]
-    cells, width = plan_cells(points, 1), settings.range.width
-    regrets, calls, rows = [], [], []
-    for cell, outcome in run_cells(cells, [settings.delta], 1, claims):
-        regrets.append(Tally(width * outcome.regret.values, outcome.regret.counts))
-        calls.append(outcome.utility_calls or 0)
-        for e in outcome.evidence:
-            rate = math.nan if e.violations is None else e.violations / e.trials
-            claim = (cell.setting.n, e.claim, e.family, e.bounded, "; ".join(e.unmet))
-            values = (width * e.bound, width * e.measured, e.bound >= outcome.max_regret, rate)
-            rows.append(claim + values)
-    labels = ["n", "claim", "family", "bounded", "unmet"]
-    columns = [*labels, "bound", "measured", "vacuous", "violation_rate"]
-    return regrets, calls, pd.DataFrame(rows, columns=columns)

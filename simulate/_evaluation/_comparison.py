@@ -1,12 +1,16 @@
 """Which claims apply to a setting, and their bounds beside what they bound, trial by trial."""
 
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import cast
+
 import numpy as np
 
 from mbr_regret._core import Array
-from mbr_regret.bounds import Assumption, Claim
+from mbr_regret.bounds import CLAIMS, Assumption, Claim
 from mbr_regret.bounds._internal import PROVED_FAMILIES, numeric_assumptions
 from mbr_regret.simulate._evaluation._constants import INPUTS_OF_THE_LAW
-from mbr_regret.simulate._evaluation._quantities import Quantities, Quantity
+from mbr_regret.simulate._evaluation._quantities import Quantities, Quantity, Trials
 from mbr_regret.simulate._instance import Instance
 
 
@@ -59,3 +63,17 @@ def paired(claim: Claim, bound: Array, quantities: Quantities) -> tuple[Array, A
     """Return what the claim bounds and its bound, on the trials that have both."""
     values = getattr(quantities, subject(claim))
     return (values[: len(bound)], bound[: len(values)]) if bound.ndim else (values, bound)
+
+
+def regret_bounds(
+    instance: Instance, counts: Sequence[int], delta: float, threads: int
+) -> dict[Claim, list[float]]:
+    """Return the bound at each n of every claim on regret that applies. P_model must be fixed."""
+    no_trials = cast(Trials, SimpleNamespace(instance=instance, picks=np.zeros(0, np.intp)))
+    quantities = Quantities(no_trials, threads)
+    curves = {claim: list[float]() for claim in CLAIMS.values() if subject(claim) == "regret"}
+    for n in counts:
+        quantities = quantities.at(n)
+        bounds = {claim: bound_of(claim, delta, quantities) for claim in curves}
+        curves = {c: [*curves[c], float(bound)] for c, bound in bounds.items() if bound is not None}
+    return curves

@@ -1,8 +1,9 @@
 """The inputs of bounds that an instance fixes once for all its trials."""
 
+import copy
 import math
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -36,6 +37,14 @@ class Constants:
         self.size, self.d = instance.problem.size, self.setting.d
         self._second_stage = (self.dataset_size if self.setting.is_fresh else None) or np.inf
         self._noise = math.sqrt(1 / self.n + 1 / self._second_stage)
+
+    def at(self, n: int) -> Self:
+        """Return the same for another n, keeping all that does not depend on n."""
+        other = copy.copy(self)
+        other.n, other._noise, other._tails = n, math.sqrt(1 / n + 1 / self._second_stage), {}
+        for name in ("_win_chances", "mean_coverage_gap", "mean_ranked_gap"):
+            vars(other).pop(name, None)
+        return other
 
     @cached_property
     def _law(self) -> Array:

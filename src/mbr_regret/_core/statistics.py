@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +63,7 @@ def pooled_mean(means: Sequence[float], errors: Sequence[float]) -> tuple[float,
     return math.fsum(means) / len(means), math.hypot(*errors) / len(errors)
 
 
+@cache
 def _binomial_quantile(level: float, trials: int, p: float) -> int:
     """Return `scipy.stats.binom.ppf`, without the time that importing scipy.stats takes."""
     return bisect.bisect_left(
@@ -92,20 +94,20 @@ class Tally:
         values = np.concatenate([tally.values for tally in tallies])
         return cls.of(values, np.concatenate([tally.counts for tally in tallies]))
 
-    @property
+    @cached_property
     def size(self) -> int:
         return int(self.counts.sum())
 
-    @property
+    @cached_property
     def mean(self) -> float:
-        return math.fsum(self.values * (self.counts / self.size))
+        return math.fsum((self.values * (self.counts / self.size)).tolist())
 
-    @property
+    @cached_property
     def standard_error(self) -> float:
         """Of the mean."""
         if self.size < 2:
             return math.nan
-        squares = math.fsum((self.values - self.mean) ** 2 * self.counts)
+        squares = math.fsum(((self.values - self.mean) ** 2 * self.counts).tolist())
         return math.sqrt(squares / (self.size - 1) / self.size)
 
     def count_above(self, level: float) -> int:
