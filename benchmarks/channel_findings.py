@@ -76,13 +76,13 @@ def summary(name: str, study: ChannelStudy) -> dict[str, object]:
 
 
 def picture(found: dict[str, ChannelStudy]) -> bytes:
-    figure, axes = style.panels(len(UTILITIES), len(TERMS), width=2.7, height=2.1)
+    figure, axes = style.panels(len(UTILITIES), len(TERMS), width=1.7, height=1.6)
     tasks = list(dict.fromkeys(name.split(", ")[0] for name in found))
     for name, study in found.items():
         task, utility = name.split(", ")
         for ax, weight in zip(axes[UTILITIES.index(utility)], TERMS, strict=True):
             colour = COLOURS[tasks.index(task)]
-            plot_channel_trend(study.trends, weight, ax=ax, color=colour, label=task)
+            plot_channel_trend(study, weight, ax=ax, **style.Run().look(task, colour))
             ax.set_ylabel(f"change in {study.metric}" if weight == "alpha" else "")
     style.shared_legend(figure, len(tasks))
     return style.render(figure, "png")

@@ -44,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figure", type=Path)
     path = parser.parse_args().figure
-    figure, axes = style.panels(len(FAMILIES), len(MODELS), width=3.3, height=2.2)
+    figure, axes = style.panels(len(FAMILIES), len(MODELS), width=2.1, height=1.6)
     for family, row in zip(FAMILIES, axes, strict=True):
         for (name, model), ax in zip(MODELS.items(), row, strict=True):
             regrets = measure(family, model)
@@ -56,13 +56,14 @@ def main() -> None:
                     for w in list(WEIGHTS)[1:]
                 )
                 print(family, name, n, f"{1000 * means[PLAIN][n]:.2f}", *cells, sep=" | ")
-            for weights, colour in WEIGHTS.items():
+            for (weights, colour), marker in zip(WEIGHTS.items(), ".x+1", strict=True):
                 label = "plain MBR" if weights == PLAIN else weights
-                ax.loglog(COUNTS, means[weights].iloc[:-1], color=colour, label=label)
+                look = style.Run().look(label, colour, marker=marker, markersize=4, linewidth=0.8)
+                ax.loglog(COUNTS, means[weights].iloc[:-1], **look)
                 if floor := means[weights].iloc[-1]:
                     ax.axhline(floor, color=colour, linestyle=":", linewidth=1)
-            ax.set_title(f"{family}, {name}", fontsize=10)
-            style.tidy(ax, style.axis_name("n"), "mean regret")
+            ax.set_title(f"{family}, {name}")
+            style.tidy(ax, style.axis_name("n"), "mean regret in utility" * (ax is row[0]))
     style.shared_legend(figure, len(WEIGHTS))
     path.write_bytes(style.render(figure, "png"))
 

@@ -1,6 +1,8 @@
 """Computed tables as plots, HTML reports and LaTeX.
 
 Each `plot_` function draws on the axes `ax`, by default pyplot's current ones, and returns them.
+Those that draw lines take `label` and `color`, so that runs can share the axes. `save_figure`
+writes the result at the width of a paper's column.
 
 >>> from mbr_regret.simulate import World, simulate
 >>> plot_regret(simulate(World(size=20), n=[2, 8], trials=50), "n").get_xlabel()
@@ -19,6 +21,7 @@ from mbr_regret.figures._plots._regret import (
 from mbr_regret.figures._plots._theory import plot_ratios, plot_verdicts
 from mbr_regret.figures._reports._audit import audit_report
 from mbr_regret.figures._reports._channels import channels_report
+from mbr_regret.figures._save import save_figure
 
 __all__ = [
     "audit_report",
@@ -34,4 +37,5 @@ __all__ = [
     "plot_tightness",
     "plot_tightness_map",
     "plot_verdicts",
+    "save_figure",
 ]

@@ -4,7 +4,12 @@ from mbr_regret.figures._plots._audit import audit_figures
 from mbr_regret.figures._plots._channels import channel_figures
 from mbr_regret.figures._plots._compare import compare_figure
 from mbr_regret.figures._plots._sweep import sweep_figures
-from mbr_regret.figures._plots._theory import decoders_figure, rates_figure, ratio_figure
+from mbr_regret.figures._plots._theory import (
+    closeness_figure,
+    decoders_figure,
+    rates_figure,
+    ratio_figure,
+)
 from mbr_regret.figures._reports._audit import answer
 from mbr_regret.figures._reports._channels import verdict
 from mbr_regret.figures._reports._compare import cheapest_choice, compare_report

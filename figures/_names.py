@@ -9,7 +9,7 @@ _NAMES = {
     "corollary1_dataset": "Corollary 1 with |D|",
     "identical_model": "Appendix D",
     "mds_repair": "Repair of Section 3.2",
-    "rademacher_step": "Rademacher step of Appendix C",
+    "rademacher_step": "Rademacher step",
     "observation1_map": "Observation 1 for MAP",
     "observation2": "Observation 2",
     "kernel_one_stage": "One-stage kernel bound",

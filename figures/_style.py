@@ -7,6 +7,7 @@ or its table through `table_of`, styles its lines through `Run`, and ends with `
 
 import io
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,25 +15,30 @@ import numpy as np
 import pandas as pd
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
 
-from mbr_regret._core import InputError
+from mbr_regret._core import Array, InputError
 from mbr_regret.figures._ticks import plain_ticks
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN = "#0072B2", "#56B4E9", "#009E73"
 RED, ORANGE, PINK, GREY = "#D55E00", "#E69F00", "#CC79A7", "#666666"
 CYCLE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "#000000")
-FAMILY_COLOURS = {"published": RED, "interpretation": ORANGE, "repair": PINK, "sound": GREEN}
 
 TEXT, SMALL_TEXT = 8, 7  # in points
 _PAGE = 6.3  # the width in inches of a paper's text, and the least default width of a figure
 _NARROWEST_PANEL = 2.0
 _TOUCHING = 0.012  # the share of a panel's height within which one line hides another
 
-_AXIS_NAMES = {"n": "references n", "dataset_size": "dataset size |D|", "d": "dimension d"}
+_AXIS_NAMES = {
+    "n": "references n",
+    "dataset_size": "dataset size |D|",
+    "d": "dimension d",
+    "utility_calls": "utility calls",
+}
 _SYMBOLS = {"dataset_size": "|D|", "delta": "δ"}
 
 
@@ -148,19 +154,38 @@ def tidy(ax: Axes, xlabel: str, ylabel: str) -> None:
 
 
 def _uncover(ax: Axes) -> None:
-    """Where a line runs along an earlier one, draw it wider and beneath, so that both show."""
+    """Where most of a line lies on an earlier one, draw it wider, paler and beneath it.
+
+    Lines that only guide the eye have a `zorder` of 1, and are left as they are.
+    """
     ax.autoscale_view()
-    lines = [line for line in ax.lines if line.get_linestyle() != "None" and line.get_marker()]
-    lines = [line for line in lines if line.get_transform() == ax.transData]
-    places = {line: (ax.transScale + ax.transLimits).transform(line.get_xydata()) for line in lines}
-    for first, second in itertools.combinations(lines, 2):
-        (x, y), (other_x, other_y) = places[second].T, places[first].T
+    points = {
+        line: (ax.transScale + ax.transLimits).transform(line.get_xydata())
+        for line in ax.lines
+        if line.get_linestyle() != "None"
+        and line.get_transform() == ax.transData
+        and line.zorder > 1
+    }
+    for first, second in itertools.combinations(points, 2):
+        (x, y), (other_x, other_y) = points[second].T, points[first].T
         if len(x) and len(other_x) and second.zorder >= first.zorder:
             close = abs(y - np.interp(x, other_x, other_y, np.nan, np.nan)) < _TOUCHING
-            if close.all() or (close[1:] & close[:-1]).any():
-                second.set_zorder(first.zorder - 0.01)
-                second.set_linewidth(first.get_linewidth() + 1.2)
-                second.set_markersize(first.get_markersize() + 2)
+            if close.mean() > 0.7:
+                width, size = first.get_linewidth() + 1.1, first.get_markersize() + 2
+                second.set(zorder=first.zorder - 0.01, linewidth=width, markersize=size, alpha=0.7)
+
+
+def places(axis: Axis, names: Iterable[str]) -> Array:
+    """Return where an axis has these names, which it adds after those of any earlier run."""
+    listed = list(names)
+    axis.update_units(listed)  # type: ignore[no-untyped-call]
+    return np.asarray(axis.convert_units(listed))  # type: ignore[no-untyped-call]
+
+
+def rows_for(ax: Axes, names: Iterable[str]) -> Array:
+    """Return the heights of named rows, from the top down, and a little below any earlier run."""
+    ax.yaxis.set_inverted(True)
+    return places(ax.yaxis, names) + 0.25 * len(ax.collections)
 
 
 def band(ax: Axes, x: Any, low: Any, high: Any, colour: Any) -> None:
@@ -192,8 +217,13 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
             entries.setdefault(label, handle)
     if not entries:
         return
-    look: dict[str, Any] = {"frameon": False, "fontsize": SMALL_TEXT, "columnspacing": 1.2}
-    look |= {"loc": "outside lower center", "handlelength": 2.6, "borderpad": 0}
+    look: dict[str, Any] = {"frameon": False, "fontsize": SMALL_TEXT, "columnspacing": 1}
+    look |= {
+        "loc": "outside lower center",
+        "handlelength": 2.4,
+        "handletextpad": 0.5,
+        "borderpad": 0,
+    }
     for count in range(min(columns, len(entries)), 0, -1):
         legend = figure.legend(entries.values(), entries, ncols=count, **look)
         box = legend.get_window_extent()
@@ -203,11 +233,12 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
     figure.set_figheight(figure.get_figheight() + box.height / figure.dpi + 0.1)
 
 
-def lay_out(figure: Figure) -> None:
+def _lay_out(figure: Figure) -> None:
     """Set the text at its printed size, and place the panels once for all later drawing."""
     for ax in figure.axes:
         ax.tick_params(labelsize=SMALL_TEXT, length=2.5, pad=2)
-        for text in (ax.title, ax.xaxis.label, ax.yaxis.label):
+        ax.set_title(ax.get_title(), fontsize=TEXT, y=1)  # without y, each drawing searches for it
+        for text in (ax.xaxis.label, ax.yaxis.label):
             text.set_fontsize(TEXT)
     for text in figure.texts:
         text.set(fontsize=TEXT, wrap=True)
@@ -217,13 +248,13 @@ def lay_out(figure: Figure) -> None:
         figure.set_layout_engine(None)  # with any engine, saving draws the figure twice
 
 
-def render(figure: Figure, kind: str) -> bytes:
+def render(figure: Figure, kind: str, dpi: float | None = None) -> bytes:
     """Return the figure as `png` or `pdf`, with no date in it, so that reruns give equal files."""
     if figure.get_layout_engine():
-        lay_out(figure)
+        _lay_out(figure)
     buffer = io.BytesIO()
     options: dict[str, Any] = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
     # Font type 42 is TrueType. Many publishers refuse the default, type 3.
     with rc_context({"pdf.fonttype": 42, "pdf.use14corefonts": False, "savefig.bbox": None}):
-        figure.savefig(buffer, format=kind, dpi=figure.dpi, **options)
+        figure.savefig(buffer, format=kind, dpi=dpi or figure.dpi, **options)
     return buffer.getvalue()

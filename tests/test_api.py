@@ -77,7 +77,7 @@ def plots():
         "plot_tightness_map": ((square, "dataset_size", "n"), square.tightness),
         "plot_claims": ((point,), point.bound),
         "plot_verdicts": ((tried,), tried.closeness),
-        "plot_ratios": ((ratios,), ratios.ratio),
+        "plot_ratios": ((ratios,), ratios.query("claim != 'kernel_one_stage'").ratio),
         "plot_audit": ((curve,), curve.regret_quantile),
         "plot_human_regret": ((curve,), curve.human_regret_mean),
         "plot_channel_trend": ((study.trends, "beta"), study.trends.change[2:4]),

@@ -183,8 +183,10 @@ def test_reproduce_writes_five_figures_and_says_what_they_show(cli):
     assert set(read("paper/results.csv").figure) == {1, 2, 3, 4, 5}
     page = Path("paper/report.html").read_text(encoding="utf-8")
     assert page.count('src="data:image/png') == page.count("src=") == 5
-    assert page.count("Its assumptions are not met") == 2
-    assert f"to {tables[4].regret_mean.iloc[-1]:.3g}" in page
+    assert page.count("which is not met here") == 2
+    ratios = tables[3].query("claim == 'theorem1'").tightness
+    assert f"<p>Theorem 1 is {ratios.min():.3g} to " in page
+    assert page.count("<table>") == 2 * 5 + 1  # each figure's summary and numbers, and the settings
 
 
 def test_reports_keep_text_as_text():

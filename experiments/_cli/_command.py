@@ -25,6 +25,12 @@ FIGURE_WIDTH = Option(
 DELTAS = Option((0.01, 0.1), partial(distinct, check=PROBABILITY), "allowed failure probabilities")
 
 
+def figure_width(values: Values) -> float | None:
+    """Return the checked key `figure_width`. It is no part of a run's settings."""
+    width: float | None = FIGURE_WIDTH.checked("figure_width", values["figure_width"])
+    return width
+
+
 def default_of(function: Callable[..., Any], argument: str) -> Any:
     """Return an argument's default, for a key that is passed on to that function."""
     return inspect.signature(function).parameters[argument].default

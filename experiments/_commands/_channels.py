@@ -9,7 +9,7 @@ import pandas as pd
 
 from mbr_regret._core import Values
 from mbr_regret._core.options import select
-from mbr_regret.experiments._cli._command import OUT, Command, typed
+from mbr_regret.experiments._cli._command import FIGURE_WIDTH, OUT, Command, figure_width, typed
 from mbr_regret.experiments._cli._console import emit, progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._channel_inputs import INPUT_KEYS, SETTING_KEYS, Run, runs_of
@@ -88,7 +88,7 @@ def _show(name: str, study: ChannelStudy, command: str) -> None:
 
 
 def _prepare(values: Values) -> Job:
-    settings = select(ChannelSettings, values)
+    settings, width = select(ChannelSettings, values), figure_width(values)
     runs = runs_of(values, settings)
     corpora = dict.fromkeys(c for run in runs for c in (run.corpus, run.test) if c is not None)
 
@@ -107,7 +107,7 @@ def _prepare(values: Values) -> Job:
             write_table(folder / f"{name}.csv", table)
         summaries = [_summary(name, study, commands[name]) for name, study in studies.items()]
         write_record(folder / "summary.json", {"runs": summaries}, indent=2)
-        pictures = write_figures(folder, channel_figures(studies))
+        pictures = write_figures(folder, channel_figures(studies, width), pdf=bool(width))
         write(folder / "report.html", channels_report(studies, commands, pictures))
 
         def show() -> None:
@@ -130,7 +130,7 @@ def _prepare(values: Values) -> Job:
 
 
 COMMAND = Command(
-    {**INPUT_KEYS, **SETTING_KEYS, "out": OUT},
+    {**INPUT_KEYS, **SETTING_KEYS, "figure_width": FIGURE_WIDTH, "out": OUT},
     ("pool", "references", "test_pool", "utility", "grid", "out"),
     "pool=dev.jsonl test_pool=test.jsonl 'utility=[chrf,bleu]'",
     job_by_job(_prepare),

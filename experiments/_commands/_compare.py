@@ -8,7 +8,7 @@ import pandas as pd
 
 from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
-from mbr_regret.experiments._cli._command import OUT, Command, typed
+from mbr_regret.experiments._cli._command import FIGURE_WIDTH, OUT, Command, figure_width, typed
 from mbr_regret.experiments._cli._console import emit, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Finished, Job, job_by_job
 from mbr_regret.experiments._commands._corpus import CORPUS_KEYS, Corpus
@@ -26,6 +26,7 @@ def _decode_command(values: Values, row: "pd.Series[Any]") -> str:
 
 
 def _prepare(values: Values) -> Job:
+    width = figure_width(values)
     settings, corpus = select(CompareSettings, values), Corpus(values)
 
     def work(folder: Path) -> Finished:
@@ -33,7 +34,7 @@ def _prepare(values: Values) -> Job:
             table = compare(sources, corpus.utility, **vars(settings))
         best = table[table["meets_target"]].iloc[0]
         lead = cheapest_choice(best, settings.target, _decode_command(values, best))
-        figures = [("compare", compare_figure(table, settings.target))]
+        figures = [("compare", compare_figure(table, settings.target, corpus.utility_name, width))]
         (png,) = write_figures(folder, figures, pdf=True).values()
         write(folder / "report.html", compare_report(table, lead, corpus.utility_name, png))
 
@@ -51,7 +52,7 @@ def _prepare(values: Values) -> Job:
 
 
 COMMAND = Command(
-    {**CORPUS_KEYS, **options_of(CompareSettings), "out": OUT},
+    {**CORPUS_KEYS, **options_of(CompareSettings), "figure_width": FIGURE_WIDTH, "out": OUT},
     ("pool", "num_samples", "references", "utility", "budget", "target", "out"),
     "pool=pools.jsonl target=0.001",
     job_by_job(_prepare),

@@ -3,7 +3,13 @@
 from mbr_regret._core import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
-from mbr_regret.experiments._cli._command import OUT, Command, Invocation
+from mbr_regret.experiments._cli._command import (
+    FIGURE_WIDTH,
+    OUT,
+    Command,
+    Invocation,
+    figure_width,
+)
 from mbr_regret.experiments._storage._folder import locked, reserve
 from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import Plan
@@ -13,17 +19,18 @@ def _run(invocation: Invocation) -> None:
     path = invocation.jobs[0]["path"]
     if path is None or len(invocation.jobs) > 1:
         raise InputError("gather needs path=DIR, the folder of one simulation.")
-    plan = Plan.read(user_path(path))
+    plan, width = Plan.read(user_path(path)), figure_width(invocation.jobs[0])
     if invocation.out is None or invocation.out.resolve() == plan.folder.resolve():
         with locked(plan.folder):
-            gather(plan, plan.folder)
+            gather(plan, plan.folder, width)
     else:
         with reserve(invocation.out, invocation, {"path": str(plan.folder.resolve())}) as out:
-            gather(plan, out)
+            gather(plan, out, width)
 
 
 _KEYS = {
     "path": Option(None, None, "the folder of a simulation, finished or not", verbatim=True),
+    "figure_width": FIGURE_WIDTH,
     "out": OUT._replace(meaning="folder for the results (path itself)"),
 }
 COMMAND = Command(_KEYS, ("path", "out"), "path=sweep", _run)

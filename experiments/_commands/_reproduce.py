@@ -8,7 +8,7 @@ import pandas as pd
 from mbr_regret._core import RunError, Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command
+from mbr_regret.experiments._cli._command import FIGURE_WIDTH, OUT, THREADS, Command, figure_width
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._storage._files import write, write_figures, write_table
@@ -25,6 +25,7 @@ def _prepare(values: Values) -> Job:
     world = asdict(World(**world_arguments(values)))
     del world["family"]
     threads = thread_count(values["threads"])
+    width = figure_width(values)
     cells = paper_cells(paper, world, threads)
     settings = asdict(paper) | {f"world.{key}": value for key, value in world.items()}
 
@@ -42,7 +43,9 @@ def _prepare(values: Values) -> Job:
         tables = paper_tables(paper, world, outcome)
         for number, table in tables.items():
             write_table(folder / f"figure{number}.csv", table)
-        figures = ((f"figure{k}", paper_figure(k, table, settings)) for k, table in tables.items())
+        figures = (
+            (f"figure{k}", paper_figure(k, table, settings, width)) for k, table in tables.items()
+        )
         pictures = write_figures(folder, figures, pdf=True)
         write(folder / "report.html", paper_report(tables, settings, pictures))
         say(paper_lead(tables, settings)[0])
@@ -54,7 +57,13 @@ def _prepare(values: Values) -> Job:
 
 
 COMMAND = Command(
-    {**options_of(Paper), **WORLD_KEYS, "threads": THREADS, "out": OUT},
+    {
+        **options_of(Paper),
+        **WORLD_KEYS,
+        "threads": THREADS,
+        "figure_width": FIGURE_WIDTH,
+        "out": OUT,
+    },
     ("out", "trials", "replicates", "candidates", "world.size"),
     "out=paper",
     job_by_job(_prepare),

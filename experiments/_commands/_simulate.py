@@ -7,11 +7,13 @@ from mbr_regret._core.options import Option
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._command import (
     DELTAS,
+    FIGURE_WIDTH,
     OUT,
     THREADS,
     Command,
     Invocation,
     default_of,
+    figure_width,
 )
 from mbr_regret.experiments._cli._console import progress, say
 from mbr_regret.experiments._storage._files import digest
@@ -37,6 +39,7 @@ _KEYS = {
     ),
     "sweep": Option(None, one_of(SWEEPS), f"a preset grid of values: {', '.join(SWEEPS)}", "Run"),
     "threads": THREADS,
+    "figure_width": FIGURE_WIDTH,
     "out": OUT,
 }
 
@@ -44,7 +47,7 @@ _KEYS = {
 def _run(invocation: Invocation) -> None:
     given = invocation.jobs
     asked = given[0]["threads"]
-    threads = thread_count(asked)
+    threads, width = thread_count(asked), figure_width(given[0])
     every_delta = [delta for job in given for delta in as_list("delta", job["delta"])]
     deltas = list(DELTAS.checked("delta", every_delta))
     settings = list({repr(s.columns()): s for job in given for s in settings_of(job)}.values())
@@ -59,7 +62,7 @@ def _run(invocation: Invocation) -> None:
     ignored = all(s.model.name != "given" for s in settings)
     if ignored and any(getattr(s.world, "p_model", None) is not None for s in settings):
         say("Note: the file's p_model is not used here. Say model=given to sample from it.")
-    for key in sorted(invocation.typed - {"sweep", "threads", "out"}):
+    for key in sorted(invocation.typed - {"sweep", "threads", "figure_width", "out"}):
         if summary.get(key) is None and given[0][key] is not None:
             say(f"Note: {key} has no effect in this setting.")
     identity = summary | {f"the SHA-256 of {path}": value for path, value in files.items()}
@@ -81,7 +84,7 @@ def _run(invocation: Invocation) -> None:
                     run_job(plan, job, threads, advance)
             elif todo:
                 launch(plan, todo, invocation.launcher, None if asked is None else threads, advance)
-        gather(plan, folder)
+        gather(plan, folder, width)
 
 
 COMMAND = Command(

@@ -9,7 +9,7 @@ from mbr_regret._core import Values
 from mbr_regret._core.checks import flag
 from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.parallel import thread_count
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command
+from mbr_regret.experiments._cli._command import FIGURE_WIDTH, OUT, THREADS, Command, figure_width
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._storage._files import write, write_figures, write_table
@@ -31,20 +31,20 @@ _RATES = Option(True, flag, "also fit how fast regret falls, and compare MBR wit
 def _prepare(values: Values) -> Job:
     group = select(ProblemClass, values)
     with_rates = _RATES.checked("rates", values["rates"])
-    threads = thread_count(values["threads"])
+    threads, width = thread_count(values["threads"]), figure_width(values)
 
     def work(folder: Path) -> pd.DataFrame:
         points = len(group.n) * len(group.delta)
         with progress("Measuring", points * (1 + with_rates)) as advance:
             table = ratio_table(group, advance)
             measured = rates(seed=group.seed, threads=threads) if with_rates else None
-        figures = {"tightness": ratio_figure(table)}
+        figures = {"tightness": ratio_figure(table, width)}
         if measured:
             for name, part in zip(("rate_curves", "rates", "decoders"), measured, strict=True):
                 write_table(folder / f"{name}.csv", part)
-            figures["rates"] = rates_figure(measured.curves)
-            figures["decoders"] = decoders_figure(measured.decoders)
-        pictures = write_figures(folder, figures.items())
+            figures["rates"] = rates_figure(measured.curves, width)
+            figures["decoders"] = decoders_figure(measured.decoders, width)
+        pictures = write_figures(folder, figures.items(), pdf=bool(width))
         page = tightness_report(table, asdict(group), pictures, measured, REPLICATES)
         write(folder / "report.html", page)
         columns = ["claim", "family", "bound", "lower_bound", "ratio", "ratio_two_point"]
@@ -61,7 +61,13 @@ def _prepare(values: Values) -> Job:
 
 
 COMMAND = Command(
-    {**options_of(ProblemClass), "rates": _RATES, "threads": THREADS, "out": OUT},
+    {
+        **options_of(ProblemClass),
+        "rates": _RATES,
+        "threads": THREADS,
+        "figure_width": FIGURE_WIDTH,
+        "out": OUT,
+    },
     ("n", "delta", "candidates", "rates", "out"),
     "n=[100,500] delta=0.1 rates=false",
     job_by_job(_prepare),

@@ -17,10 +17,17 @@ from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option, options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.experiments._cli._command import OUT, THREADS, Command, typed_list
+from mbr_regret.experiments._cli._command import (
+    FIGURE_WIDTH,
+    OUT,
+    THREADS,
+    Command,
+    figure_width,
+    typed_list,
+)
 from mbr_regret.experiments._cli._console import progress, say, show_files, show_table
 from mbr_regret.experiments._cli._multirun import Finished, job_by_job
-from mbr_regret.experiments._storage._files import write
+from mbr_regret.experiments._storage._files import write, write_figures
 from mbr_regret.experiments._storage._progress import Progress
 from mbr_regret.experiments._verification._case import Case, Proposition
 from mbr_regret.experiments._verification._counterexample import (
@@ -38,7 +45,7 @@ from mbr_regret.experiments._verification._verdict import (
     covers,
     verdicts,
 )
-from mbr_regret.figures._internal import headline, overview, verify_report
+from mbr_regret.figures._internal import closeness_figure, headline, overview, verify_report
 from mbr_regret.simulate import load_problem
 from mbr_regret.simulate._internal import write_problem
 
@@ -46,7 +53,7 @@ _REPLAY_REFERENCES = 2 * 10**9  # in all the trials of a replay: some seconds
 
 
 def _prepare(values: Values) -> tuple[Values, Callable[[Path], Finished]]:
-    procedure = select(Procedure, values)
+    procedure, width = select(Procedure, values), figure_width(values)
     claims = distinct("claim", values["claim"] or NAMES, one_of(NAMES))
     workers = thread_count(values["threads"])
     member = values["problem"] and read_case(user_path(values["problem"]))[0]
@@ -74,14 +81,16 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], Finished]]:
         rows = list(tried(folder)) if replayed is None else _saved(folder, replayed)["rows"]
         table = to_table(rows).drop(columns="counterexample")
         table["command"] = [row["command"] for row in rows]
-        page = verify_report(table, procedure.effort, procedure.trials, FALSE_REFUTATION)
+        figures = [("verdicts", closeness_figure(table, width))]
+        (png,) = write_figures(folder, figures, pdf=bool(width)).values()
+        page = verify_report(table, procedure.effort, procedure.trials, FALSE_REFUTATION, png)
         write(folder / "report.html", page)
 
         def show() -> None:
             show_table(overview(table))
             say("\nIn brackets: the measured value over the bound on the worst problem.")
             say(headline(table))
-            show_files(folder, "report.html", "results.csv")
+            show_files(folder, "report.html", "results.csv", "verdicts.png")
 
         return Finished(table, show)
 
@@ -157,6 +166,7 @@ _KEYS = {
         verbatim=True,
     ),
     "threads": THREADS,
+    "figure_width": FIGURE_WIDTH,
     "out": OUT,
 }
 COMMAND = Command(

@@ -16,7 +16,7 @@ _MOST_NAMED = 20  # unfinished jobs that the error lists
 _HEADINGS = {"regret_mean": "mean regret", "regret_mean_se": "s.e.", "regret_quantile": "quantile"}
 
 
-def gather(plan: Plan, out: Path) -> None:
+def gather(plan: Plan, out: Path, figure_width: float | None = None) -> None:
     """Write what the finished jobs give, then fail if any job is not finished."""
     varied = (key for key, value in summarise(plan.jobs).items() if isinstance(value, list))
     swept, done, unfinished = telling_keys(plan.jobs, varied), [], []
@@ -35,7 +35,7 @@ def gather(plan: Plan, out: Path) -> None:
             names.append("replicates.csv")
         swept_here = [key for key in swept if key in table and table[key].nunique(dropna=False) > 1]
         _show_summary(table, swept_here)
-        show_files(out, *names, *_plot(table, swept_here, out))
+        show_files(out, *names, *_plot(table, swept_here, out, figure_width))
     if unfinished:
         lines = [_describe(plan, job, swept) for job in unfinished[:_MOST_NAMED]]
         if len(unfinished) > _MOST_NAMED:
@@ -55,10 +55,11 @@ def _describe(plan: Plan, job: int, swept: list[str]) -> str:
     return f"  {name}: failed: {message}"
 
 
-def _plot(table: pd.DataFrame, swept: list[str], out: Path) -> list[str]:
+def _plot(table: pd.DataFrame, swept: list[str], out: Path, width: float | None) -> list[str]:
     from mbr_regret.figures._internal import sweep_figures
 
-    return [f"{name}.png" for name in write_figures(out, sweep_figures(table, swept))]
+    names = write_figures(out, sweep_figures(table, swept, width), pdf=bool(width))
+    return [f"{name} (.png, .pdf)" if width else f"{name}.png" for name in names]
 
 
 def _show_summary(table: pd.DataFrame, swept: list[str]) -> None:

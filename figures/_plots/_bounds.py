@@ -36,6 +36,11 @@ def best_of_ours(rows: pd.DataFrame, x: str, value: str = "bound") -> list[pd.Da
     return lines
 
 
+def is_unmet(rows: pd.DataFrame) -> bool:
+    """Return whether an assumption fails in any row. A table read from CSV has NaN for none."""
+    return any(rows["unmet"].dropna())
+
+
 def claim_style(rows: pd.DataFrame, run: style.Run = style.Run()) -> dict[str, Any]:  # noqa: B008
     """Return `ax.plot` keywords for one line's rows. A claim looks the same in every panel."""
     first = rows.iloc[0]
@@ -48,7 +53,7 @@ def claim_style(rows: pd.DataFrame, run: style.Run = style.Run()) -> dict[str, A
     colours = _COLOURS[:3] if family == "published" else _COLOURS[3:]
     label = style.value_text(claim_title(name))
     label += ", on the mean" if bounded == "mean_regret" and family != "sound" else ""
-    label += " (assumptions not met)" if rows["unmet"].fillna("").any() else ""
+    label += " (assumptions unmet)" if is_unmet(rows) else ""
     look = {"linestyle": "-."} if family == "published" else hollow
     marker = _MARKERS[(place + 1) % len(_MARKERS)]
     return run.look(label, colours[place % len(colours)], marker=marker, **look)

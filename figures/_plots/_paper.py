@@ -1,67 +1,78 @@
 """The layouts of the paper's five figures."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from mbr_regret.figures import _style as style
+from mbr_regret.figures._plots._bounds import claim_style
 from mbr_regret.figures._plots._regret import plot_regret, plot_tightness
 
-_MEASURES = {"quantile": ("--", "(1 − δ) quantile"), "mean": (":", "mean")}
+_UNITS = {"mbr": "utility", "map": "probability"}
 
 
-def crossover_figure(table: pd.DataFrame) -> Figure:
+def _by_delta(table: pd.DataFrame, rows: int, **options: Any) -> tuple[Figure, Any]:
+    """Return a figure with a titled column for each delta, and each column with its rows."""
+    groups = table.groupby("delta")
+    figure, axes = style.panels(rows, len(groups), sharex=True, sharey="row", **options)
+    for ax, (delta, _) in zip(axes[0], groups, strict=True):
+        ax.set_title(f"δ = {delta:g}")
+    return figure, zip(axes.T, (group for _, group in groups), strict=True)
+
+
+def _finished(figure: Figure, columns: int) -> Figure:
+    """Return the figure with labels on its outer axes alone, and a legend."""
+    for ax in figure.axes:
+        ax.label_outer()
+    style.shared_legend(figure, columns)
+    return figure
+
+
+def crossover_figure(table: pd.DataFrame, figure_width: float | None) -> Figure:
     """Return Figure 1: the n from which Theorem 2 is no larger than Theorem 4, for each |D|."""
-    figure, axes = style.panels(1, table["delta"].nunique(), sharex=True, sharey=True)
-    right = 4 * table["crossover_n_case2"].max()
-    for ax, (delta, rows) in zip(axes.flat, table.groupby("delta"), strict=True):
-        n, sizes = rows["crossover_n"], rows["dataset_size"]
-        ax.fill_betweenx(sizes, 1, n, color=style.ORANGE, alpha=0.25, label="MAP bound smaller")
-        ax.fill_betweenx(sizes, n, right, color=style.SKY, alpha=0.25, label="MBR bound smaller")
-        ax.plot(n, sizes, "o-", color=style.BLUE, markersize=4, label="crossover (case 3)")
-        limit = rows["crossover_n_case2"].iloc[0]
-        ax.axvline(limit, linestyle="--", color=style.GREY, label="|D| infinite (case 2)")
-        ax.set(xscale="log", yscale="log", xlim=(1, right), title=f"δ = {delta:g}")
+    figure, columns = _by_delta(table, 1, figure_width=figure_width)
+    right, run = 4 * table["crossover_n_case2"].max(), style.Run()
+    for (ax,), rows in columns:
+        n, sizes, shade = rows["crossover_n"], rows["dataset_size"], {"alpha": 0.25, "linewidth": 0}
+        ax.fill_betweenx(sizes, 1, n, color=style.ORANGE, label="Theorem 4 is smaller", **shade)
+        ax.fill_betweenx(sizes, n, right, color=style.SKY, label="Theorem 2 is smaller", **shade)
+        ax.plot(n, sizes, "o-", **run.look("Crossover", style.BLUE))
+        limit = run.look("For infinite |D|", style.GREY, linestyle="--", zorder=3)
+        ax.axvline(rows["crossover_n_case2"].iloc[0], **limit)
+        ax.set(xscale="log", yscale="log", xlim=(1, right))
         ax.margins(y=0)
         style.tidy(ax, style.axis_name("n"), style.axis_name("dataset_size"))
-    style.shared_legend(figure, columns=4)
-    return figure
+    return _finished(figure, 4)
 
 
-def comparison_figure(table: pd.DataFrame) -> Figure:
-    """Return Figure 2: the MBR and MAP bounds against n, above each decoder's regret."""
-    figure, axes = style.panels(2, table["delta"].nunique(), height=2.8, sharex=True, sharey="row")
-    for (top, bottom), (delta, group) in zip(axes.T, table.groupby("delta"), strict=True):
-        for decoder, colour, marker in (("mbr", style.BLUE, "o"), ("map", style.RED, "s")):
-            rows = group[(group["decoder"] == decoder) & (group["family"] == "published")]
-            name, n = decoder.upper(), rows["n"]
-            look = {"color": colour, "marker": marker, "markersize": 4}
-            top.plot(n, rows["bound"], label=f"{name} bound ({rows['claim'].iloc[0]})", **look)
-            sound = group[(group["decoder"] == decoder) & (group["family"] == "sound")]
-            if len(best := sound.query("bounded == 'regret'").groupby("n")["bound_max"].min()):
-                bottom.plot(best, color=colour, linestyle="-.", label=f"{name}, our best bound")
-            for measure, (line, label) in _MEASURES.items():
-                column = f"regret_{measure}"
-                bottom.plot(n, rows[column], line, label=f"{name} regret, {label}", **look)
-                style.band(bottom, n, rows[f"{column}_min"], rows[f"{column}_max"], colour)
+def comparison_figure(table: pd.DataFrame, figure_width: float | None) -> Figure:
+    """Return Figure 2: the MBR and MAP bounds against n, above a panel for each one's regret."""
+    figure, columns = _by_delta(table, 3, height=1.5, figure_width=figure_width)
+    for (top, *below), group in columns:
+        for ax, (decoder, unit) in zip(below, _UNITS.items(), strict=True):
+            rows = group[group["decoder"] == decoder]
+            published = rows[rows["family"] == "published"]
+            look = claim_style(published)
+            look["label"] += f", {decoder.upper()}"
+            top.plot(published["n"], published["bound"], **look)
+            plot_regret(rows.assign(bounded=rows["bounded"].drop(published.index)), "n", ax)
+            ax.set_ylabel(f"{decoder.upper()} regret\nin {unit}")
         crossover = group["crossover_n"].iloc[0]
-        top.axvline(crossover, color=style.GREY, linewidth=0.9)
+        top.axvline(crossover, color=style.GREY, linewidth=0.7)
         along_x = top.get_xaxis_transform()  # the height is then a fraction of the panel
-        top.text(crossover, 0.97, f"n = {crossover:.0f} ", transform=along_x, ha="right", va="top")
-        top.set(xscale="log", yscale="log", title=f"δ = {delta:g}")
-        bottom.set_yscale("log" if (table["regret_mean"] > 0).any() else "linear")
-        style.tidy(top, "", "bound")
-        style.tidy(bottom, style.axis_name("n"), "regret, in the decoder's units")
-    style.shared_legend(figure)
-    return figure
+        place: dict[str, Any] = {"ha": "right", "va": "bottom", "fontsize": style.SMALL_TEXT}
+        top.text(crossover, 0.03, f"n = {crossover:.0f} ", transform=along_x, **place)
+        top.set_yscale("log")
+        style.tidy(top, "", "bound on regret")
+    return _finished(figure, 3)
 
 
-def bound_figure(table: pd.DataFrame, x: str) -> Figure:
+def bound_figure(table: pd.DataFrame, x: str, figure_width: float | None) -> Figure:
     """Return one of Figures 3 to 5: the bounds and the regret against `x`, above their ratio."""
-    figure, axes = style.panels(
-        2, table["delta"].nunique(), height=2.7, sharex=True, sharey="row", height_ratios=(5, 2)
-    )
-    for (top, bottom), (delta, rows) in zip(axes.T, table.groupby("delta"), strict=True):
-        plot_regret(rows, x, top).set(title=f"δ = {delta:g}", xlabel="")
-        plot_tightness(rows, x, bottom).set(ylabel="bound / quantile")
-    style.shared_legend(figure)
-    return figure
+    sizes: dict[str, Any] = {"height": 1.8, "height_ratios": (2, 1), "figure_width": figure_width}
+    figure, columns = _by_delta(table, 2, **sizes)
+    for (top, bottom), rows in columns:
+        plot_regret(rows, x, top)
+        plot_tightness(rows, x, bottom).set(ylabel="bound /\nquantile")
+    return _finished(figure, 3)

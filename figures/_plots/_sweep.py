@@ -8,22 +8,25 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mbr_regret.figures import _style as style
+from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._plots._regret import plot_claims, plot_regret, plot_tightness_map
 
 _MOST_PANELS = 12
 
 
-def sweep_figures(table: pd.DataFrame, swept: Sequence[str]) -> Iterator[tuple[str, Figure]]:
+def sweep_figures(
+    table: pd.DataFrame, swept: Sequence[str], figure_width: float | None = None
+) -> Iterator[tuple[str, Figure]]:
     """Yield figures with their names: lines along each key, and heat maps over the two longest."""
-    keys = [*swept, "delta"]
+    keys, facets = [*swept, "delta"], partial(_facets, figure_width=figure_width)
     lines = keys if table["delta"].nunique() > 2 else swept
     if not swept:
-        height = max(2.0, 0.25 * table["claim"].nunique() + 0.8)
-        yield "claims", _facets(table, ["delta"], plot_claims, height=height)
+        height = 0.15 * table["claim"].nunique() + 0.8
+        yield "claims", facets(table, ["delta"], plot_claims, height=height)
     for x in lines:
         if found := _panel_rows(table, keys, [x]):
             rows, fixed = found
-            yield f"regret_vs_{x}", _facets(rows, fixed, partial(plot_regret, x=x))
+            yield f"regret_vs_{x}", facets(rows, fixed, partial(plot_regret, x=x))
     numeric = [key for key in lines if pd.api.types.is_numeric_dtype(table[key])]
     if len(numeric) < 2:
         return
@@ -33,8 +36,9 @@ def sweep_figures(table: pd.DataFrame, swept: Sequence[str]) -> Iterator[tuple[s
         claim = _representative(family)
         if found := _panel_rows(family[family["claim"] == claim], keys, [x, y]):
             rows, fixed = found
-            figure = _facets(rows, fixed, partial(plot_tightness_map, x=x, y=y, scale_from=rows))
-            figure.suptitle(f"{claim}: bound / measured quantile\n{figure.get_suptitle()}".strip())
+            figure = facets(rows, fixed, partial(plot_tightness_map, x=x, y=y, scale_from=rows))
+            title = f"{style.value_text(claim_title(claim))} / measured quantile of regret"
+            figure.suptitle(f"{title}\n{figure.get_suptitle()}".strip())
             yield f"tightness_{claim}", figure
 
 
@@ -64,20 +68,24 @@ def _panel_rows(
 
 
 def _facets(
-    table: pd.DataFrame, keys: Sequence[str], plot: Callable[..., Any], height: float = 3.4
+    table: pd.DataFrame,
+    keys: Sequence[str],
+    plot: Callable[..., Any],
+    figure_width: float | None,
+    height: float = 2.1,
 ) -> Figure:
     """Return a figure with `plot` for each combination of `keys`, or for an even selection."""
     groups = [rows for _, rows in table.groupby(list(keys) or (lambda _: 0), dropna=False)]
     count = min(len(groups), _MOST_PANELS)
     shown = [groups[i * (len(groups) - 1) // max(count - 1, 1)] for i in range(count)]
     columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
-    figure, axes = style.wrapped_panels(count, columns, height=height)
+    figure, axes = style.wrapped_panels(count, columns, figure_width, height=height)
     for ax, rows in zip(axes, shown, strict=True):
         plot(rows, ax=ax)
         first = rows.iloc[0].astype(object).where(rows.iloc[0].notna(), None)
         title = (f"{style.symbol(key)} = {style.value_text(first[key])[-24:]}" for key in keys)
-        ax.set_title(", ".join(title), fontsize=10, wrap=True)
+        ax.set_title(", ".join(title), wrap=True)
     if count < len(groups):
         figure.suptitle(f"{count} of {len(groups)} combinations; results.csv has them all")
-    style.shared_legend(figure, columns=max(2, columns + 1))
+    style.shared_legend(figure, columns=max(3, columns + 1))
     return figure

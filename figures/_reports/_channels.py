@@ -1,10 +1,11 @@
 """The page that explains a grid search over channel weights."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 
-from mbr_regret.figures._plots._channels import channel_figures
+from mbr_regret.figures._plots._channels import SYMBOLS, channel_figures
 from mbr_regret.figures._reports._page import Section, report_html
 from mbr_regret.figures._style import render
 from mbr_regret.pools import ChannelStudy, channel_agreement
@@ -23,9 +24,10 @@ _TRENDS = (
     "points alone can make the step from 0 in their two trends. A grid without 0 leaves them out."
 )
 _IMPORTANCE = (
-    "Left: the share of the variance of quality over the grid that each weight explains alone, and "
-    "with its interactions (Sobol's indices). Right: the presets and the baselines. The oracle "
-    "sees the references, and the presets inverse and uniform merely take the first candidate."
+    "The bars are the share of the variance of quality over the grid that each weight explains "
+    "alone, and with its interactions (Sobol's indices). The points are the presets and the "
+    "baselines, with 95% intervals. The oracle sees the references, and the presets inverse and "
+    "uniform merely take the first candidate."
 )
 _AGREEMENT = (
     "Columns alpha to delta are Pearson's correlations between two runs' trends, and grid is "
@@ -92,6 +94,21 @@ def _lead(studies: Studies) -> list[str]:
     return [answer, method, *(f"Warning: {note}" for note in notes)]
 
 
+def _by_weight(studies: Studies, values: Callable[[ChannelStudy], Any]) -> pd.DataFrame:
+    """Return a row for each study and a column for each weight. `values` is indexed by weight."""
+    rows = {name: values(study).rename(SYMBOLS) for name, study in studies.items()}
+    return pd.DataFrame(rows).T.round(2).reset_index(names="run")
+
+
+def _leaders(summary: pd.DataFrame) -> str:
+    """Return as text the weight that is largest in size in each row of a summary."""
+    sizes = summary.drop(columns="run").abs().fillna(0)
+    counts = sizes.idxmax(axis=1).where(sizes.any(axis=1), "none").value_counts()
+    if len(summary) == 1:
+        return str(counts.index[0])
+    return ", ".join(f"{weight} in {count}" for weight, count in counts.items()) + " of the runs"
+
+
 def channels_report(
     studies: Studies,
     commands: Mapping[str, str] | None = None,
@@ -125,18 +142,28 @@ def channels_report(
         tables = {name: getattr(study, part) for name, study in studies.items()}
         return pd.DataFrame(pd.concat(tables, names=["run"])).reset_index("run").round(3)
 
-    heading = "Importance, presets and baselines"
-    sections = [
-        Section("Tuning", table=_overview(studies)),
-        Section("Each weight's trend", [_TRENDS], pictures["trends"], stacked("trends"), True),
-        Section(heading, [_IMPORTANCE], pictures["importance"], stacked("importance"), folded=True),
-    ]
+    changes = _by_weight(studies, lambda s: s.trends.groupby("weight", sort=False)["change"].last())
+    shares = _by_weight(studies, lambda s: s.importance.set_index("weight")["total"])
+    moves = f"From end to end of the grid, quality changes most with {_leaders(changes)}."
+    explains = f"With interactions, the largest share of variance is that of {_leaders(shares)}."
+    sections = [Section("Tuning", table=_overview(studies))]
+    for part, title, sentence, summary, note in (
+        ("trends", "Each weight's trend", moves, changes, _TRENDS),
+        ("importance", "Importance, presets and baselines", explains, shares, _IMPORTANCE),
+    ):
+        sections.append(
+            Section(title, [sentence], pictures[part], stacked(part), True, summary, [note])
+        )
     if len(studies) > 1:
         table = channel_agreement(studies).round(2)
         sections.append(Section("Agreement", [_AGREEMENT], table=table, folded=len(studies) > 4))
     for number, (name, study) in enumerate(studies.items(), 1):
-        texts = ["The gain over plain MBR for each pair of weights, averaged over the other two."]
-        texts += [" ".join(verdict(study))] * (len(studies) > 1)
+        texts = ["Each map is the gain for a pair of weights, averaged over the other two."]
         texts += [f"To decode: {commands[name]}"] if commands else []
-        sections.append(Section(name, texts, pictures[f"pairs{number}"], study.baselines.round(2)))
+        table, notes = study.baselines.round(2), [" ".join(verdict(study))]
+        summary = table.loc[table["kind"] == "baseline", ["method", "quality", "gain"]]
+        summary = summary.astype(str).rename(columns={"quality": study.metric})
+        sections.append(
+            Section(name, texts, pictures[f"pairs{number}"], table, True, summary, notes)
+        )
     return report_html("Noisy-channel MBR", _lead(studies), sections)

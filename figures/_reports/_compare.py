@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret.figures._reports._page import Section, report_html
+from mbr_regret.figures._reports._page import Section, cell_text, report_html
 
 
 def cheapest_choice(row: "pd.Series[Any]", target: float, command: str) -> list[str]:
@@ -33,8 +33,17 @@ def compare_report(table: pd.DataFrame, lead: list[str], utility: str, png: byte
         "Quality is corpus chrF against the human references, where there are any. Its gain is "
         "over MBR on the whole matrix, with an interval from a paired bootstrap of the sources."
     )
+    enough = table[table["meets_target"]].sort_values("call_share").drop_duplicates("decoder")
+    cheap = table["decoder"][table["decoder"] != "mbr"]
+    sentence = (
+        f"Of {cheap.nunique()} cheap decoders, {enough['decoder'].isin(cheap).sum()} meet the "
+        "target at some budget, and the table has the cheapest such budget of each."
+    )
+    names = {"call_share": "share of the calls", "loss_high": "top of its 95% interval"}
+    summary = enough[["decoder", "budget", "call_share", "loss", "loss_high"]].rename(columns=names)
+    summary["budget"] = summary["budget"].map(cell_text)  # unrounded, since it is to be typed
+    every = table.dropna(axis=1, how="all")
     sections = [
-        Section("Loss against calls", [loss], png),
-        Section("Every choice", [quality], table=table.dropna(axis=1, how="all")),
+        Section("Loss against calls", [sentence], png, every, True, summary, [loss, quality])
     ]
     return report_html("Which cheap decoder is enough?", lead, sections)

@@ -1,4 +1,4 @@
-"""The report of `reproduce`: each figure, with sentences computed from its table."""
+"""The report of `reproduce`: each figure, with a sentence and a summary of its table."""
 
 from collections.abc import Iterable, Mapping
 
@@ -6,13 +6,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mbr_regret._core import Values
-from mbr_regret.bounds import CLAIMS
+from mbr_regret.figures._names import claim_title
+from mbr_regret.figures._plots._bounds import best_of_ours
 from mbr_regret.figures._plots._paper import bound_figure, comparison_figure, crossover_figure
 from mbr_regret.figures._reports._page import Section, report_html, settings_section, span
-from mbr_regret.figures._style import symbol
 
 _X = {2: "n", 3: "dataset_size", 4: "n", 5: "dataset_size"}  # the key on each figure's x axis
 _NUMBERS = ["claim", "bound", "regret_mean", "regret_mean_se", "regret_quantile", "tightness"]
+_READING = (
+    "Regret pools the draws of the world, and its bands span them (with one draw, they are 95% "
+    "intervals). A bound's line is its largest value over the draws. Where each draw has its own "
+    "bound, the ratio is the median of their ratios. A point is one size and one δ, and it counts "
+    "as vacuous if in every draw no output at all has a larger regret than the bound."
+)
 
 
 def _join(items: Iterable[object]) -> str:
@@ -21,94 +27,71 @@ def _join(items: Iterable[object]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _crossover_caption(table: pd.DataFrame) -> list[str]:
-    """Return the paragraphs under Figure 1."""
-    sentences = [
-        f"At δ = {delta:g} the crossover moves from n = {rows['crossover_n'].iloc[0]:,} at |D| = "
-        f"{rows['dataset_size'].iloc[0]:,} to n = {rows['crossover_n'].iloc[-1]:,} at |D| = "
-        f"{rows['dataset_size'].iloc[-1]:,}, and tends to {rows['crossover_n_case2'].iloc[0]:,}."
-        for delta, rows in table.groupby("delta")
-    ]
-    return [
-        "On and to the right of the curve, the MBR bound (Theorem 2) is no larger than the MAP "
-        "bound (Theorem 4). " + " ".join(sentences),
+def _crossover_text(table: pd.DataFrame) -> Values:
+    """Return what stands under Figure 1."""
+    ends = table[table["dataset_size"].isin(table["dataset_size"].agg(["min", "max"]))]
+    summary = ends.pivot(index="delta", columns="dataset_size", values="crossover_n")
+    summary.columns = pd.Index([f"crossover n at |D| = {size:,}" for size in summary.columns])
+    summary["for infinite |D|"] = table.groupby("delta")["crossover_n_case2"].first()
+    sentence = (
+        "On and to the right of the curve, Theorem 2 (MBR) is no larger than Theorem 4 (MAP)."
+    )
+    note = (
         "The curve is a closed form, so this figure has no trials. It compares two upper bounds "
-        "on regrets in different units, and does not show that either decoder has less regret.",
-    ]
-
-
-def _comparison_caption(table: pd.DataFrame) -> list[str]:
-    """Return the paragraphs under Figure 2."""
-    crossovers = table.groupby("delta")["crossover_n"].first()
-    where = _join(f"from n = {n:,} at δ = {delta:g}" for delta, n in crossovers.items())
-    opening = (
-        f"The MBR bound is no larger than the MAP bound {where}. The lower panels show each "
-        "decoder's measured regret: MBR's is in utility and MAP's in probability, so their "
-        "heights cannot be compared."
+        "on regrets in different units, and does not show that either decoder has less regret."
     )
-    decoders = (rows for _, rows in table.groupby("decoder", sort=False))
-    return [opening, *(" ".join(_bound_caption(rows, "n")) for rows in decoders)]
+    summary = summary.rename(index=str).reset_index(names="δ")
+    return {"paragraphs": [sentence], "summary": summary, "notes": [note], "table": table}
 
 
-def _bound_caption(table: pd.DataFrame, x: str) -> list[str]:
-    """Return the paragraphs under one of Figures 3 to 5, or for one decoder of Figure 2."""
-    published = table[table["family"] == "published"]
-    name = CLAIMS[published["claim"].iloc[0]].source
-    rows = published[published["delta"] == published["delta"].max()]
-    first, last = rows.iloc[0], rows.iloc[-1]
-    paragraphs = [
-        f"From {symbol(x)} = {first[x]:,} to {last[x]:,}, the mean {first['decoder'].upper()} "
-        f"regret goes from {first['regret_mean']:.3g} to {last['regret_mean']:.3g}. At δ = "
-        f"{first['delta']:g} its quantile goes from {first['regret_quantile']:.3g} to "
-        f"{last['regret_quantile']:.3g}, and {name} from {first['bound']:.3g} to "
-        f"{last['bound']:.3g}. {_tightness(published, name)} {_violations(published)}",
-        f"{_vacuity(published, name, x)} {_assumptions(published, name)}",
-    ]
-    if len(sound := table[table["family"] == "sound"]):
-        best = sound.loc[sound.groupby([x, "delta"])["bound"].idxmin()]
-        subject = f"The smallest sound bound ({_join(best['claim'].unique())})"
-        paragraphs.append(f"{_tightness(best, subject)} {_vacuity(best, 'It', x)}")
-    return paragraphs
+def _bound_text(table: pd.DataFrame, x: str) -> Values:
+    """Return what stands under one of Figures 2 to 5."""
+    points = table.assign(point=table.groupby([x, "delta"]).ngroup())
+    decoders = points.groupby("decoder", sort=False)
+    lines = [line for _, rows in decoders for line in best_of_ours(rows, "point", "bound_max")]
+    notes = [_assumptions(line) for line in lines if line["unmet"].any()]
+    if len(decoders) > 1:
+        crossovers = table.groupby("delta")["crossover_n"].first()
+        where = _join(f"from n = {n:,} at δ = {delta:g}" for delta, n in crossovers.items())
+        sentence = f"Theorem 2 (MBR) is no larger than Theorem 4 (MAP) {where}."
+        notes.append("MBR's regret and MAP's are in different units, and cannot be compared.")
+    else:
+        sentence = f"{', and '.join(map(_tightness, lines))}."
+    return {
+        "paragraphs": [sentence],
+        "summary": pd.DataFrame(map(_summary_row, lines)),
+        "notes": [*notes, _READING],
+        "table": table[[x, "delta", "decoder", *_NUMBERS, "vacuous"]],
+    }
 
 
-def _tightness(rows: pd.DataFrame, subject: str) -> str:
-    """Return a sentence on the ratio of the bound to the measured quantile."""
-    if rows["tightness"].isna().all():
-        return f"{subject} has no ratio to the quantile, which is 0 throughout."
-    where = " where that is positive" if rows["tightness"].isna().any() else ""
-    return f"{subject} is {span(rows['tightness'])} times the measured quantile{where}."
+def _tightness(line: pd.DataFrame) -> str:
+    """Return a clause on the ratio of a bound to the measured quantile."""
+    subject = "our best bound" if "best" in line else claim_title(line["claim"].iloc[0])
+    if line["tightness"].isna().all():
+        return f"{subject} has no ratio to the quantile, which is 0 throughout"
+    where = " where that is positive" if line["tightness"].isna().any() else ""
+    return f"{subject} is {span(line['tightness'])} times the measured quantile{where}"
 
 
-def _violations(rows: pd.DataFrame) -> str:
-    """Return a sentence on how often the regret exceeds the bound."""
-    if not rows["violation_rate"].any():
-        return f"None of the {rows['claim_trials'].min():,} trials at any point exceeds it."
-    return (
-        f"Up to {rows['violation_rate'].max():.2%} of a point's trials exceed it, and it is "
-        f"violated at {(rows['verdict'] == 'violated').sum()} of {len(rows)} points."
-    )
+def _summary_row(line: pd.DataFrame) -> Values:
+    """Return a bound's ratio to the quantile, and its counts over the figure's points."""
+    names, ratios = _join(map(claim_title, line["claim"].unique())), line["tightness"].dropna()
+    return {
+        "bound": f"Our best: {names}" if "best" in line else names,
+        "decoder": line["decoder"].iloc[0].upper(),
+        "bound / quantile": span(ratios) if len(ratios) else "",
+        "points": len(line),
+        "violated": (line["verdict"] == "violated").sum(),
+        "vacuous": line["vacuous"].sum(),
+        "assumptions met": line["assumptions_met"].sum(),
+    }
 
 
-def _vacuity(rows: pd.DataFrame, subject: str, x: str) -> str:
-    """Return a sentence on where the bound is no smaller than the largest possible regret."""
-    worst = f"the worst output's regret (at most {rows['max_regret'].max():.3g})"
-    if rows["vacuous"].all():
-        return f"{subject} is vacuous at every point: it is never below {worst}."
-    if not rows["vacuous"].any():
-        return f"{subject} is below {worst} at every point, in at least one redraw."
-    places = _join(
-        f"{symbol(x)} = {_join(f'{value:,}' for value in group[x])} for δ = {delta:g}"
-        for delta, group in rows[rows["vacuous"]].groupby("delta")
-    )
-    return f"{subject} is vacuous, no smaller than {worst} in every redraw, at {places}."
-
-
-def _assumptions(rows: pd.DataFrame, name: str) -> str:
-    """Return a sentence on which of the claim's assumptions are not met."""
-    unmet = dict.fromkeys(text for texts in rows["unmet"] for text in texts.split("; ") if text)
-    if not unmet:
-        return "Its assumptions are met."
-    return f"Its assumptions are not met: {name} needs {_join(unmet)}."
+def _assumptions(line: pd.DataFrame) -> str:
+    """Return a sentence on which of a claim's assumptions are not met."""
+    unmet = dict.fromkeys(text for texts in line["unmet"] for text in texts.split("; ") if text)
+    return f"{claim_title(line['claim'].iloc[0])} needs {_join(unmet)}, which is not met here."
 
 
 def paper_lead(tables: dict[int, pd.DataFrame], settings: Values) -> list[str]:
@@ -125,10 +108,10 @@ def paper_lead(tables: dict[int, pd.DataFrame], settings: Values) -> list[str]:
         "figures follow its captions and Appendix M. Its images and code were not available to "
         "us, so what the appendix leaves open is our choice, listed under Settings.",
         f"Each point has {settings['trials']:,} trials in each of {settings['replicates']} draws "
-        f"of a world with {settings['world.size']:,} hypotheses. Regret pools the draws, a "
-        "bound is its largest value over them, and bands "
-        "span them (with one draw, bands are 95% intervals). A bound applies to the (1 − δ) "
-        "quantile of regret, and is vacuous when no output at all has a larger regret. Passing on "
+        f"of a world with {settings['world.size']:,} hypotheses. A bound applies to the (1 − δ) "
+        "quantile of regret. Our best bound is the least of our sound bounds at each point. It "
+        "holds at the same δ, because the choice does not depend on the references drawn, but it "
+        "may need the whole problem, where the paper's bounds need a few numbers. Passing on "
         "these friendly problems does not prove a theorem.",
     ]
 
@@ -146,13 +129,16 @@ def _title(number: int, settings: Values) -> str:
     return f"Figure {number}: {subjects[number]}"
 
 
-def paper_figure(number: int, table: pd.DataFrame, settings: Values) -> Figure:
-    """Return one of Figures 1 to 5, with its title."""
+def paper_figure(
+    number: int, table: pd.DataFrame, settings: Values, figure_width: float | None = None
+) -> Figure:
+    """Return one of Figures 1 to 5. With `figure_width` it has no title, as a caption follows."""
     if number <= 2:
-        figure = crossover_figure(table) if number == 1 else comparison_figure(table)
+        figure = (crossover_figure if number == 1 else comparison_figure)(table, figure_width)
     else:
-        figure = bound_figure(table, _X[number])
-    figure.suptitle(_title(number, settings))
+        figure = bound_figure(table, _X[number], figure_width)
+    if figure_width is None:
+        figure.suptitle(_title(number, settings))
     return figure
 
 
@@ -162,12 +148,8 @@ def paper_report(
     """Return the page, given each figure as a PNG named `figure1` and so on."""
     sections = []
     for number, table in tables.items():
-        if number == 1:
-            text = _crossover_caption(table)
-        else:
-            text = _comparison_caption(table) if number == 2 else _bound_caption(table, _X[number])
-            table = table[[_X[number], "delta", "decoder", *_NUMBERS, "vacuous"]]
+        text = _crossover_text(table) if number == 1 else _bound_text(table, _X[number])
         picture = pictures[f"figure{number}"]
-        sections.append(Section(_title(number, settings), text, picture, table, folded=True))
+        sections.append(Section(_title(number, settings), png=picture, folded=True, **text))
     title = "The figures of “Theoretical Guarantees for Minimum Bayes Risk Decoding”"
     return report_html(title, paper_lead(tables, settings), [*sections, settings_section(settings)])

@@ -6,7 +6,10 @@ import pandas as pd
 
 from mbr_regret._core import Values
 from mbr_regret._core.rounding import outwards
+from mbr_regret.figures._names import claim_title
+from mbr_regret.figures._plots._bounds import best_of_ours
 from mbr_regret.figures._reports._page import Section, report_html, span
+from mbr_regret.figures._style import symbol
 
 
 def rows_near_paper(table: pd.DataFrame) -> pd.DataFrame:
@@ -61,54 +64,66 @@ def _ratio_section(table: pd.DataFrame, png: bytes) -> Section:
     points = table.sort_values("lower_bound").drop_duplicates(["n", "delta"], keep="last")
     counts = points["lower_source"].value_counts()
     sources = ", ".join(f"{name} at {count}" for name, count in counts.items())
-    text = [f"Of the {len(points)} points, the best lower bound comes from {sources}."]
+    notes = [f"Of the {len(points)} points, the best lower bound comes from {sources}."]
     if len(gains := (points["lower_bound"] / points["two_point"])[points["two_point"] > 0]):
-        text[0] += f" It is {span(gains)} times the two-point threshold."
-    sound = table[table["family"] == "sound"].groupby(["n", "delta"])["ratio"].min().dropna()
-    if len(sound):
-        text[0] += f" The best sound bound is {span(sound)} times it."
+        notes[0] += f" It is {span(gains)} times the two-point threshold."
     if len(flagged := table[table["unmet"] != ""]):
-        text.append(
-            f"{', '.join(flagged['claim'].unique())} assume an inner product in d dimensions, and "
-            f"are drawn at d = {flagged['d'].iloc[0]}, against the lower bounds that fit in d "
-            "dimensions."
+        notes.append(
+            f"A bound marked d = {flagged['d'].iloc[0]} assumes an inner product in d dimensions, "
+            "and is divided by the best lower bound that fits in them."
         )
+    known = table.assign(point=table.groupby(["n", "delta"]).ngroup()).dropna(subset="ratio")
+    sentence, rows = "No sound bound has a ratio to a lower bound in this class.", []
+    for line in best_of_ours(known, "point"):
+        names = ", ".join(map(claim_title, line["claim"].unique()))
+        if "best" in line:
+            names = f"Our best: {names}"
+            sentence = f"Our best bound is {span(line['ratio'])} times the best lower bound."
+        rows.append((names, span(line["ratio"]), line["refuted"].any()))
+    summary = pd.DataFrame(rows, columns=["upper bound", "over the lower bound", "refuted"])
     columns = ["n", "delta", "claim", "bound", "two_point", "lower_bound", "lower_source", "ratio"]
-    columns.append("refuted")
-    return Section("Upper over lower bounds (no sampling)", text, png, table[columns], folded=True)
+    title, numbers = "Upper over lower bounds (no sampling)", table[[*columns, "refuted"]]
+    return Section(title, [sentence], png, numbers, True, summary if rows else None, notes)
 
 
-def _rate_sections(
-    exponents: pd.DataFrame, decoders: pd.DataFrame, replicates: int, pictures: Mapping[str, bytes]
-) -> list[Section]:
-    """Return the sections on the fitted exponents and on MBR against MAP."""
-    rate_text = (
+def _rates_section(exponents: pd.DataFrame, replicates: int, png: bytes) -> Section:
+    """Return the section on the fitted exponents."""
+    table = rounded_exponents(exponents)
+    low, high = table["exponent"].agg(["min", "max"]).round(2) + 0.0
+    sentence = f"Mean regret has exponents from {low:g} to {high:g}, and the bounds have -0.5."
+    note = (
         "The exponent is the slope of log mean regret on the log of n or |D| over the range shown, "
         f"with a 95% interval over {replicates} redraws. The bounds' rate of −1/2 is that of the "
         "worst problem for each size. With a fixed gap regret falls exponentially, so that slope "
         "depends on the range. The scenarios do not depend on the class above."
     )
+    names = {x: f"exponent in {symbol(x)}" for x in table["x"].unique()}
+    slopes = table.pivot_table("exponent", "scenario", "x", sort=False).rename(columns=names)
+    return Section("Rates (measured)", [sentence], png, table, True, slopes.reset_index(), [note])
+
+
+def _decoders_section(decoders: pd.DataFrame, png: bytes) -> Section:
+    """Return the section on MBR against MAP."""
     pairs = decoders.pivot(index=["p_human", "n"], columns="decoder")
     wins = {
         unit: (pairs[f"{unit}_high", winner] < pairs[f"{unit}_low", loser]).sum()
         for unit, winner, loser in (("utility", "mbr", "map"), ("probability", "map", "mbr"))
     }
-    decoder_text = (
-        "Both decoders see the same references, with all of Y as candidates and |D| = 5,000, and "
-        f"each pick is scored both ways. With intervals apart, MBR has less regret in utility in "
-        f"{wins['utility']} of {len(pairs)} settings, and MAP has less in probability in "
-        f"{wins['probability']}. Bounds (δ = 0.1) are in their decoder's unit. The sound bound "
-        "is the same for both, and on two unrelated hypotheses they are the same decoder, so the "
-        "paper's larger constant for MAP does not show that MAP converges more slowly."
+    sentence = (
+        f"With their intervals apart, MBR has less regret in utility in {wins['utility']} of "
+        f"{len(pairs)} settings, and MAP has less in probability in {wins['probability']}."
     )
-    columns = ["p_human", "n", "decoder", "utility_regret", "probability_regret"]
-    columns += ["published_bound", "sound_bound"]
-    return [
-        Section("Rates (measured)", [rate_text], pictures["rates"], rounded_exponents(exponents)),
-        Section(
-            "MBR against MAP (measured)", [decoder_text], pictures["decoders"], decoders[columns]
-        ),
-    ]
+    note = (
+        "Both decoders see the same references, with all of Y as candidates and |D| = 5,000, and "
+        "each pick is scored both ways. Bounds (δ = 0.1) are in their decoder's unit. The sound "
+        "bound is the same for both, and on two unrelated hypotheses they are the same decoder, so "
+        "the paper's larger constant for MAP does not show that MAP converges more slowly."
+    )
+    names = {"p_human": "P_human", "n": "n", "decoder": "decoder"}
+    names |= {f"{unit}_regret": f"mean regret in {unit}" for unit in wins}
+    last = decoders[decoders["n"] == decoders["n"].max()][list(names)].rename(columns=names)
+    table = decoders[[*names, "published_bound", "sound_bound"]]
+    return Section("MBR against MAP (measured)", [sentence], png, table, True, last, [note])
 
 
 def tightness_report(
@@ -120,5 +135,7 @@ def tightness_report(
 ) -> str:
     """Return the page. `rates` is the result of `experiments.rates`, or None to leave it out."""
     sections = [_ratio_section(table, pictures["tightness"])]
-    sections += _rate_sections(rates[1], rates[2], replicates, pictures) if rates else []
+    if rates:
+        sections.append(_rates_section(rates[1], replicates, pictures["rates"]))
+        sections.append(_decoders_section(rates[2], pictures["decoders"]))
     return report_html("How tight are the bounds?", tightness_lead(problem_class, table), sections)

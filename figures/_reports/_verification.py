@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 
 from mbr_regret.bounds import CLAIMS
-from mbr_regret.figures._plots._theory import closeness_figure
+from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._reports._page import Section, report_html
-from mbr_regret.figures._style import render
 
 _CANDIDATE_SETS = {"sampled": "sampled candidates", "all": "all of Y"}
 _FAMILY_NAMES = {
@@ -84,7 +83,7 @@ def _refutation(row: Any) -> str:
         amount = f"{chance:.3g}" if row["method"] == "exact" else f"at least {least:g}"
         rate = f" It fails with probability {amount}, where {row['allowed_rate']:g} is allowed."
     return (
-        f"{row['claim']} ({CLAIMS[row['claim']].source}), with {candidates}: "
+        f"{claim_title(row['claim'])} ({row['claim']}), with {candidates}: "
         f"{why}. At δ = {row['delta']:g}, {setting}, the bound is {row['bound']:.3g} and the "
         f"{row['bounded'].replace('_', ' ')} is {row['measured']:.3g} ({row['method']}).{rate} "
         + str(row["caveat"])
@@ -92,7 +91,9 @@ def _refutation(row: Any) -> str:
     )
 
 
-def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutation: float) -> str:
+def verify_report(
+    table: pd.DataFrame, effort: int, trials: int, false_refutation: float, png: bytes
+) -> str:
     """Return the page that `verify` writes."""
     refuted = table[(table["verdict"] == "refuted") & table["command"].notna()]
     lead = [
@@ -115,6 +116,7 @@ def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutatio
             texts = rows[rows[column] != ""].groupby("claim")[column].first()
             if len(texts):
                 view[column] = view["claim"].map(texts).str.removeprefix("docs/proofs.md: ")
+        view["claim"] = [f"{claim_title(name)} ({name})" for name in view["claim"]]
         sections.append(Section(_FAMILY_NAMES[str(family)], [note], table=view))
     if len(refuted):
         # All of Y comes first, since that candidate set is the more favourable to the paper.
@@ -133,8 +135,12 @@ def verify_report(table: pd.DataFrame, effort: int, trials: int, false_refutatio
         "refutations."
     )
     columns = ["claim", "candidates", "delta", "verdict", "closeness", "case", "n", "method"]
-    picture = render(closeness_figure(table), "png")
-    sections.append(
-        Section("How close each claim came", [method], picture, table[columns], folded=True)
+    sentence = (
+        "A claim fails to the right of the line at 1, where the measured value exceeds the bound; "
+        "the table counts the verdicts, one for each claim and δ."
     )
+    counts = pd.crosstab(table["candidates"].map(_CANDIDATE_SETS), table["verdict"])
+    summary = counts.rename(columns=lambda name: name.replace("_", " ")).reset_index()
+    title, notes = "How close each claim came", ["Ratios are clipped to 0.01 to 10.", method]
+    sections.append(Section(title, [sentence], png, table[columns], True, summary, notes))
     return report_html("Claims about MBR regret, on trial", lead, sections)

@@ -1,0 +1,59 @@
+"""Saving a plot for a paper."""
+
+import os
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mbr_regret._core import InputError
+from mbr_regret._core.checks import INCHES
+from mbr_regret._core.files import user_path, whole_file
+from mbr_regret.figures import _style as style
+
+
+def save_figure(
+    plot: Axes | Figure,
+    path: str | os.PathLike[str],
+    *,
+    figure_width: float | None = None,
+    legend: bool = True,
+) -> None:
+    """Write a figure at its printed size, with text of 7 and 8 points and TrueType fonts.
+
+    Include the file in a paper without scaling it. The figure keeps the smaller text afterwards.
+
+    Args:
+        plot: The axes that a `plot_` function returned, or any figure.
+        path: A file that ends in `.pdf` or `.png`. A PNG has 300 dots to the inch.
+        figure_width: The width in inches, from 2.5 to 20, such as 3.03 for an ACL column or 3.25
+            for an ICML column. The height keeps its proportion. The default is the figure's own.
+        legend: Whether to put a legend of the labelled lines below, if the figure has none.
+
+    Example:
+        >>> from mbr_regret.simulate import World, simulate
+        >>> table = simulate(World(size=20), n=[2, 8], trials=50)
+        >>> save_figure(plot_regret(table, "n"), "regret.pdf", figure_width=3.25)
+    """
+    file, figure = user_path(path), plot.figure if isinstance(plot, Axes) else plot
+    figure = figure.figure  # the whole of which it may be a subfigure
+    if (kind := file.suffix.lower()[1:]) not in ("pdf", "png"):
+        raise InputError(f"{file} must end in .pdf or .png.")
+    width, height = figure.get_size_inches()
+    across = width if figure_width is None else INCHES("figure_width", figure_width)
+    engine, legends = figure.get_layout_engine(), list(figure.legends)
+    try:
+        figure.set_size_inches(across, height * across / width, forward=False)
+        own = [*legends, *filter(None, (ax.get_legend() for ax in figure.axes))]
+        for text in (text for each in own for text in each.get_texts()):
+            text.set_fontsize(style.SMALL_TEXT)
+        if legend and not own:
+            style.shared_legend(figure)
+        figure.set_layout_engine("constrained")
+        data = style.render(figure, kind, dpi=300)
+    finally:
+        for added in figure.legends[len(legends) :]:
+            added.remove()
+        figure.set_size_inches(width, height, forward=False)
+        figure.set_layout_engine(engine)
+    with whole_file(file) as stream:
+        stream.write(data)
