@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 from mbr_regret._core import InputError, first_line, missing_extra
 from mbr_regret._core.files import user_path
+
+_ROOT_FILES = ("config.json", "modules.json", "adapter_config.json")  # every model has one
 
 
 def require_neural(*modules: str) -> None:
@@ -32,7 +35,7 @@ def fingerprint(model: str) -> str:
         from huggingface_hub import try_to_load_from_cache
 
         names = [model] if "/" in model else [model, f"sentence-transformers/{model}"]
-        found = (try_to_load_from_cache(name, "config.json") for name in names)
+        found = (try_to_load_from_cache(name, file) for name in names for file in _ROOT_FILES)
         stored = next((path for path in found if isinstance(path, str)), None)  # under its commit
         return f"{model} {Path(stored).parent.name if isinstance(stored, str) else ''}"
     files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
@@ -59,6 +62,7 @@ def choose_device(name: str | None) -> Any:
 @contextmanager
 def loading(model: str) -> Iterator[None]:
     """Silence transformers within the block, and turn a failure to load into an `InputError`."""
+    from safetensors import SafetensorError
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -69,9 +73,15 @@ def loading(model: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError, KeyError, ImportError, UnpicklingError, SafetensorError) as error:
         raise InputError(
             f"model={model} cannot be loaded from a folder or the hub: {first_line(error)}"
+        ) from None
+    except RuntimeError as error:
+        if "ignore_mismatched_sizes" not in str(error):  # it cites a report, which is silenced
+            raise
+        raise InputError(
+            f"model={model} has weights of other sizes than its config.json."
         ) from None
     finally:
         logging.set_verbosity(verbosity)
@@ -83,6 +93,19 @@ def position_limit(config: Any) -> int | None:
     """Return the most tokens that a model takes, or None. XLNet gives -1 for no limit."""
     limit = getattr(config, "max_position_embeddings", None)
     return limit if limit and limit > 0 else None
+
+
+def check_tokenizer(tokenizer: Any, config: Any, name: str) -> None:
+    """Refuse the empty tokenizer that transformers makes if a model's is missing.
+
+    It reads every word as unknown, so that all texts would be equal.
+    """
+    size = getattr(config.get_text_config(), "vocab_size", 0)
+    if 10 * len(tokenizer) < size:
+        raise InputError(
+            f"model={name} lacks its tokenizer: it has {len(tokenizer):,} of {size:,} tokens. "
+            "Save the tokenizer in the same folder."
+        )
 
 
 def load_weights(family: Any, name: str, device: Any, **options: Any) -> Any:

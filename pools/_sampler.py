@@ -7,6 +7,7 @@ its computation.
 """
 
 import inspect
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,12 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbr_regret._core import Array, InputError, shown
+from mbr_regret._core import Array, InputError, shown, suggestion
 from mbr_regret._core.checks import FRACTION, POSITIVE, flag, one_of, whole
 from mbr_regret._core.options import Options, from_keys, option, options_of, takes
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.seeds import generator
 from mbr_regret.pools._hub import (
+    check_tokenizer,
     choose_device,
     load_weights,
     loading,
@@ -30,6 +32,7 @@ from mbr_regret.pools._hub import (
 from mbr_regret.pools._pool import MOST_SAMPLES, Pool, texts
 
 _SLOT = "{source}"
+_CODE = re.compile("[a-z]{2,3}_[A-Z][A-Za-z]+|__[a-z]{2,3}(_[A-Z][a-z]+)?__")
 
 
 def _template(name: str, value: object) -> str:
@@ -96,6 +99,7 @@ class Sampler:
             dtype = {"dtype": sampling.dtype} if sampling.dtype else {}
             self.model = load_weights(getattr(transformers, family), name, self.device, **dtype)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        check_tokenizer(self.tokenizer, config, model)
         accepted = inspect.signature(self.model.forward).parameters  # the name varies by version
         self.cache_name = "cache" if "cache" in accepted else "past_key_values"
         defaults = self.model.generation_config
@@ -104,31 +108,42 @@ class Sampler:
         start = defaults.decoder_start_token_id
         self.forced: list[int] = []
         if self.has_encoder:
-            self.forced.append(defaults.bos_token_id if start is None else start)
+            if (start := defaults.bos_token_id if start is None else start) is None:
+                raise InputError(f"model={model} has no decoder_start_token_id in its config.")
+            self.forced.append(start)
+        # M2M100's language tokens may be missing from its vocabulary.
+        vocabulary = self.tokenizer.get_vocab() | getattr(self.tokenizer, "lang_token_to_id", {})
         if sampling.first_token is not None:
-            if sampling.first_token not in (vocabulary := self.tokenizer.get_vocab()):
+            if sampling.first_token not in vocabulary:
                 raise InputError(f"first_token={sampling.first_token} is not a token of {model}.")
             self.forced.append(vocabulary[sampling.first_token])
         elif defaults.forced_bos_token_id is not None:
             self.forced.append(defaults.forced_bos_token_id)
-        self._set_up_tokenizer(model)
+        self._set_up_tokenizer(model, vocabulary)
 
-    def _set_up_tokenizer(self, model: str) -> None:
+    def _set_up_tokenizer(self, model: str, vocabulary: dict[str, int]) -> None:
         """Set the source language, and warn of a language or a chat template that is left out."""
         tokenizer, language = self.tokenizer, self.sampling.source_language
         is_multilingual, notes = hasattr(tokenizer, "src_lang"), []
+        # Codes look like deu_Latn, de_DE or __de__. A bare de is a token too, but an ordinary one.
+        tokens = vocabulary.items() if is_multilingual else ()
+        codes = {token.strip("_"): place for token, place in tokens if _CODE.fullmatch(token)}
         if language is not None:
-            if not is_multilingual or not {language, f"__{language}__"} & set(
-                tokenizer.get_vocab()
-            ):
-                raise InputError(f"source_language={language} is not a language code of {model}.")
+            if language not in codes:
+                raise InputError(
+                    f"source_language={language} is not a language code of {model}."
+                    + suggestion(str(language), codes)
+                )
             tokenizer.src_lang = language
         elif is_multilingual:
             notes.append(
                 f"{model} takes the sources as {tokenizer.src_lang}: give source_language=."
             )
-        if is_multilingual and len(self.forced) < 2:
-            notes.append(f"{model} is told no target language: give its token as first_token=.")
+        if is_multilingual and not set(self.forced) & set(codes.values()):
+            notes.append(
+                f"{model} is told no target language: give its token as first_token=, in the "
+                "form deu_Latn, de_DE or __de__."
+            )
         if self.sampling.chat_template and not tokenizer.chat_template:
             raise InputError(f"chat_template=true is not allowed: {model} has no chat template.")
         if tokenizer.chat_template and not self.sampling.chat_template:
@@ -241,7 +256,10 @@ def next_tokens(scores: Any, rows: Any, uniforms: Array, sampling: Sampling) -> 
     tokens = np.empty(len(rows), np.int64)
     for row in np.unique(rows):
         if not np.isfinite(top := scores[row].max()):
-            raise RuntimeError("The model gave probabilities that are not numbers.")
+            raise RuntimeError(
+                "The model gave probabilities that are not numbers. With float16 it may have "
+                "overflowed: try dtype=bfloat16 or float32."
+            )
         weights = np.exp((scores[row] - top).astype(np.float64) / sampling.temperature)
         kept = np.flatnonzero(weights >= min(sampling.epsilon * weights.sum(), 1.0))
         totals = np.cumsum(weights[kept])

@@ -1,6 +1,9 @@
 """Real small models from the Hugging Face hub. These need the extra `neural`."""
 
 import json
+import string
+import warnings
+import weakref
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from scipy import stats
 
 from mbr_regret.bounds import InputError
 from mbr_regret.pools import make_utility, read_pools, sample
+from mbr_regret.pools._hub import fingerprint
 from mbr_regret.pools._sampler import Sampler, Sampling
 
 torch = pytest.importorskip("torch")
@@ -133,3 +137,126 @@ def test_bad_models_and_devices_are_named(tmp_path):
         make_utility("bertscore", model=ENCODER, device="abacus", cache="off")
     with pytest.raises(InputError, match="cannot generate"):
         next(sample(["a"], ENCODER))
+
+
+def tiny_bert(folder, **changes):
+    """Save a random encoder with its tokenizer, then make these changes to its config."""
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.BertConfig(**sizes, intermediate_size=8)
+    transformers.BertModel(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(ENCODER).save_pretrained(folder)
+    config.update(changes)
+    config.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize("keys", [{"utility": "embedding"}, {"utility": "bertscore", "layer": 1}])
+@pytest.mark.parametrize(
+    ("changes", "files", "message"),
+    [
+        ({"num_hidden_layers": 2}, {}, "lacks 16 weights"),
+        ({"intermediate_size": 4}, {}, "other sizes than its config"),
+        ({}, {"model.safetensors": Path.touch}, "cannot be loaded"),
+        ({}, {"tokenizer*": None, "vocab*": None}, "lacks its tokenizer|cannot be loaded"),
+    ],
+)
+def test_a_damaged_model_is_refused_and_never_scores(tmp_path, keys, changes, files, message):
+    tiny_bert(tmp_path, **changes)
+    for pattern, leave_empty in files.items():
+        for file in tmp_path.glob(pattern):
+            file.unlink()
+            if leave_empty:
+                leave_empty(file)
+    with pytest.raises(InputError, match=message):
+        make_utility(**keys, model=str(tmp_path), cache="off")
+
+
+def test_an_embedding_model_may_keep_its_encoder_in_a_subfolder(tmp_path):
+    plain = make_utility("embedding", model=tiny_bert(tmp_path / "encoder"), cache="off")
+    (tmp_path / "pooling").mkdir()
+    (tmp_path / "pooling/config.json").write_text('{"word_embedding_dimension": 8}')
+    modules = [
+        {"idx": i, "name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
+        for i, (path, kind) in enumerate([("encoder", "Transformer"), ("pooling", "Pooling")])
+    ]
+    (tmp_path / "modules.json").write_text(json.dumps(modules))
+    nested = make_utility("embedding", model=str(tmp_path), cache="off")
+    np.testing.assert_allclose(nested(LEFT, RIGHT), plain(LEFT, RIGHT), atol=1e-6)
+
+
+@pytest.mark.parametrize("file", ["config.json", "modules.json"])
+def test_a_new_revision_on_the_hub_changes_the_fingerprint(tmp_path, monkeypatch, file):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    home = tmp_path / "models--sentence-transformers--tiny"
+    (home / "refs").mkdir(parents=True)
+    for commit in ("a" * 40, "b" * 40):
+        (home / "snapshots" / commit).mkdir(parents=True)
+        (home / "snapshots" / commit / file).write_text("{}")
+        (home / "refs/main").write_text(commit)
+        assert all(commit in fingerprint(name) for name in ("tiny", "sentence-transformers/tiny"))
+
+
+@pytest.fixture(scope="module", params=["Nllb", "MBart50", "M2M100"])
+def translator(request, tmp_path_factory):
+    """A random multilingual model, its code for French, and the tokens of French and German."""
+    folder = tmp_path_factory.mktemp("translator")
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *string.ascii_lowercase, "fr", "de"]
+    vocabulary = {piece: place for place, piece in enumerate(pieces)}
+    if request.param == "Nllb":
+        tokenizer = transformers.NllbTokenizer(vocabulary, [("f", "r"), ("d", "e")])
+        codes = "fra_Latn", "fra_Latn", "deu_Latn"
+    elif request.param == "MBart50":
+        tokenizer = transformers.MBart50Tokenizer([(piece, -1.0) for piece in pieces])
+        codes = "fr_XX", "fr_XX", "de_DE"
+    else:
+        (folder / "pieces.json").write_text(json.dumps(vocabulary))
+        pytest.importorskip("sentencepiece").SentencePieceTrainer.train(
+            sentence_iterator=iter(["fr de"]), model_prefix=folder / "s", model_type="char"
+        )
+        tokenizer = transformers.M2M100Tokenizer(folder / "pieces.json", str(folder / "s.model"))
+        codes = "fr", "__fr__", "__de__"
+    sizes = {"layers": 1, "attention_heads": 1, "ffn_dim": 8}
+    sizes = {
+        f"{side}_{key}": size for key, size in sizes.items() for side in ("encoder", "decoder")
+    }
+    config = transformers.M2M100Config(vocab_size=300, d_model=8, **sizes)
+    transformers.M2M100ForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder), *codes
+
+
+def test_sources_are_tagged_with_their_language_and_a_word_piece_is_no_language(translator):
+    model, code, french, german = translator
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        sampler = Sampler(model, Sampling(source_language=code, first_token=german), "cpu")
+    name = sampler.tokenizer.convert_ids_to_tokens
+    assert (name(sampler.encode("de"))[0], name(sampler.forced)) == (french, ["</s>", german])
+    with pytest.warns(UserWarning, match="no target language"):
+        Sampler(model, Sampling(source_language=code, first_token="de"), "cpu")
+    with pytest.warns(UserWarning, match="give source_language"):
+        Sampler(model, Sampling(first_token=german), "cpu")
+    with pytest.raises(InputError, match="not a language code"):
+        Sampler(model, Sampling(source_language="fr" if code != "fr" else french), "cpu")
+
+
+def test_a_multirun_holds_one_model_at_a_time(cli, monkeypatch):
+    alive, held, start = weakref.WeakSet(), [], Sampler.__init__
+
+    def counted(self, *arguments):
+        held.append(len(alive))
+        alive.add(self)
+        start(self, *arguments)
+
+    monkeypatch.setattr(Sampler, "__init__", counted)
+    Path("en").write_text("Hello.")
+    transformers.GPT2LMHeadModel(
+        transformers.GPT2Config(n_layer=1, n_embd=8, n_head=1)
+    ).save_pretrained("tiny")
+    transformers.AutoTokenizer.from_pretrained(GPT).save_pretrained("tiny")
+    line = "sample model=tiny sources=en num_samples=2 max_new_tokens=2 epsilon=0"
+    assert cli(line, "out=one").status == 0
+    assert held == [0]
+    assert cli(line, "seed=1,0", "--multirun", "out=two").status == 0
+    assert not any(held)
+    assert Path("two/job1/pool.jsonl").read_bytes() == Path("one/pool.jsonl").read_bytes()

@@ -37,6 +37,9 @@ _KEYS = {
     "out": OUT,
 }
 
+# The latest job's sampler. A multirun checks all jobs first, and their models may not fit together.
+_LOADED: dict[object, Sampler] = {}
+
 
 def _prepare(values: Values) -> Job:
     sampling = select(Sampling, values)
@@ -56,9 +59,14 @@ def _prepare(values: Values) -> Job:
     for line, source in enumerate(sources, 1):
         if not source.strip():
             raise InputError(f"{path}, line {line} is blank, and each line must be a source.")
-    sampler = Sampler(values["model"], sampling, values["device"])
+
+    def load() -> Sampler:
+        _LOADED.clear()
+        return Sampler(values["model"], sampling, values["device"])
+
+    checked = _LOADED[load] = load()
     for source in sources:
-        sampler.encode(source)
+        checked.encode(source)
     # A batch's size and the device change only rounding, so a run may go on with others.
     settings = {key: values[key] for key in ("model", "sources", "references")} | asdict(sampling)
     del settings["batch_size"]
@@ -66,6 +74,7 @@ def _prepare(values: Values) -> Job:
     digest = hashlib.sha256(json.dumps([sources, references]).encode()).hexdigest()
 
     def work(folder: Path) -> pd.DataFrame:
+        sampler = _LOADED.pop(load, None) or load()
         say(f"Read {len(sources):,} sources from {path}.")
         final, partial = folder / "pool.jsonl", folder / "pool.jsonl.partial"
         stored = final if final.exists() else partial
@@ -97,7 +106,7 @@ def _prepare(values: Values) -> Job:
         show_files(folder, "pool.jsonl", "results.csv")
         return table
 
-    settings[MODEL_DTYPE] = str(sampler.model.dtype).removeprefix("torch.")
+    settings[MODEL_DTYPE] = str(checked.model.dtype).removeprefix("torch.")
     return settings | {INPUT_DIGEST: digest, "the model's fingerprint": weights}, work
 
 

@@ -1,5 +1,6 @@
 """Utilities from Hugging Face encoders: sentence embeddings and BERTScore."""
 
+import json
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import whole
 from mbr_regret._core.parallel import blocks
 from mbr_regret.pools._hub import (
+    check_tokenizer,
     choose_device,
     fingerprint,
     load_weights,
@@ -75,6 +77,16 @@ def _warn_if_cut(tokenizer: Any, texts: list[str], longest: int) -> None:
         warnings.warn(note, stacklevel=1)
 
 
+def _encoder_folder(name: str) -> str:
+    """Return the subfolder in which a sentence-transformers model has its encoder, or ""."""
+    from transformers.utils import cached_file
+
+    try:
+        return str(json.loads(Path(cached_file(name, "modules.json")).read_bytes())[0]["path"])
+    except OSError:  # a plain encoder
+        return ""
+
+
 class SentenceEmbedding:
     """The utility (1 + cosine) / 2: an inner product from 0 to 1 that picks as the cosine does."""
 
@@ -87,7 +99,9 @@ class SentenceEmbedding:
             self.model: Any = SentenceTransformer(name, device=place)
             self.encoder = getattr(self.model[0], "auto_model", None)
             if self.encoder is not None:  # sentence-transformers does not report missing weights
-                load_weights(type(self.encoder), self.encoder.name_or_path, "cpu")
+                home = self.encoder.name_or_path
+                load_weights(type(self.encoder), home, "cpu", subfolder=_encoder_folder(home))
+                check_tokenizer(self.model.tokenizer, self.encoder.config, name)
         self.signature, self.batch_size = (
             f"embedding {fingerprint(name)} {runtime(self.model)}",
             batch_size,
@@ -123,6 +137,7 @@ class BertScore:
         config = self.model.config
         if config.is_encoder_decoder or self.tokenizer.pad_token is None:
             raise InputError(f"model={name} is not allowed: BERTScore needs an encoder like BERT.")
+        check_tokenizer(self.tokenizer, config, name)
         depth = config.num_hidden_layers
         default = _LAYERS.get(Path(name).name, depth)
         if layer is None and Path(name).name not in _LAYERS:
