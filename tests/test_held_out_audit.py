@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 from scipy import stats
 
-from mbr_regret.figures._internal import answer
+from mbr_regret.figures._reports._audit_answer import answer
 from mbr_regret.pools import Pool, Scored, audit, pairwise_chrf
 from mbr_regret.pools._audit import _prefixes
 from mbr_regret.pools._audit._geometry import geometry
