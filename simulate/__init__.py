@@ -9,7 +9,8 @@ from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._problem_files import load_problem, save_problem
 from mbr_regret.simulate._repair import repair_utility
 from mbr_regret.simulate._run import simulate
-from mbr_regret.simulate._transport import TransportError, wasserstein
+from mbr_regret.simulate._transport._distance import wasserstein
+from mbr_regret.simulate._transport._solver import TransportError
 from mbr_regret.simulate._worlds._families import Family
 from mbr_regret.simulate._worlds._world import World
 

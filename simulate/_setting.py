@@ -31,7 +31,7 @@ from mbr_regret.simulate._models._model import FittedModel, Model
 from mbr_regret.simulate._models._temperature import Temperature
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._repair import REPAIR_COPIES
-from mbr_regret.simulate._transport import COSTS, require_transport_memory
+from mbr_regret.simulate._transport._distance import COSTS, require_transport_memory
 from mbr_regret.simulate._worlds._world import World
 
 _MOST_SETTINGS = 100_000
@@ -207,7 +207,7 @@ class Setting(Options):
         # In an empirical model only hypotheses in D can gain mass, or lose it to a temperature.
         few = min((self.model.is_empirical and self.dataset_size) or size, size // 2)
         solves = min(threads, self.wd_trials or 1)
-        require_transport_memory(self.cost, few, size - few, solves, held)
+        require_transport_memory(self.cost, self.d, few, size - few, solves, held)
 
 
 SETTING_OPTIONS = first_in_order(options_of(Setting), FORMAT_1_KEYS)

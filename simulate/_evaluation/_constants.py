@@ -11,7 +11,7 @@ from mbr_regret._core.parallel import blocks
 from mbr_regret.bounds._internal import coverage_gap, mean_coverage_gap, tail_gap, win_chances
 from mbr_regret.simulate._evaluation._ranking import Ranking, RegretTail
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._transport import total_variation
+from mbr_regret.simulate._transport._distance import total_variation
 from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility
 
 _NEGLIGIBLE = 1e-4  # the chance that the ranked bound leaves unexamined, and counts as lost

@@ -12,7 +12,7 @@ from mbr_regret._core import Array
 from mbr_regret._core.parallel import blocks, ordered_map
 from mbr_regret.simulate._evaluation._constants import Constants
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._transport import distance, total_variation
+from mbr_regret.simulate._transport._distance import distance, total_variation
 
 # A number; an array with an entry for each of the first trials; or None if it is not defined here.
 Quantity = float | Array | None

@@ -1,6 +1,7 @@
 """Exact Wasserstein distances (Definition 1) under the three costs."""
 
-import warnings
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,15 @@ from mbr_regret._core.compiled import compiled
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks, core_count, ordered_map, serial_blas
 from mbr_regret.simulate._problem import Problem
+from mbr_regret.simulate._transport._arcs import Costs
+from mbr_regret.simulate._transport._solver import least_cost, solve_bytes
 from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility
 
 COSTS = ("euclidean", "utility", "discrete")
 
-_MAX_PIVOTS = 2**31 - 1  # POT's default of 100,000 stops short at the paper's size
-_OPTIMAL = 1  # POT's result code
-_BYTES_PER_PAIR = 48  # the costs, the plan and the solver's arcs
-
-
-class TransportError(RuntimeError):
-    """The solver did not prove its plan optimal, so there is no distance to report."""
+_BLOCK = 2**19  # costs
+_KEPT_PAIRS = 2**25  # the costs of any others are computed again in each of the solver's passes
+_WIDEST = 64  # unless a cost takes more numbers than this to compute
 
 
 def wasserstein(problem: Problem, p: ArrayLike, q: ArrayLike, *, cost: str = "euclidean") -> float:
@@ -51,13 +50,18 @@ def wasserstein(problem: Problem, p: ArrayLike, q: ArrayLike, *, cost: str = "eu
         return distance(problem._utility, p, q, one_of(COSTS)("cost", cost), core_count())
 
 
+def _kept_pairs(cost: str, d: int, pairs: int) -> int:
+    return pairs if cost == "utility" or d > _WIDEST else min(pairs, _KEPT_PAIRS)
+
+
 def require_transport_memory(
-    cost: str, sources: int, sinks: int, solves: int = 1, held: int = 0
+    cost: str, d: int, sources: int, sinks: int, solves: int = 1, held: int = 0
 ) -> None:
     """Refuse transport problems of this shape if `solves` of them do not fit beside `held`."""
     if cost != "discrete":
+        each = solve_bytes(sources, sinks, _kept_pairs(cost, d, sources * sinks))
         require_memory(
-            held + _BYTES_PER_PAIR * sources * sinks * solves,
+            held + each * solves,
             f"An exact WD between {sources:,} and {sinks:,} hypotheses",
             "cost=discrete needs none, and also meets Assumption 3.",
         )
@@ -82,38 +86,40 @@ def distance(utility: FiniteUtility, p: Array, q: Array, cost: str, threads: int
     mass = float(total_variation(p, q))
     if cost == "discrete":
         return mass
-    require_transport_memory(cost, len(sources), len(sinks))
+    if len(sources) < len(sinks):  # each cost is symmetric too
+        sources, sinks, surplus = sinks, sources, -surplus
     if cost == "utility":
         costs = _utility_costs(utility, sources, sinks, threads)
-    elif isinstance(utility, EmbeddingUtility):
-        from scipy.spatial.distance import cdist
-
-        costs = cdist(utility.embeddings[sources], utility.embeddings[sinks])
-    else:
+    elif not isinstance(utility, EmbeddingUtility):
         raise InputError("cost=euclidean needs embeddings. Use cost=utility or cost=discrete.")
-    return mass * _solve(surplus[sources], -surplus[sinks], costs)
+    elif (
+        utility.embeddings.shape[1] == 1
+    ):  # on a line, each gap is crossed by the surplus before it
+        order = utility.embeddings[:, 0].argsort()
+        return float(np.abs(surplus[order].cumsum()[:-1]) @ np.diff(utility.embeddings[order, 0]))
+    else:
+        costs = _euclidean_costs(utility.embeddings[sources], utility.embeddings[sinks], threads)
+    supply, demand = surplus[sources], -surplus[sinks]
+    return mass * least_cost(supply / supply.sum(), demand / demand.sum(), costs)
 
 
-def _solve(supply: Array, demand: Array, costs: Array) -> float:
-    """Return the cost of moving a unit of mass. POT's tolerances assume costs of about 1."""
-    import ot
+def _euclidean_costs(sources: Array, sinks: Array, threads: int) -> Costs:
+    from scipy.spatial.distance import cdist
 
-    if (scale := float(costs.max())) == 0:
-        return 0.0
-    costs /= scale
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="ot")  # the result code says the same
-        _, log = ot.emd(
-            supply / supply.sum(), demand / demand.sum(), costs, numItermax=_MAX_PIVOTS, log=True
-        )
-    if log["result_code"] != _OPTIMAL:
-        raise TransportError(f"The Wasserstein solver did not converge: {log['warning']}")
-    return scale * float(log["cost"])
+    def rows(points: Array) -> Iterator[Array]:
+        parts = list(blocks(len(points), _BLOCK // len(sinks)))
+        return ordered_map(lambda b: cdist(points[b], sinks), parts, min(threads, len(parts) or 1))
+
+    require_transport_memory("euclidean", sinks.shape[1], len(sources), len(sinks))
+    count = _kept_pairs("euclidean", sinks.shape[1], len(sources) * len(sinks)) // len(sinks)
+    kept = list(rows(sources[:count]))
+    return lambda: chain(kept, rows(sources[count:]))
 
 
 def _utility_costs(
     utility: FiniteUtility, sources: NDArray[Any], sinks: NDArray[Any], threads: int
-) -> Array:
+) -> Costs:
+    require_transport_memory("utility", 0, len(sources), len(sinks))
     costs = np.zeros((len(sources), len(sinks)))
 
     def fill(share: slice) -> None:
@@ -123,7 +129,7 @@ def _utility_costs(
             _raise_costs(rows.take(sources[share], axis=1), rows.take(sinks, axis=1), costs[share])
 
     list(ordered_map(fill, blocks(len(sources), -(-len(sources) // threads)), threads))
-    return costs
+    return lambda: [costs]
 
 
 @compiled

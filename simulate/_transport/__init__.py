@@ -1,0 +1,1 @@
+"""Exact Wasserstein distances: their costs, and the solver."""
