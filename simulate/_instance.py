@@ -20,20 +20,18 @@ from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._proxy import proxy_utility
 from mbr_regret.simulate._repair import repair_utility
 from mbr_regret.simulate._setting import Setting
+from mbr_regret.simulate._shared import Shared
 from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility
 
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """All that stays the same from trial to trial.
-
-    `distances` remembers solved transport problems; instances of one problem may share it.
-    """
+    """All that stays the same from trial to trial. Instances of one problem may share `shared`."""
 
     setting: Setting
     problem: Problem
     replicate: int = 0
-    distances: dict[object, float] = field(default_factory=dict)
+    shared: Shared = field(default_factory=Shared)
 
     def _generator(self, use: str, *labels: int) -> Generator:
         return generator(use, self.setting.world.seed, self.replicate, *labels)
@@ -95,9 +93,13 @@ class Instance:
             samples._aggregate = lambda: points[rows] @ points[drawn].mean(axis=0)
         return self.setting.decoder._scored(samples)
 
+    def expected(self, p: Array) -> Array:
+        """Return each hypothesis's true utility, summed with the weights p."""
+        return self.shared.expected.get(lambda: self.utility.expected(p), p)
+
     def values_under(self, p: Array) -> Array:
         """Return what the decoder maximises if references follow p: expected utility, or p."""
-        return p if self.setting.rule == "map" else self.utility.expected(p)
+        return p if self.setting.rule == "map" else self.expected(p)
 
     @cached_property
     def values(self) -> Array:

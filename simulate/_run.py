@@ -18,6 +18,7 @@ from mbr_regret.simulate._evaluation._table import tabulate
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._setting import SETTING_OPTIONS, Setting, grid
+from mbr_regret.simulate._shared import Shared
 from mbr_regret.simulate._worlds._world import World
 
 
@@ -118,14 +119,14 @@ def run_cells(
             if setting not in sized:
                 sized[setting] = _with_trials(setting, threads if setting.is_built_in else 1)
         problem = draw_problem(world, d, replicate)
-        distances: dict[object, float] = {}
+        shared = Shared()
         for cell in group:
             with serial_blas():
-                instance = Instance(sized[cell.setting], problem, replicate, distances)
+                instance = Instance(sized[cell.setting], problem, replicate, shared)
                 workers = threads if cell.setting.is_built_in else 1
                 outcome = measure(instance, tried, deltas, workers, advance)
             yield cell, outcome
-        del problem, instance
+        del problem, instance, shared
 
 
 def draw_problem(world: World | Problem, d: int, replicate: int) -> Problem:

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.simulate import Problem, World, exact_regret, simulate
-from mbr_regret.simulate._evaluation import _ranking
 from mbr_regret.simulate._evaluation._constants import Constants
+from mbr_regret.simulate._evaluation._ranked import _ranking
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._setting import Setting
 
@@ -57,7 +57,9 @@ def test_blocks_and_threads_change_nothing_and_work_left_out_counts_as_the_worst
 ):
     problem, keys = World(family, size=60).draw(), {"n": 30, "dataset_size": 90}
     whole = tail(problem, **keys)
-    monkeypatch.setattr(_ranking, "_BLOCK", 7 * 60)
+    monkeypatch.setattr(_ranking, "_ROWS", 7)
+    monkeypatch.setattr(_ranking, "_COLUMNS", 11)
+    monkeypatch.setattr(_ranking, "_KEPT_BLOCKS", 3)
     np.testing.assert_allclose(tail(problem, 2, **keys).above, whole.above, rtol=1e-7, atol=1e-12)
     monkeypatch.setattr(_ranking, "_MOST_PAIRS", 5 * 60)
     assert tail(problem, **keys).above[0] > whole.above[0]

@@ -2,14 +2,13 @@
 
 import math
 from functools import cached_property
-from typing import Any, cast
 
 import numpy as np
 
 from mbr_regret._core import Array
 from mbr_regret._core.parallel import blocks
 from mbr_regret.bounds._internal import coverage_gap, mean_coverage_gap, tail_gap, win_chances
-from mbr_regret.simulate._evaluation._ranking import Ranking, RegretTail
+from mbr_regret.simulate._evaluation._ranked._ranking import Ranking, RegretTail
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._transport._distance import total_variation
 from mbr_regret.simulate._utility import EmbeddingUtility, MatrixUtility
@@ -57,7 +56,7 @@ class Constants:
     @cached_property
     def mmd(self) -> float:
         difference = self._law - self.instance.problem.p_human
-        return math.sqrt(max(float(difference @ self.utility.expected(difference)), 0))
+        return math.sqrt(max(float(difference @ self.instance.expected(difference)), 0))
 
     @cached_property
     def tv(self) -> float:
@@ -108,15 +107,14 @@ class Constants:
         return mean_coverage_gap(self._gaps, self._law, self._noise)
 
     def _tail(self, tiny: float) -> RegretTail:
-        """Return the ranked bound. The problem's latest ranking is kept for its other settings."""
+        """Return the ranked bound, leaving a chance of `tiny` unexamined."""
         if tiny not in self._tails:
-            is_map, shared = self.setting.rule == "map", cast(Any, self.instance.distances)
-            name = is_map, self._law.tobytes()
-            if shared.get("ranking", [None])[0] != name:
-                shared["ranking"] = name, Ranking(None if is_map else self.utility, self._law)
-            m = self.dataset_size if self.setting.is_fresh else 0
-            ranking, regrets = shared["ranking"][1], self.instance.regrets
-            self._tails[tiny] = ranking.tail(regrets, self.n, m, tiny, self.threads)
+            is_map = self.setting.rule == "map"
+            facts = None if is_map else self.utility, self._law, self._values, self.instance.regrets
+            rankings = self.instance.shared.rankings
+            ranking = rankings.get(lambda: Ranking(*facts), self._law, kind=is_map)
+            m = (self.dataset_size if self.setting.is_fresh else None) or 0
+            self._tails[tiny] = ranking.tail(self.n, m, tiny, self.threads)
         return self._tails[tiny]
 
     def ranked_gap(self, delta: float) -> float:

@@ -1,8 +1,7 @@
 """What claims bound, and the inputs of theirs that change from trial to trial."""
 
-import hashlib
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -50,12 +49,9 @@ class Quantities(Constants):
         """Return WD between the two distributions that `pair` makes of P_model."""
         setting = self.setting
         if not setting.is_fresh:
-            known, (p, q) = self.instance.distances, pair(self.instance.p_model)
-            # Keyed by the distributions themselves, so that no model can get another's distance.
-            name = setting.cost, hashlib.sha256(p.tobytes() + q.tobytes()).digest()
-            if name not in known:
-                known[name] = distance(self.utility, p, q, setting.cost, self.threads)
-            return known[name]
+            laws = pair(self.instance.p_model)
+            compute = partial(distance, self.utility, *laws, setting.cost, self.threads)
+            return self.instance.shared.distances.get(compute, *laws, kind=setting.cost)
         if setting.cost == "discrete":
             return self._per_trial(
                 lambda part: total_variation(*pair(self.trials.models(part))), self.trials.solved

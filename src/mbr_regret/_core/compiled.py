@@ -37,14 +37,22 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return None
 
 
+def _compile(function: F, liberties: set[str]) -> F:
+    dispatcher = numba.njit(nogil=True, fastmath=liberties, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no writable folder for the cache
+        dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)
+
+
 def compiled(function: F) -> F:
     """Compile with numba, releasing the GIL.
 
     It runs on our own thread pool, not under `parallel=True`, after which a fork is unsafe.
     Sums may be reordered so that they vectorise.
     """
-    options = {"nogil": True, "fastmath": {"reassoc", "nsz", "nnan"}, "error_model": "numpy"}
-    dispatcher = numba.njit(**options)(function)
-    with suppress(RuntimeError):  # no writable folder for the cache
-        dispatcher._cache = _Cache(function)
-    return cast(F, dispatcher)
+    return _compile(function, {"reassoc", "nsz", "nnan"})
+
+
+def compiled_in_order(function: F) -> F:
+    """Compile a function whose precision depends on the order of its sums."""
+    return _compile(function, {"contract", "nsz", "nnan"})

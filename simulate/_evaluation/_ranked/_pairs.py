@@ -1,0 +1,96 @@
+"""What Chernoff's bound needs to know of each pair of hypotheses y and z."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mbr_regret._core import Array, Positions
+from mbr_regret.simulate._utility import FiniteUtility, table_of
+
+_EXACT_TOPS = 512  # hypotheses, up to which each pair's largest difference is found exactly
+
+
+class Pairs(NamedTuple):
+    """Facts about f = u(y, .) - u(z, .), with a row for each of some z and a column for some y.
+
+    Attributes:
+        total: The sum of q f over the hypotheses from z on.
+        variance: The variance of f under q.
+        top: At least the largest value of f from z on.
+        at_y: f(y).
+        at_z: f(z).
+    """
+
+    total: Array
+    variance: Array
+    top: Array
+    at_y: Array
+    at_z: Array
+
+
+# For a block of z, from the ranks of some y to their pairs.
+PairsWith = Callable[[Positions], Pairs]
+
+
+def vote_pairs(q: Array, part: slice) -> PairsWith:
+    """Return the pairs of MAP, which is MBR with the utility 1{y = y'}. q is in rank order."""
+
+    def pairs(ranks: Positions) -> Pairs:
+        mean = q[ranks] - q[part, None]
+        ones = np.ones(mean.shape)
+        return Pairs(mean, q[ranks] + q[part, None] - mean**2, ones, ones, -ones)
+
+    return pairs
+
+
+class UtilityPairs:
+    """The pairs of a utility under a law, whose hypotheses `order` lists by rank."""
+
+    def __init__(self, utility: FiniteUtility, law: Array, order: Positions) -> None:
+        self.utility, self.law, self.order = utility, law, order
+        self.variances, self.tops = utility.differences_from(order[0], law)
+
+    @cached_property
+    def _ranks(self) -> Positions:
+        """Each hypothesis's rank, or -1 if the law cannot draw it."""
+        ranks = np.full(len(self.law), -1)
+        ranks[self.order] = np.arange(len(self.order))
+        return ranks
+
+    def __call__(self, part: slice) -> PairsWith:
+        utility, law, order = self.utility, self.law, self.order
+        (table, is_matrix), z, first = table_of(utility), order[part], order[:1]
+        # Each f is the difference of two differences from the first hypothesis.
+        lead = utility.rows(z) - utility.rows(first)
+        lowest = lead.min(axis=1, keepdims=True, where=law > 0, initial=np.inf)
+        lead -= (lead @ law)[:, None]
+        lead *= law
+        later = law * (self._ranks >= self._ranks[z, None])
+        # A weighted sum of u(y, .) is the product of y's row of the table with one of these.
+        sums, products = (w if is_matrix else w @ table for w in (later, -2 * lead))
+        own_sums = np.einsum("zk,zk->z", sums, table[z])[:, None]
+        own_variances = self.variances[z, None] - products @ table[first].T
+        exact_tops = self._exact_tops(part) if len(order) <= _EXACT_TOPS else None
+
+        def pairs(ranks: Positions) -> Pairs:
+            y = order[ranks]
+            rivals, ahead = table[y], utility.entries(z, y)
+            behind = np.ascontiguousarray(rivals[:, z].T) if is_matrix else ahead
+            total, variance = sums @ rivals.T, products @ rivals.T
+            total -= own_sums
+            variance += own_variances
+            variance += self.variances[y]
+            top = self.tops[y] - lowest if exact_tops is None else exact_tops.take(ranks, axis=1)
+            ends = utility.diagonal[y] - ahead, behind - utility.diagonal[z, None]
+            return Pairs(total, variance, top, *ends)
+
+        return pairs
+
+    def _exact_tops(self, part: slice) -> Array:
+        matrix = self.utility.entries(self.order, self.order)
+        tops = np.zeros(matrix[part].shape)
+        for row, z in enumerate(range(part.start, part.stop)):
+            tops[row, z:] = (matrix[z:, z:] - matrix[z, z:]).max(axis=1)
+        return tops
