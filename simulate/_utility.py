@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbr_regret._core import FLOAT32_TOLERANCE, Array, Positions
+from mbr_regret._core.compiled import compiled
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.parallel import blocks
 
@@ -115,13 +116,7 @@ class MatrixUtility:
 
     def differences_from(self, rival: int, p: Array) -> tuple[Array, Array]:
         """Return the variance under p of each u(y, X) - u(rival, X), and its largest value."""
-        variances, tops = np.empty((2, len(self)))
-        for b in blocks(len(self), _BLOCK // 16 // len(self)):
-            difference = self.matrix[b] - self.matrix[rival]
-            tops[b] = difference.max(axis=1, where=p > 0, initial=-np.inf)
-            difference -= (difference @ p)[:, None]
-            variances[b] = difference**2 @ p
-        return variances, tops
+        return _differences(self.matrix, self.matrix[rival], p)
 
     @property
     def diagonal(self) -> Array:
@@ -152,6 +147,21 @@ class MatrixUtility:
             factors[step] = column / np.sqrt(residual[pivot])
             residual -= factors[step] ** 2
         return bool(residual.max() <= FLOAT32_TOLERANCE)
+
+
+@compiled
+def _differences(matrix: Array, rival: Array, p: Array) -> tuple[Array, Array]:
+    variances, tops = np.empty(len(matrix)), np.empty(len(matrix))
+    rival_if_drawn = np.where(p > 0, rival, np.inf)
+    for y, row in enumerate(matrix):
+        mean, variance, top = 0.0, 0.0, -np.inf
+        for x in range(len(row)):
+            mean += p[x] * (row[x] - rival[x])
+            top = max(top, row[x] - rival_if_drawn[x])
+        for x in range(len(row)):
+            variance += p[x] * (row[x] - rival[x] - mean) ** 2
+        variances[y], tops[y] = variance, top
+    return variances, tops
 
 
 def _is_semidefinite(matrix: Array) -> bool:

@@ -1,10 +1,12 @@
 import errno
+import itertools
 import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -13,6 +15,8 @@ import pandas as pd
 import psutil
 import pytest
 
+from mbr_regret._core.parallel import interleaved
+from mbr_regret.experiments import reproduce
 from mbr_regret.experiments._cli._command import Launcher
 from mbr_regret.experiments._commands._simulate import SWEEPS
 from mbr_regret.experiments._sweep import _cells, _launch
@@ -259,3 +263,34 @@ def test_resuming_with_other_versions_is_recorded(cli):
     Path("run/run.json").write_text(json.dumps(record | {"versions": {"mbr-regret": "0"}}))
     assert "other versions" in cli("bounds out=run").err
     assert json.loads(Path("run/run.json").read_text())["resumed_with"] == [record["versions"]]
+
+
+def test_streams_run_ahead_of_their_reader_and_a_failure_stops_them_all():
+    ended = threading.Event()
+
+    def short():
+        yield from "abc"
+        ended.set()
+
+    items = interleaved([short(), range(3)])
+    first = next(items)
+    assert ended.wait(30)
+    found = [first, *items]
+    assert sorted(found, key=lambda item: isinstance(item, str)) == [0, 1, 2, "a", "b", "c"]
+    with pytest.raises(ZeroDivisionError):  # and does not wait for the endless stream
+        list(interleaved([itertools.count(), (1 / x for x in (1, 0))]))
+
+
+def test_reproduce_gives_the_same_files_on_any_threads_and_after_losing_cells(cli):
+    line = "reproduce world.size=9 trials=20 replicates=2 delta=0.1 n_values=[2,4] "
+    line += "figure3_sizes=[3] figure5_sizes=[3,5000]"
+    keys = {"n_values": [2, 4], "figure3_sizes": 3, "figure5_sizes": [3, 5000], "delta": 0.1}
+    serial = reproduce(world={"size": 9}, trials=20, replicates=2, threads=1, **keys)
+    assert cli(f"{line} threads=3 out=run").status == 0
+    whole = results("run")
+    for number, table in serial.items():
+        assert Path(f"run/figure{number}.csv").read_text() == table.to_csv(index=False)
+    for path in sorted(Path("run/cells").iterdir())[::2]:
+        path.unlink()
+    assert cli(f"{line} threads=3 out=run").status == 0
+    assert results("run") == whole

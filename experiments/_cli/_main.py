@@ -71,6 +71,7 @@ def main() -> None:
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     gc.set_threshold(20_000)  # imports make many objects and no garbage
+    sys.setswitchinterval(5e-4)  # so that threads that compute wait little for one that draws
     status = [1]
     worker = threading.Thread(target=lambda: status.append(run(sys.argv[1:])), daemon=True)
     try:

@@ -1,18 +1,20 @@
 """The `reproduce` command."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
-from mbr_regret._core import RunError, Values
+from mbr_regret._core import Values
 from mbr_regret._core.options import options_of, select
 from mbr_regret._core.parallel import thread_count
 from mbr_regret.experiments._cli._command import OUT, THREADS, Command
 from mbr_regret.experiments._cli._console import progress, say, show_files
 from mbr_regret.experiments._cli._multirun import Job, job_by_job
 from mbr_regret.experiments._storage._files import write, write_figures, write_table
-from mbr_regret.experiments._studies._paper import Paper, paper_cells, paper_tables
+from mbr_regret.experiments._studies._paper import Paper, paper_cells, paper_tables, run_paper_cells
 from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore
 from mbr_regret.experiments._sweep._jobs import world_arguments
 from mbr_regret.figures._internal import paper_figure, paper_lead, paper_report
@@ -30,20 +32,27 @@ def _prepare(values: Values) -> Job:
 
     def work(folder: Path) -> pd.DataFrame:
         store = CellStore(folder, paper.delta)
-        missing = store.missing(cells)
-        with progress("Reproducing", len(missing)) as advance:
-            store.fill(missing, threads, advance)
+        stored = {c: store.load(c.setting.columns(), c.replicate) for c in cells}
+        missing = [cell for cell in cells if stored[cell] is None]
 
-        def outcome(cell: Cell) -> Outcome:
-            if found := store.load(cell.setting.columns(), cell.replicate):
-                return completed_outcome(cell, found, paper.delta)
-            raise RunError(f"A cell has vanished from {folder}. Run the command again.")
+        def outcomes(new: Iterable[tuple[Cell, Outcome]]) -> Iterator[tuple[Cell, Outcome]]:
+            yield from ((c, completed_outcome(c, o, paper.delta)) for c, o in stored.items() if o)
+            for cell, outcome in new:
+                store.save(cell, outcome)
+                yield cell, outcome
 
-        tables = paper_tables(paper, world, outcome)
-        for number, table in tables.items():
-            write_table(folder / f"figure{number}.csv", table)
-        figures = ((f"figure{k}", paper_figure(k, table, settings)) for k, table in tables.items())
-        pictures = write_figures(folder, figures, pdf=True)
+        tables, pictures = {}, dict[str, bytes]()
+        with (
+            progress("Reproducing", len(missing)) as advance,
+            closing(run_paper_cells(missing, paper.delta, threads, advance)) as new,
+        ):
+            # A figure is drawn while the cells of the later ones are still being computed.
+            for number, table in paper_tables(paper, world, outcomes(new)):
+                tables[number] = table
+                write_table(folder / f"figure{number}.csv", table)
+                figure = paper_figure(number, table, settings)
+                pictures |= write_figures(folder, [(f"figure{number}", figure)], pdf=True)
+        tables = dict(sorted(tables.items()))
         write(folder / "report.html", paper_report(tables, settings, pictures))
         say(paper_lead(tables, settings)[0])
         show_files(folder, "report.html", "figure1 to figure5 (.png, .pdf, .csv)", "results.csv")

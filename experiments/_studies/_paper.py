@@ -1,8 +1,9 @@
 """The experiments behind the paper's Figures 1 to 5."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from mbr_regret._core import Values
 from mbr_regret._core.checks import distinct, one_of, whole
 from mbr_regret._core.options import Options, from_keys, like, option, options_of, takes
-from mbr_regret._core.parallel import thread_count
+from mbr_regret._core.parallel import interleaved, serial_blas, thread_count
 from mbr_regret.bounds import CLAIMS, bound_table, crossover_n
 from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.simulate import World
@@ -67,6 +68,10 @@ class Experiment(NamedTuple):
     settings: list[Setting]
     claims: tuple[str, ...]
 
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(s, replicate) for s in self.settings for replicate in range(s.replicates)]
+
 
 def experiments(paper: Paper, world: Values) -> dict[int, Experiment]:
     """Return the experiments of Figures 2 to 5, by number. Figure 1 needs no trials."""
@@ -96,24 +101,59 @@ def paper_cells(paper: Paper, world: Values, threads: int) -> list[Cell]:
     return plan_cells(list(dict.fromkeys(settings)), threads)
 
 
+def run_paper_cells(
+    cells: Sequence[Cell],
+    deltas: Sequence[float],
+    threads: int,
+    advance: Callable[[float], None] | None = None,
+) -> Generator[tuple[Cell, Outcome], None, None]:
+    """Run the two worlds side by side, since each has long steps that can use only one core."""
+    import scipy.spatial.distance  # noqa: F401 (two threads that import SciPy at once may fail)
+
+    worlds = dict.fromkeys(cell.setting.world for cell in cells)
+    shares = ([cell for cell in cells if cell.setting.world == world] for world in worlds)
+    runs = [run_cells(share, deltas, threads, advance=advance) for share in shares]
+    with serial_blas():  # the limit is the process's, so it must outlast those of both runs
+        yield from interleaved(runs) if threads > 1 else chain(*runs)
+
+
 def paper_tables(
-    paper: Paper, world: Values, outcome: Callable[[Cell], Outcome]
-) -> dict[int, pd.DataFrame]:
-    """Return each figure's table. `outcome` gives the outcome of a cell."""
+    paper: Paper, world: Values, outcomes: Iterable[tuple[Cell, Outcome]]
+) -> Iterator[tuple[int, pd.DataFrame]]:
+    """Yield each figure's number and table, as soon as the outcomes of its cells have come."""
+    known: dict[Cell, Outcome] = {}
+    figures = experiments(paper, world)
+    awaited = {number: set(figure.cells) for number, figure in figures.items()}
+    for cell, outcome in outcomes:
+        if not known:
+            yield 1, _crossover_table(paper)
+        known[cell] = outcome
+        for number, cells in awaited.items():
+            if cell in cells:
+                cells.remove(cell)
+                if not cells:
+                    yield number, _regret_table(paper, number, figures[number], known)
+
+
+def _crossover_table(paper: Paper) -> pd.DataFrame:
     sizes = sorted(paper.figure5_sizes)
     inputs: Values = {"dataset_size": sizes, "d": paper.d, "delta": paper.delta}
     crossovers = bound_table(**inputs).query("claim == 'observation2'")
     cases = ["crossover_n", "crossover_n_case2", "difference_case1"]
+    return crossovers[[*inputs, "claim", "family", *cases]].reset_index(drop=True)
+
+
+def _regret_table(
+    paper: Paper, number: int, figure: Experiment, outcomes: Mapping[Cell, Outcome]
+) -> pd.DataFrame:
     sound = [c.name for c in CLAIMS.values() if c.family == "sound" and c.bounded == "regret"]
-    tables = {1: crossovers[[*inputs, "claim", "family", *cases]].reset_index(drop=True)}
-    for number, (settings, claims) in experiments(paper, world).items():
-        cells = [Cell(s, replicate) for s in settings for replicate in range(s.replicates)]
-        outcomes = [(cell.setting.columns(), cell.replicate, outcome(cell)) for cell in cells]
-        table = tabulate(outcomes, paper.delta).drop(columns="utility_calls")  # none are counted
-        tables[number] = table[table["claim"].isin([*claims, *sound])].reset_index(drop=True)
-    limit = crossover_n(d=paper.d, delta=tables[2]["delta"], dataset_size=paper.dataset_size)
-    tables[2]["crossover_n"] = limit.astype(int)
-    return tables
+    cells = [(cell.setting.columns(), cell.replicate, outcomes[cell]) for cell in figure.cells]
+    table = tabulate(cells, paper.delta).drop(columns="utility_calls")  # none are counted
+    table = table[table["claim"].isin([*figure.claims, *sound])].reset_index(drop=True)
+    if number == 2:
+        limit = crossover_n(d=paper.d, delta=table["delta"], dataset_size=paper.dataset_size)
+        table["crossover_n"] = limit.astype(int)
+    return table
 
 
 @takes(options_of(Paper))
@@ -159,5 +199,5 @@ def reproduce(
         ([5, 50], True)
     """
     paper, world, threads = from_keys(Paper, settings), world or {}, thread_count(threads)
-    outcomes = dict(run_cells(paper_cells(paper, world, threads), paper.delta, threads))
-    return paper_tables(paper, world, outcomes.__getitem__)
+    outcomes = list(run_paper_cells(paper_cells(paper, world, threads), paper.delta, threads))
+    return dict(sorted(paper_tables(paper, world, outcomes)))

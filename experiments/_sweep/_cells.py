@@ -69,7 +69,7 @@ class CellStore:
         tried = record.get("tried", [item.claim for item in evidence])
         return Outcome(regret, record["max_regret"], record["distances"], evidence, calls, tried)
 
-    def _save(self, cell: Cell, outcome: Outcome) -> None:
+    def save(self, cell: Cell, outcome: Outcome) -> None:
         record = {
             "regrets": outcome.regret.values.tolist(),
             "counts": outcome.regret.counts.tolist(),
@@ -91,4 +91,4 @@ class CellStore:
     ) -> None:
         """Run these cells, storing each as it ends."""
         for cell, outcome in run_cells(cells, self.deltas, threads, advance=advance):
-            self._save(cell, outcome)
+            self.save(cell, outcome)

@@ -162,6 +162,16 @@ def _weighted_sum(row: Array, names: Indices, counts: Array, found: int) -> floa
 
 
 @compiled
+def _fetched(row: Array, reads: int, spare: Array) -> Array:
+    """Return the row, copied if it will be read often: memory is far faster read in order."""
+    if 8 * reads < len(row):
+        return row
+    for y in range(len(row)):
+        spare[y] = row[y]
+    return spare
+
+
+@compiled
 def pick_from_matrix(
     matrix: Array, references: Indices, keys: Words, all_candidates: bool
 ) -> Indices:
@@ -175,26 +185,29 @@ def pick_from_matrix(
     found, seen = np.empty(trials, np.int64), np.zeros(size, np.uint32)
     for t in range(trials):
         found[t] = _distinct(references[t], seen, names[t], counts[t])
-    picks = np.empty(trials, np.uint32)
+    picks, spare = np.empty(trials, np.uint32), np.empty(size)
     if all_candidates:
         scores = np.empty((trials, size))
         for y in range(size):
+            row = _fetched(matrix[y], trials * found[0], spare)
             for t in range(trials):
-                scores[t, y] = _weighted_sum(matrix[y], names[t], counts[t], found[t])
+                scores[t, y] = _weighted_sum(row, names[t], counts[t], found[t])
         return pick_best(scores, np.arange(size).astype(np.uint32), keys)
 
     # Chain the places (trial * n + position) at which each hypothesis is a candidate.
     first, following = np.full(size, -1), np.empty(trials * n, np.int64)
+    reads = np.zeros(size, np.int64)
     for t in range(trials):
         for i in range(found[t]):
+            reads[names[t, i]] += found[t]
             following[t * n + i] = first[names[t, i]]
             first[names[t, i]] = t * n + i
     scores = np.empty((trials, n))
     for y in range(size):
-        place = first[y]
+        place, row = first[y], _fetched(matrix[y], reads[y], spare)
         while place >= 0:
             t, i = divmod(place, n)
-            scores[t, i] = _weighted_sum(matrix[y], names[t], counts[t], found[t])
+            scores[t, i] = _weighted_sum(row, names[t], counts[t], found[t])
             place = following[place]
     for t in range(trials):
         picks[t] = _winner(scores[t], names[t], found[t], keys[t])

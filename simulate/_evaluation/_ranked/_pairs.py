@@ -68,17 +68,21 @@ class UtilityPairs:
         lead -= (lead @ law)[:, None]
         lead *= law
         later = law * (self._ranks >= self._ranks[z, None])
-        # A weighted sum of u(y, .) is the product of y's row of the table with one of these.
+        # A weighted sum of u(y, .) is the product of y's row of the table with such weights.
         sums, products = (w if is_matrix else w @ table for w in (later, -2 * lead))
         own_sums = np.einsum("zk,zk->z", sums, table[z])[:, None]
+        sums = sums[:1].copy() if is_matrix else sums
         own_variances = self.variances[z, None] - products @ table[first].T
         exact_tops = self._exact_tops(part) if len(order) <= _EXACT_TOPS else None
 
         def pairs(ranks: Positions) -> Pairs:
             y = order[ranks]
             rivals, ahead = table[y], utility.entries(z, y)
-            behind = np.ascontiguousarray(rivals[:, z].T) if is_matrix else ahead
-            total, variance = sums @ rivals.T, products @ rivals.T
+            total, variance, behind = sums @ rivals.T, products @ rivals.T, ahead
+            if is_matrix:  # a sum follows from the one before it, which saves a large product
+                behind = np.ascontiguousarray(rivals[:, z].T)
+                shares = law[z, None] * behind
+                total = total - shares.cumsum(axis=0) + shares
             total -= own_sums
             variance += own_variances
             variance += self.variances[y]

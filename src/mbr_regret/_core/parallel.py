@@ -4,10 +4,11 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
@@ -51,6 +52,31 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) ->
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def interleaved(streams: Sequence[Iterable[T]]) -> Iterator[T]:
+    """Yield the items of several streams as they come, running each ahead on its own thread.
+
+    If one fails, or the reader leaves, the others stop after the item that they are making.
+    """
+    arrivals, stop = SimpleQueue[tuple[T] | Future[None]](), threading.Event()
+
+    def drain(stream: Iterable[T]) -> None:
+        for item in stream:
+            arrivals.put((item,))
+            if stop.is_set():
+                break
+
+    with ThreadPoolExecutor(len(streams) or 1) as pool:
+        try:
+            for stream in streams:
+                pool.submit(drain, stream).add_done_callback(arrivals.put)
+            for _ in streams:
+                while isinstance(arrival := arrivals.get(), tuple):
+                    yield arrival[0]
+                arrival.result()
+        finally:
+            stop.set()
 
 
 @cache
