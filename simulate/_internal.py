@@ -32,6 +32,7 @@ from mbr_regret.simulate._exact._counts import (
     sample_counts,
 )
 from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._models._built_in import MODELS
 from mbr_regret.simulate._models._temperature import SHARE
 from mbr_regret.simulate._problem_files import write_problem
 from mbr_regret.simulate._run import Cell, completed_outcome, draw_problem, plan_cells, run_cells

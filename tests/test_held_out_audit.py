@@ -146,7 +146,7 @@ def test_one_pass_gives_each_prefix_its_best_candidate_and_its_mode(sampled, mon
     )
     draws = rng.integers(150, size=(300, 400)).astype(np.uint32)
     cut = _prefixes.Prefixes.of(draws, counts, 150, keys)
-    picks, firsts, chances = cut.mbr_picks(matrix, np.zeros(150), sampled, threads=2), 0, []
+    picks, firsts, chances = cut.mbr_picks(matrix, np.zeros(150), sampled), 0, []
     for trial, (place, n) in itertools.product(range(300), enumerate(counts)):
         times = np.bincount(draws[trial, :n], minlength=150)
         scores = np.where((times > 0) | (not sampled), np.rint(3 * matrix) @ times, -np.inf)

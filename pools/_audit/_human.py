@@ -38,16 +38,19 @@ class HumanView:
         values = matrix @ p_human
         self.gaps: Array = values.max() - values
         self.problem = as_problem(matrix, p_human, seed, p_model)
-        assert self.problem.p_model is not None
-        laws = self.problem.p_human, self.problem.p_model
-        self.wd = wasserstein(self.problem, *laws, cost="utility")
         top = raw if candidates == drawn.texts else against(drawn.texts, texts)
-        everyone = np.vstack([top, against(texts[known:], texts)])
-        self.mmd = mmd(span.rescaled(everyone), p_human, p_model)
+        self.everyone = span.rescaled(np.vstack([top, against(texts[known:], texts)]))
+        self.laws = p_human, p_model
         self.rows, self.logprobs = scored.rows, None
         if informative_logprobs(pool) is not None:
             logprobs, places = text_logprobs(pool)
             self.logprobs = logprobs[places]
+
+    def distances(self) -> tuple[float, float]:
+        """Return the WD and the MMD between the references and the pool."""
+        assert self.problem.p_model is not None
+        wd = wasserstein(self.problem, self.problem.p_human, self.problem.p_model, cost="utility")
+        return wd, mmd(self.everyone, *self.laws)
 
     def logprob_regret(self, n: int) -> float:
         """Return the exact mean regret of the most probable of n samples. Ties go to the first."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from mbr_regret._core import TIE_TOLERANCE, Array, Indices, Positions
 from mbr_regret._core.compiled import compiled
-from mbr_regret._core.parallel import blocks, ordered_map
+from mbr_regret._core.parallel import blocks
 from mbr_regret.simulate._internal import Words, word
 
 _CACHED = 2**19  # entries of the matrix that are read while they stay in the processor's cache
@@ -39,20 +39,14 @@ class Prefixes(NamedTuple):
         """Cut draws of `size` hypotheses at each of these rising n."""
         return cls._make([*_cut(draws, np.array(counts, np.intp), size, keys), keys])
 
-    def mbr_picks(self, matrix: Array, start: Array, sampled: bool, threads: int = 1) -> Positions:
+    def mbr_picks(self, matrix: Array, start: Array, sampled: bool) -> Positions:
         """Return MBR's row for each trial and n. With `sampled`, only those drawn compete.
 
         `start` is added to each row's total utility.
         """
         picks, best = np.zeros_like(self.ends), np.full(self.ends.shape, -np.inf)
-
-        def contest(part: slice) -> None:
-            trials = Prefixes._make(array[part] for array in self)
-            for rows in blocks(len(matrix), max(_CACHED // matrix.shape[1], 64)):
-                columns, given = matrix[rows].T.copy(), start[rows]
-                _contest(trials, columns, given, rows.start, sampled, picks[part], best[part])
-
-        list(ordered_map(contest, blocks(len(picks), -(-len(picks) // threads)), threads))
+        for rows in blocks(len(matrix), max(_CACHED // matrix.shape[1], 64)):
+            _contest(self, matrix[rows].T.copy(), start[rows], rows.start, sampled, picks, best)
         return picks
 
 

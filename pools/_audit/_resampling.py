@@ -33,7 +33,8 @@ def as_problem(matrix: Array, p_true: Array, seed: int, p_model: Array | None = 
         return np.pad(p / p.sum(), (0, size - len(p)))
 
     model = None if p_model is None else padded(p_model)
-    return Problem(padded(p_true), utility=matrix[np.ix_(rows, columns)], p_model=model, seed=seed)
+    square = matrix if matrix.shape == (size, size) else matrix.take(rows, 0).take(columns, 1)
+    return Problem(padded(p_true), utility=square, p_model=model, seed=seed)
 
 
 @dataclass(frozen=True, eq=False)

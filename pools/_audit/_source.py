@@ -1,8 +1,9 @@
 """The audit of one source: its trials, and the bounds on their regret."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from mbr_regret._core import BOUND_TOLERANCE, Array, Values, first_best
 from mbr_regret._core.checks import POSITIVE, PROBABILITY, distinct, one_of, whole
 from mbr_regret._core.memory import require_memory
 from mbr_regret._core.options import option, select
+from mbr_regret._core.parallel import ordered_map
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import Tally, normalised
 from mbr_regret.bounds._internal import CANDIDATE_SETS
@@ -25,7 +27,7 @@ from mbr_regret.pools._range import RANGE, Range
 from mbr_regret.pools._samples import DecoderChoice, as_samples, barred_row
 from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.pools._stopping import MOST_DRAWS, looks, stop_trials
-from mbr_regret.simulate._internal import Instance, Setting, regret_bounds
+from mbr_regret.simulate._internal import MODELS, Instance, Setting, regret_bounds
 
 _PAIR_BYTES = 80  # about 62 were measured, without human references
 _PRICES = (1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5)
@@ -152,22 +154,28 @@ def audit_source(
         "utility_min": given[0],
         "utility_max": given[1],
         "in_range": span.holds(*extremes),
-        **geometry(matrix, scored.counts / size, square=square),
     }
-    facts["d"] = settings.d or max(facts["rank"], _LEAST_D)
-    keys = {"trials": settings.trials, "d": facts["d"], "candidates": facts["candidates"]}
+    keys = {"trials": settings.trials, "candidates": facts["candidates"], "cost": "utility"}
     keys["decoder"] = for_engine(settings.decoder, scored, facts["candidates"] == "all", span)
-    problems = {"model": as_problem(matrix, scored.counts, position)}
-    problems |= {"human": view.problem} if view else {}
-    instances = {}
-    for against, problem in problems.items():
-        keys |= {"model": "human" if against == "model" else "given", "cost": "utility"}
-        instances[against] = Instance(
-            select(Setting, keys, world=problem, regret_in_utility=True), problem
-        )
-    decider = Decider(scored, instances["model"].setting, threads)
-    stream = partial(generator, "audit", settings.seed, position)
-    found = decider.resampled(counts, stream("resampled"), with_modes=view is not None)
+    problem = as_problem(matrix, scored.counts, position)
+    setting = select(Setting, keys | {"model": "human"}, world=problem, regret_in_utility=True)
+    decider, stream = Decider(scored, setting), partial(generator, "audit", settings.seed, position)
+    can_stop = decider.is_plain and facts["candidates"] == "sampled" and facts["in_range"]
+    tasks: list[Callable[[], Any]] = [
+        lambda: geometry(matrix, scored.counts / size, square=square),
+        lambda: decider.resampled(counts, stream("resampled"), with_modes=view is not None),
+        lambda: held_out(decider, counts, statistics, stream("held out")),
+        lambda: (
+            _stopping(scored, matrix, statistics, stream("stopping"), settings) if can_stop else {}
+        ),
+        lambda: view and view.distances(),
+    ]
+    shape, found, held, stopping, distances = ordered_map(operator.call, tasks, threads)
+    facts |= shape | {"d": settings.d or max(shape["rank"], _LEAST_D)}
+    instances = {"model": Instance(replace(setting, d=facts["d"]), problem)}
+    if view is not None:
+        human = replace(setting, world=view.problem, model=MODELS["given"](), d=facts["d"])
+        instances["human"] = Instance(human, view.problem)
     regrets, evidence, baselines = {}, [], {}
     for against, instance in instances.items():
         gaps = span.width * instance.regrets[: len(matrix)]
@@ -179,17 +187,12 @@ def audit_source(
         facts |= {
             "references": view.references,
             "human_floor": span.width * float(view.gaps[first_best(whole_pool.values)]),
-            "wd": span.width * view.wd,
-            "mmd": span.width**0.5 * view.mmd,
+            "wd": span.width * distances[0],
+            "mmd": span.width**0.5 * distances[1],
         }
         extremes = view.extremes
         baselines["map"] = (span.width * found.modes @ view.gaps / settings.trials).tolist()
         baselines["logprob"] = [span.width * view.logprob_regret(n) for n in counts]
-    can_stop = decider.is_plain and facts["candidates"] == "sampled" and facts["in_range"]
-    stopping = (
-        _stopping(scored, matrix, statistics, stream("stopping"), settings) if can_stop else {}
-    )
-    held = held_out(decider, counts, statistics, stream("held out"))
     calls = found.calls.tolist()
     return SourceAudit(facts, regrets, calls, baselines, evidence, extremes, held, stopping)
 
@@ -204,7 +207,7 @@ def _evidence(
     for place, (n, regret) in enumerate(zip(counts, regrets, strict=True)):
         quantile = cache(regret.upper_quantile)
         for claim, bounds in curves.items():
-            bound, measured, rate = bounds[place], regret.mean, math.nan
+            bound, measured, rate = float(bounds[place]), regret.mean, math.nan
             if claim.bounded == "regret":
                 measured = quantile(min(claim.failure * delta, 1.0))
                 rate = regret.count_above(width * (bound + BOUND_TOLERANCE)) / regret.size

@@ -44,7 +44,6 @@ class Decider:
 
     source: Scored
     setting: Setting
-    threads: int
 
     @property
     def is_plain(self) -> bool:
@@ -59,7 +58,7 @@ class Decider:
         """Return plain MBR's row for each trial and each of these rising n, and the draws cut."""
         matrix, sampled = self.source.matrix, not self.setting.all_candidates
         prefixes = Prefixes.of(draws, counts, matrix.shape[1], keys)
-        return prefixes.mbr_picks(matrix, self.start, sampled, self.threads), prefixes
+        return prefixes.mbr_picks(matrix, self.start, sampled), prefixes
 
     def picks(self, draws: Indices, counts: Sequence[int], keys: Words) -> tuple[Positions, Array]:
         """Return the decoder's row and its utility calls, for each trial and n."""

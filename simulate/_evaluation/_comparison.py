@@ -67,13 +67,17 @@ def paired(claim: Claim, bound: Array, quantities: Quantities) -> tuple[Array, A
 
 def regret_bounds(
     instance: Instance, counts: Sequence[int], delta: float, threads: int
-) -> dict[Claim, list[float]]:
-    """Return the bound at each n of every claim on regret that applies. P_model must be fixed."""
+) -> dict[Claim, Array]:
+    """Return the bound at each n of every claim on regret that applies. The model has no D."""
     no_trials = cast(Trials, SimpleNamespace(instance=instance, picks=np.zeros(0, np.intp)))
-    quantities = Quantities(no_trials, threads)
-    curves = {claim: list[float]() for claim in CLAIMS.values() if subject(claim) == "regret"}
+    quantities = Quantities(no_trials, threads).at(counts[0])
+    claims = [claim for claim in CLAIMS.values() if subject(claim) == "regret"]
+    claims = [claim for claim in claims if bound_of(claim, delta, quantities) is not None]
+    inputs = {name: list[Quantity]() for claim in claims for name in claim.inputs}
     for n in counts:
-        quantities = quantities.at(n)
-        bounds = {claim: bound_of(claim, delta, quantities) for claim in curves}
-        curves = {c: [*curves[c], float(bound)] for c, bound in bounds.items() if bound is not None}
-    return curves
+        quantities = quantities if n == quantities.n else quantities.at(n)
+        for name, values in inputs.items():
+            values.append(_input(name, delta, quantities))
+    arrays = {name: np.array(each, float) for name, each in inputs.items() if each[0] is not None}
+    bounds = {c: c._evaluate({k: arrays[k] for k in c.inputs if k in arrays}) for c in claims}
+    return {claim: np.broadcast_to(bound, len(counts)) for claim, bound in bounds.items()}

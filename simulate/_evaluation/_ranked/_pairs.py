@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbr_regret._core import Array, Positions
+from mbr_regret._core.compiled import compiled
 from mbr_regret.simulate._utility import FiniteUtility, table_of
 
 _EXACT_TOPS = 512  # hypotheses, up to which each pair's largest difference is found exactly
@@ -73,7 +74,8 @@ class UtilityPairs:
         own_sums = np.einsum("zk,zk->z", sums, table[z])[:, None]
         sums = sums[:1].copy() if is_matrix else sums
         own_variances = self.variances[z, None] - products @ table[first].T
-        exact_tops = self._exact_tops(part) if len(order) <= _EXACT_TOPS else None
+        is_small = len(order) <= _EXACT_TOPS
+        exact_tops = _tops(self._ranked_matrix, part.start, part.stop) if is_small else None
 
         def pairs(ranks: Positions) -> Pairs:
             y = order[ranks]
@@ -92,9 +94,20 @@ class UtilityPairs:
 
         return pairs
 
-    def _exact_tops(self, part: slice) -> Array:
-        matrix = self.utility.entries(self.order, self.order)
-        tops = np.zeros(matrix[part].shape)
-        for row, z in enumerate(range(part.start, part.stop)):
-            tops[row, z:] = (matrix[z:, z:] - matrix[z, z:]).max(axis=1)
-        return tops
+    @cached_property
+    def _ranked_matrix(self) -> Array:
+        return self.utility.entries(self.order, self.order)
+
+
+@compiled
+def _tops(matrix: Array, start: int, stop: int) -> Array:
+    """Return the largest value of f from z on, for these z and each y from z on, all by rank."""
+    columns, tops = matrix.T.copy(), np.zeros((stop - start, len(matrix)))
+    for z in range(start, stop):
+        top = tops[z - start, z:]
+        top[:] = -np.inf
+        for x in range(z, len(matrix)):
+            column, own = columns[x, z:], matrix[z, x]
+            for y in range(len(top)):
+                top[y] = max(top[y], column[y] - own)
+    return tops

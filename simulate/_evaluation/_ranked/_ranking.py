@@ -20,7 +20,7 @@ from mbr_regret.simulate._utility import FiniteUtility, table_of
 _MOST_PAIRS = 10**7
 _MOST_PRODUCTS = 2 * 10**10  # multiplications for the pairs' covariances
 _ROWS, _COLUMNS = 100, 400  # the z and the y of a block of pairs
-_KEPT_BLOCKS = 50  # for later settings, at 40 bytes a pair
+_KEPT_PAIRS = 2 * 10**6  # for later settings, at 40 bytes each
 
 
 class RegretTail(NamedTuple):
@@ -57,6 +57,7 @@ class Ranking:
         self.prepare = (
             partial(vote_pairs, self.q) if utility is None else UtilityPairs(utility, law, order)
         )
+        self.room = max(_KEPT_PAIRS, width * len(law) // 3)  # a matrix's pairs are slow to redo
         self.prepared: dict[int, PairsWith] = {}
         self.kept: dict[tuple[int, int], Pairs] = {}
 
@@ -94,7 +95,7 @@ class Ranking:
         if part.start not in self.prepared:
             self.prepared[part.start] = self.prepare(part)
         pairs = self.prepared[part.start](self.worst_first[places])
-        if len(self.kept) < _KEPT_BLOCKS:
+        if len(self.kept) * _ROWS * _COLUMNS < self.room:
             self.kept[part.start, places.start] = pairs
         return pairs
 
