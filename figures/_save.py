@@ -48,7 +48,10 @@ def save_figure(
             text.set_fontsize(style.SMALL_TEXT)
         if legend and not own:
             style.shared_legend(figure)
-        figure.set_layout_engine("constrained")
+        # A colour bar that was added without the constrained layout does not work with it.
+        has_bar = any(ax.get_label() == "<colorbar>" for ax in figure.axes)
+        is_tight = has_bar and not figure.get_constrained_layout()
+        figure.set_layout_engine("tight" if is_tight else "constrained")
         data = style.render(figure, kind, dpi=300)
     finally:
         for added in figure.legends[len(legends) :]:

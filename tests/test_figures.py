@@ -51,6 +51,13 @@ def test_a_saved_plot_has_the_width_and_truetype_fonts_whatever_the_defaults(tab
             figures.save_figure(ax, tmp_path / name, **keys)
 
 
+def test_a_heat_map_is_saved_with_its_colour_bar(table, ax, tmp_path):
+    figures.plot_tightness_map(table.query("claim == 'theorem2'"), "n", "dataset_size", ax)
+    ax.figure.colorbar(ax.images[0])
+    figures.save_figure(ax, tmp_path / "a.png", figure_width=3)
+    assert ax.get_position().x1 < ax.figure.axes[1].get_position().x0 < 1
+
+
 def test_the_width_redraws_a_finished_run_and_changes_nothing_else(cli):
     line = "simulate world.size=20 n=[2,8] trials=50 out=run"
     assert "inches from 2.5" in cli(line, "figure_width=77").err
