@@ -1,4 +1,4 @@
-"""The names under which figures and reports show claims."""
+"""The names under which figures and reports show claims and metrics."""
 
 from mbr_regret.bounds import CLAIMS
 
@@ -44,6 +44,14 @@ _NAMES = {
     "independent_kernel": "Independent kernel bound",
     "independent_any_utility": "Independent any-utility bound",
 }
+_METRICS = {"chrf": "chrF", "bleu": "BLEU", "bertscore": "BERTScore", "comet": "COMET"}
+_METRICS |= {"embedding": "embedding similarity", "exact": "exact match"}
+_METRICS["the given matrices"] = "utility"
+
+
+def metric_title(name: str) -> str:
+    """Return a utility's name for readers. One that is not built in keeps its own."""
+    return _METRICS.get(name, name)
 
 
 def claim_title(name: str) -> str:

@@ -118,7 +118,7 @@ def test_overlaid_runs_share_named_places_and_the_axis_names_each_unit(ax):
     figures.plot_regret(both.query("decoder == 'map'"), "decoder", ax, label="a")
     assert ax.get_ylabel() == "regret in probability"
     figures.plot_regret(both.query("decoder == 'mbr'"), "decoder", ax, label="b")
-    assert ax.get_ylabel() == "regret (MAP's in probability)"
+    assert ax.get_ylabel() == "regret in utility\n(MAP: in probability)"
     assert [label.get_text() for label in ax.get_xticklabels()] == ["map", "mbr"]
     assert lines(ax)["b: Mean regret"].get_xdata().tolist() == [1]
 

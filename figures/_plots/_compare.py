@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mbr_regret.figures import _style as style
+from mbr_regret.figures._names import metric_title
 
 
 def compare_figure(
@@ -19,6 +20,7 @@ def compare_figure(
     ax.axhline(target, color=style.GREY, linestyle=":", linewidth=1, label=f"target {target:g}")
     style.value_scale(ax, table["call_share"].to_numpy(), "x")
     style.value_scale(ax, table["loss"].to_numpy())
-    style.tidy(ax, "share of the whole matrix's calls", f"loss in mean {style.value_text(utility)}")
+    metric = style.value_text(metric_title(utility))
+    style.tidy(ax, "share of the whole matrix's calls", f"loss in mean {metric}")
     style.shared_legend(figure, 4)
     return figure

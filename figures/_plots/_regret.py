@@ -21,7 +21,7 @@ _FAMILIES = {
     "repair": ("Repaired bound", style.PINK, "s"),
     "sound": ("Our sound bound", style.GREEN, "D"),
 }
-_MIXED_UNITS = "regret (MAP's in probability)"
+_MIXED_UNITS = "regret in utility\n(MAP: in probability)"
 
 
 def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
@@ -33,7 +33,7 @@ def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     if pd.api.types.is_numeric_dtype(values) and values.notna().all():
         if values.min() <= 0:
             ax.set_xscale("linear")
-        elif values.max() >= 10 * values.min() and not ax.lines:
+        elif values.max() >= 10 * values.min() and ax.dataLim.x0 > 0:  # of any earlier run
             ax.set_xscale("log")
         return table.assign(_x=values.astype(float)).sort_values("_x", kind="stable")
     names = values.astype(object).fillna("none").map(style.value_text)
@@ -41,7 +41,8 @@ def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     in_full = ax.xaxis.get_major_formatter()
     ax.xaxis.set_major_formatter(lambda place, _: in_full(place)[-18:])
     if len("".join(set(names))) > 30:
-        ax.tick_params("x", labelrotation=45)
+        for text in ax.get_xticklabels():
+            text.set(rotation=30, ha="right", rotation_mode="anchor")
     return table.sort_values("_x", kind="stable")
 
 
