@@ -5,12 +5,13 @@
 'the cat sat down'
 """
 
-from mbr_regret.pools._audit._corpus import Audit, audit
+from mbr_regret.pools._audit._corpus import audit
 from mbr_regret.pools._audit._resampling import resampling_bias
+from mbr_regret.pools._audit._result import Audit
 from mbr_regret.pools._channels._study import ChannelStudy, channel_agreement, channels
 from mbr_regret.pools._compare import compare
-from mbr_regret.pools._decode import Decoding, decode
-from mbr_regret.pools._pick import Pick, decode_adaptively, pick
+from mbr_regret.pools._decoding._corpus import Decoding, decode
+from mbr_regret.pools._decoding._pick import Pick, decode_adaptively, pick
 from mbr_regret.pools._pool import Pool
 from mbr_regret.pools._quality import corpus_quality
 from mbr_regret.pools._reading._matrices import read_matrices

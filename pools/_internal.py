@@ -1,8 +1,8 @@
 """What the other folders may import from `pools`, beside its public names. Users may not."""
 
 from mbr_regret.pools._audit._corpus import audit_resumably
-from mbr_regret.pools._audit._source import AuditSettings, default_counts, require_audit_memory
-from mbr_regret.pools._certifying import require_split
+from mbr_regret.pools._audit._settings import AuditSettings, default_counts
+from mbr_regret.pools._audit._source import require_audit_memory
 from mbr_regret.pools._channels._explaining import counted
 from mbr_regret.pools._channels._search import (
     ChannelSettings,
@@ -12,7 +12,9 @@ from mbr_regret.pools._channels._search import (
 )
 from mbr_regret.pools._channels._study import channels_resumably
 from mbr_regret.pools._compare import CompareSettings
-from mbr_regret.pools._decode import DecodeSettings, decode_resumably
+from mbr_regret.pools._decoding._corpus import decode_resumably
+from mbr_regret.pools._decoding._source import DecodeSettings
+from mbr_regret.pools._decoding._split import require_split
 from mbr_regret.pools._hub import fingerprint, located
 from mbr_regret.pools._quality import Judging, make_metric
 from mbr_regret.pools._reading._fields import FIELDS

@@ -179,3 +179,10 @@ def test_the_audit_measures_the_rule_that_users_run():
     regrets = [{"a": 0, "b": 0.2, "": 0.5}[each.text] for each in found]
     for column, values in (("mean_n", [each.n for each in found]), ("regret_mean", regrets)):
         assert row[column] == pytest.approx(np.mean(values), abs=4 * stats.sem(values))
+
+
+def test_batches_of_answers_that_are_equal_by_chance_all_vote(cli):
+    batches = [["4", "4"], ["5", "5"], ["4", "4"], ["5", "4"]]
+    Path("b.jsonl").write_text("\n".join(json.dumps({"q": 1, "samples": b}) for b in batches))
+    cli("decode pool=b.jsonl fields.id=q utility=exact out=run")
+    assert pd.read_csv("run/results.csv")["expected_utility"].item() == 5 / 8

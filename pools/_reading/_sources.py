@@ -71,18 +71,35 @@ def _id(record: Record) -> str:
     return name
 
 
+def _without_copies(records: list[Record]) -> list[Record]:
+    """Return a source's records, with those that repeat a list of samples read once.
+
+    lm-eval writes each list once for each filter. But batches of short answers can be equal by
+    chance, so where some lists occur more often than others, one that repeats a text is kept.
+    """
+    batches = [record.parts["samples"] for record in records] if len(records) > 1 else []
+    lists = {k: each for k, each in enumerate(batches) if isinstance(each, list) and len(each) > 1}
+    places: dict[str, list[int]] = {}
+    for place, batch in lists.items():
+        places.setdefault(repr(batch), []).append(place)
+    is_even = len(set(map(len, places.values()))) == 1
+    copies = {
+        place
+        for first, *others in places.values()
+        if is_even or len(set(map(repr, lists[first]))) == len(lists[first])
+        for place in others
+    }
+    return [record for place, record in enumerate(records) if place not in copies]
+
+
 def _pool(records: list[Record], notes: Counter[str]) -> Pool:
     """Return the pool that a source's records make together."""
     lists: dict[str, list[Any]] = {name: [] for name in _FOR_EACH_SAMPLE}
     shared: Values = {}
-    seen = set[str]()
-    for where, found in records:
+    kept = _without_copies(records)
+    notes[REPEATED] += len(records) - len(kept)
+    for where, found in kept:
         is_list = isinstance(found["samples"], list)
-        if is_list and len(records) > 1 and len(found["samples"]) > 1:
-            if (mark := repr(found["samples"])) in seen:  # as for each filter of lm-eval
-                notes[REPEATED] += 1
-                continue
-            seen.add(mark)
         size = len(found["samples"]) if is_list else 1
         for name, values in lists.items():
             values += _for_each(where, name, found.get(name), size, is_list)

@@ -9,7 +9,8 @@ import pandas as pd
 from mbr_regret._core import Array, Values
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import Z, across_sources
-from mbr_regret.pools._audit._source import AuditSettings, SourceAudit
+from mbr_regret.pools._audit._settings import AuditSettings
+from mbr_regret.pools._audit._source import SourceAudit
 from mbr_regret.pools._quality import Metric, estimate, resampled_totals
 
 

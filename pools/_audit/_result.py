@@ -1,0 +1,125 @@
+"""The result of `audit`."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from mbr_regret.pools._audit._settings import AuditSettings
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The result of `audit`. Regrets and bounds are in the utility's units.
+
+    Attributes:
+        table: A row for each n, over all sources.
+
+            - `n`, and `trusted`: whether n is at most an eighth of every pool's size. Beyond
+              that, resampling understates regret.
+            - `regret_mean`, `regret_quantile`: the mean and the 1 - delta quantile of regret, for
+              a random source and draw. `regret_mean_se` is the mean's Monte Carlo error.
+            - `regret_mean_low`, `regret_mean_high`, `regret_quantile_low`, `regret_quantile_high`:
+              95% intervals over sources, or for a single source, of the Monte Carlo error.
+            - `utility_calls`: the mean number of distinct pairs that a trial's decoder asked for.
+            - A column named after each claim that applies to every source: its `bound` below.
+            - `delta`, `target`, `decoder`: the settings, with the decoder by name.
+            - `n_needed_mean`, `n_needed_quantile`: `n_needed` of those two regrets, or NA.
+            - `heldout_utility`: the expected utility of decoding with n samples, estimated
+              without bias from each pool's other samples. It is NaN unless n is below every pool's
+              size. `heldout_loss` is how far it falls short of `whole_pool`'s. Both have `_low`
+              and `_high` as above, and `n_needed_heldout` is `n_needed` of `heldout_loss_high`.
+
+            Sources with human references add these, with the references as P_human.
+
+            - `human_regret_mean`, `human_regret_quantile`, with `_se`, `_low` and `_high` as
+              above: regret against the sample that the references favour most.
+            - `human_regret_map`, `human_regret_logprob`: that mean regret for the most frequent
+              of the n samples, and for the one with the highest log-probability, if known.
+            - `gain_over_map`, `gain_over_logprob`: those minus `human_regret_mean`, with `_low`
+              and `_high` if there are several sources.
+            - `quality`, `metric`: the corpus score of the held-out trials' picks taken together,
+              and its name. chrF and BLEU run from 0 to 100, and accuracy from 0 to 1.
+              `quality_loss` is `whole_pool`'s minus it. `_low` and `_high` are from a bootstrap
+              over sources.
+        sources: A row for each source and n: `id`, the regrets and bounds of `table`,
+            `heldout_utility` and `quality`.
+        pools: A row for each source. U is its matrix of distinct texts, with `range` as [0, 1].
+
+            - `id`, `n_needed_mean`, `n_needed_quantile`: as in `sources`.
+            - `pool_size`, `distinct`: the samples to draw from, with and without duplicates.
+            - `trusted_n`, `candidates`, `d`: the largest trusted n, the candidate set, and the
+              dimension used in the published bounds.
+            - `utility_min`, `utility_max`, `in_range`: the values seen, and whether `range` holds.
+            - `asymmetry`, `symmetric`: the largest entry of |U - U'|, and whether it is 0.
+            - `smallest_eigenvalue`, `semidefinite`, `rank`: of (U + U') / 2, to within 1e-6. If
+              the candidates are not the references, the only property of U given is its `rank`.
+            - `effective_dimension`: (sum of eigenvalues)^2 / (sum of their squares), over the
+              positive ones of that matrix once it is centred and weighted by the pool.
+            - `references`, `human_floor`: the number of human references, and the regret against
+              them of decoding with the whole pool.
+            - `wd`, `mmd`: the Wasserstein distance and the MMD between the human references and
+              the pool. `mmd` is NaN if the symmetrised utility is not a kernel.
+        bounds: A row for each n and claim. It is empty if the utility leaves `range`.
+
+            - `against`, `n`, `claim`: regret is against the `model` or the `human` references.
+            - `family`, `bounded`: `published` or `sound`; `regret` or `mean_regret`.
+            - `bound`: over sources, the largest bound on `regret`, or the mean one on
+              `mean_regret`. `bound_median` is the median.
+            - `tightness`: the median over sources of bound / measured regret; NaN if infinite.
+            - `violation_rate_max`: the largest share of a source's trials that exceed the bound;
+              NaN for `mean_regret`.
+            - `sources`, `assumptions_met`, `vacuous`: how many sources have the bound, meet its
+              assumptions, and have a bound that no pick could exceed.
+            - `unmet`: the longest list of unmet assumptions among the sources.
+        settings: The options, with `n` and `target` filled in.
+        notes: Warnings about the input and the settings.
+        whole_pool: Plain MBR with each whole pool: its `quality`, its `heldout_utility` with one
+            sample left out, and the `doubling_gain` of that over half the pool, each with `_low`
+            and `_high`. With accuracy, `any_right` is the share of sources with a right sample.
+        stopping: A row for each `price` of `decode_adaptively`, drawing from each pool up to the
+            largest n. It is empty unless the decoder is plain MBR on its sampled candidates.
+
+            - `mean_n`, `regret_mean`, `quality`: with `_low` and `_high` over sources.
+            - `fixed_n`, `saving`: the fixed n of equal regret, and that over `mean_n`, with
+              `saving_low` and `saving_high`. They are interpolated between the n tried.
+            - `recommended`: true for the highest price whose `regret_mean_high` meets the target.
+
+    Example:
+        >>> result = audit([Pool(["a cat"] * 12 + ["a dog"] * 4)], n=[1, 64], trials=200)
+        >>> result.pools[["pool_size", "distinct", "trusted_n"]]
+           pool_size  distinct  trusted_n
+        0         16         2          2
+        >>> result.table["trusted"].tolist()
+        [True, False]
+    """
+
+    table: pd.DataFrame
+    sources: pd.DataFrame
+    pools: pd.DataFrame
+    bounds: pd.DataFrame
+    settings: AuditSettings
+    notes: list[str]
+    whole_pool: dict[str, float] = field(default_factory=dict)
+    stopping: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def n_needed(self, column: str = "regret_mean") -> int | None:
+        """Return the number of samples that reaches the target.
+
+        Args:
+            column: A column of `table`, such as `regret_mean` or `heldout_loss_high`.
+
+        Returns:
+            The least n tried from which the column stays at or below the target, or None.
+        """
+        return least_n(self.table[column], self.settings)
+
+
+def least_n(regrets: Iterable[float], settings: AuditSettings) -> int | None:
+    """Return the least n from which the regrets, one for each n, stay at or below the target."""
+    needed = None
+    for n, regret in zip(settings.n or (), regrets, strict=True):
+        if not math.isnan(regret):
+            needed = (needed or n) if regret <= (settings.target or 0) else None
+    return needed

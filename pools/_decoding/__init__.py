@@ -1,0 +1,1 @@
+"""Picking from real pools, and certifying and scoring the picks."""
