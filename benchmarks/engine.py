@@ -107,7 +107,7 @@ def targets(cores: int, floor: float) -> bool:
             f"The engine on 1 core over the floor ({floor:.2f} µs)",
             engine_time(EMBEDDING, 1) / floor,
             0,
-            3,
+            2,
         ),
         ("All of Y over sampled candidates", cost(**ALL) / paper, 0, 2),
         (

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from mbr_regret.simulate import Problem, World, simulate
 from mbr_regret.simulate._engine._engine import Engine
-from mbr_regret.simulate._engine._random import words
+from mbr_regret.simulate._engine._random import fraction, words
 from mbr_regret.simulate._engine._replay import Replay
-from mbr_regret.simulate._engine._sampling import alias_table
+from mbr_regret.simulate._engine._sampling import _slot, alias_table
 from mbr_regret.simulate._evaluation._quantities import Quantities
 from mbr_regret.simulate._exact._counts import _pick_chances, _plain_chances
 from mbr_regret.simulate._instance import Instance
@@ -257,3 +257,12 @@ def test_enumeration_by_counts_agrees_with_the_definition(candidates, keys):
     np.testing.assert_allclose(
         _pick_chances(run.instance, counts), _plain_chances(run.instance, counts)
     )
+
+
+@pytest.mark.parametrize("dataset_size", [1, 5000, 2**32 + 1, 10**15])
+def test_a_words_fraction_and_slot_are_those_of_plain_arithmetic(dataset_size):
+    edges = [0, 2**11 - 1, 2**11, 2**12, 2**63, 2**64 - 2**11 - 1, 2**64 - 1]
+    for random in [*edges, *np.random.default_rng(0).integers(2**64, size=500, dtype=np.uint64)]:
+        exact = (int(random) >> 11) / 2**53
+        assert fraction(np.uint64(random)) == exact
+        assert _slot(np.uint64(random), dataset_size) == int(exact * dataset_size) < dataset_size

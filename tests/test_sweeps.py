@@ -281,7 +281,8 @@ def test_streams_run_ahead_of_their_reader_and_a_failure_stops_them_all():
         list(interleaved([itertools.count(), (1 / x for x in (1, 0))]))
 
 
-def test_reproduce_gives_the_same_files_on_any_threads_and_after_losing_cells(cli):
+def test_reproduce_gives_the_same_files_on_any_threads_and_after_losing_cells(cli, monkeypatch):
+    monkeypatch.setattr("mbr_regret.figures._internal.render", lambda *_, **__: b"")
     line = "reproduce world.size=9 trials=20 replicates=2 delta=0.1 n_values=[2,4] "
     line += "figure3_sizes=[3] figure5_sizes=[3,5000]"
     keys = {"n_values": [2, 4], "figure3_sizes": 3, "figure5_sizes": [3, 5000], "delta": 0.1}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mbr_regret._core import TIE_TOLERANCE, Array, Indices
-from mbr_regret._core.compiled import compiled
+from mbr_regret._core.compiled import compiled, compiled_in_order
 from mbr_regret.simulate._engine._random import TIES, Words, word
 
 _NARROW = 4  # embeddings of this width have unrolled loops
@@ -91,15 +91,19 @@ def pick_mode(references: Indices, keys: Words, size: int) -> Indices:
     return picks
 
 
+@compiled_in_order
+def _narrow_sum(flat: Array, references: Indices) -> tuple[float, float, float, float]:
+    a = b = c = d = 0.0
+    for i in range(len(references)):
+        at = np.int64(references[i]) * _NARROW
+        a, b, c, d = a + flat[at], b + flat[at + 1], c + flat[at + 2], d + flat[at + 3]
+    return a, b, c, d
+
+
 @compiled
 def _mean_embedding(embeddings: Array, references: Indices, mean: Array) -> None:
     if embeddings.shape[1] == _NARROW:
-        flat = embeddings.ravel()
-        a = b = c = d = 0.0
-        for y in references:
-            at = np.int64(y) * _NARROW
-            a, b, c, d = a + flat[at], b + flat[at + 1], c + flat[at + 2], d + flat[at + 3]
-        mean[0], mean[1], mean[2], mean[3] = a, b, c, d
+        mean[0], mean[1], mean[2], mean[3] = _narrow_sum(embeddings.ravel(), references)
     else:
         for k in range(len(mean)):
             mean[k] = 0.0
@@ -119,26 +123,39 @@ def mean_embeddings(embeddings: Array, references: Indices) -> Array:
     return means
 
 
+@compiled_in_order
+def _pick_narrow(flat: Array, references: Indices, keys: Words) -> Indices:
+    """Return the picks, listing only the references that lead or tie when they are reached."""
+    n = references.shape[1]
+    picks, names, scores = np.empty(len(keys), np.uint32), np.empty(n, np.uint32), np.empty(n)
+    for t in range(len(keys)):
+        row, floor, found = references[t], -np.inf, 0
+        a, b, c, d = _narrow_sum(flat, row)
+        for i in range(n):
+            at = np.int64(row[i]) * _NARROW
+            score = a * flat[at] + b * flat[at + 1] + c * flat[at + 2] + d * flat[at + 3]
+            if score >= floor:
+                names[found], scores[found] = row[i], score
+                floor, found = max(floor, score - TIE_TOLERANCE * abs(score)), found + 1
+        picks[t] = _winner(scores, names, found, keys[t])
+    return picks
+
+
 @compiled
 def pick_sampled(embeddings: Array, references: Indices, keys: Words) -> Indices:
     """Return each trial's MBR pick among its references (Eq. 6), in O(nd) for embeddings."""
     n, width = references.shape[1], embeddings.shape[1]
+    if width == _NARROW:
+        return _pick_narrow(embeddings.ravel(), references, keys)
     picks, scores, mean = np.empty(len(keys), np.uint32), np.empty(n), np.empty(width)
-    flat = embeddings.ravel()
     for t in range(len(keys)):
         row = references[t]
         _mean_embedding(embeddings, row, mean)
-        if width == _NARROW:
-            a, b, c, d = mean[0], mean[1], mean[2], mean[3]
-            for i in range(n):
-                at = np.int64(row[i]) * _NARROW
-                scores[i] = a * flat[at] + b * flat[at + 1] + c * flat[at + 2] + d * flat[at + 3]
-        else:
-            for i in range(n):
-                y, score = row[i], 0.0
-                for k in range(width):
-                    score += mean[k] * embeddings[y, k]
-                scores[i] = score
+        for i in range(n):
+            y, score = row[i], 0.0
+            for k in range(width):
+                score += mean[k] * embeddings[y, k]
+            scores[i] = score
         picks[t] = _winner(scores, row, n, keys[t])
     return picks
 

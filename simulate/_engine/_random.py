@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mbr_regret._core.compiled import compiled
+from mbr_regret._core.compiled import compiled, compiled_in_order
 
 Words = NDArray[np.uint64]
 
@@ -18,18 +18,36 @@ SECOND_DECODER = np.uint64(0x5555555555555555)  # changes a key, so that ties br
 
 
 @compiled
-def word(key: Any, position: Any) -> Any:
-    """Return word `position` of the SplitMix64 stream that starts at `key`."""
-    z = np.uint64(key) + (np.uint64(position) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+def offset(position: Any) -> Any:
+    """Return how far a SplitMix64 stream's state has moved from its key at this position."""
+    return (np.uint64(position) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@compiled
+def mix(state: Any) -> Any:
+    """Return SplitMix64's output for a state."""
+    z = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
 
 
 @compiled
+def word(key: Any, position: Any) -> Any:
+    """Return word `position` of the SplitMix64 stream that starts at `key`."""
+    return mix(np.uint64(key) + offset(position))
+
+
+@compiled_in_order
+def fraction(random: Any) -> Any:
+    """Return a word's top 53 bits as a number in [0, 1). AVX2 could not vectorise a conversion."""
+    one_to_two = np.uint64((random >> np.uint64(12)) | np.uint64(0x3FF << 52)).view(np.float64)
+    return (one_to_two - 1) + (2.0**-53 if random & np.uint64(1 << 11) else 0.0)
+
+
+@compiled
 def uniform(key: Any, position: Any) -> Any:
-    """Return the same word as a number in [0, 1), with 53 bits."""
-    return np.int64(word(key, position) >> np.uint64(11)) * 2.0**-53
+    """Return the word at this position as a number in [0, 1)."""
+    return fraction(word(key, position))
 
 
 @compiled

@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbr_regret._core import Array, Indices
-from mbr_regret._core.compiled import compiled
+from mbr_regret._core.compiled import compiled, compiled_in_order
 from mbr_regret.simulate._engine._random import (
     DATASET,
     DATASET_REST,
     REFERENCES,
     Words,
+    fraction,
+    mix,
+    offset,
     uniform,
     word,
 )
@@ -66,10 +69,11 @@ def _look_up(table: Words, random: Any) -> Any:
     return column if (random | mask) < entry else entry & mask
 
 
-@compiled
-def _slot(stream: Any, i: int, dataset_size: int) -> Any:
-    """Return the slot of D that reference i reads."""
-    return np.int64(uniform(stream, i) * dataset_size)
+@compiled_in_order
+def _slot(random: Any, dataset_size: int) -> Any:
+    """Return the slot of D that a word stands for. Adding 2^52 puts it in a float's low bits."""
+    shifted = np.float64(np.floor(fraction(random) * dataset_size) + 2.0**52)
+    return shifted.view(np.int64) & (2**52 - 1)
 
 
 @compiled
@@ -80,17 +84,18 @@ def draw(table: Words, keys: Words, n: int, dataset_size: int) -> Indices:
     the trial's key and the slot. That is exactly the two-stage law, at a cost free of |D|.
     """
     out = np.empty((len(keys), n), np.uint32)
-    random = np.empty(n, np.uint64)
-    for t in range(len(keys)):
+    random, offsets = np.empty(n, np.uint64), np.empty(n, np.uint64)
+    for i in range(n):
+        offsets[i] = offset(i)
+    for t in range(len(keys)):  # short loops vectorise, and overlap, better than one long one
         stream, dataset = word(keys[t], REFERENCES), word(keys[t], DATASET)
+        for i in range(n):
+            random[i] = mix(stream + offsets[i])
         if dataset_size > 0:
-            for i in range(n):  # as two loops, a quarter faster without AVX-512
-                random[i] = _slot(stream, i, dataset_size)
+            for i in range(n):
+                random[i] = _slot(random[i], dataset_size)
             for i in range(n):
                 random[i] = word(dataset, random[i])
-        else:
-            for i in range(n):
-                random[i] = word(stream, i)
         row = out[t]
         for i in range(n):
             row[i] = _look_up(table, random[i])
@@ -150,7 +155,7 @@ def _count_datasets(table: Words, keys: Words, dataset_size: int, counts: Array)
 def _slots_read(key: Any, n: int, dataset_size: int) -> NDArray[np.int64]:
     stream, slots = word(key, REFERENCES), np.empty(n, np.int64)
     for i in range(n):
-        slots[i] = _slot(stream, i, dataset_size)
+        slots[i] = _slot(word(stream, i), dataset_size)
     return slots
 
 
