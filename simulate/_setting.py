@@ -21,11 +21,10 @@ from mbr_regret._core.options import (
     values_of,
 )
 from mbr_regret.bounds._internal import CANDIDATE_SETS
-from mbr_regret.simulate._decoders._beam import Beam
 from mbr_regret.simulate._decoders._built_in import DECODERS
 from mbr_regret.simulate._decoders._channel_score import weight_settings
 from mbr_regret.simulate._decoders._cheap import Budgeted, Pruned
-from mbr_regret.simulate._decoders._decoder import Decoder
+from mbr_regret.simulate._decoders._decoder import Decoder, OnLaws
 from mbr_regret.simulate._models._built_in import MODELS, Human
 from mbr_regret.simulate._models._model import FittedModel, Model
 from mbr_regret.simulate._models._temperature import Temperature
@@ -115,7 +114,7 @@ class Setting(Options):
         self.model._require_world(self.has_embeddings, self.world._tree)
         self.decoder._require_world(self.has_embeddings, self.world._tree)
         self._set("tempered", replace(self.tempered, tree=self.world._tree))
-        picks_freely = self.decoder.implements == "map" or isinstance(self.decoder, Beam)
+        picks_freely = self.decoder.implements == "map" or self.on_laws
         self._resolve("num_candidates", None, not (picks_freely or self.all_candidates))
         for key in _RESHAPING:
             self._resolve(f"candidate_{key}", None, self.num_candidates is not None)
@@ -164,6 +163,11 @@ class Setting(Options):
         if all(value is None for value in own.values()):
             return self.tempered
         return Temperature(temperature_kind="power", tree=self.world._tree, **own)
+
+    @property
+    def on_laws(self) -> OnLaws | None:
+        """The decoder's search of the references' law, if it does that instead of sampling."""
+        return self.decoder._on_laws(self.world._tree)
 
     @property
     def rule(self) -> str | None:

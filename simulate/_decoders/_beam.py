@@ -9,7 +9,7 @@ from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import whole
 from mbr_regret._core.compiled import compiled
 from mbr_regret._core.options import option
-from mbr_regret.simulate._decoders._decoder import Decoder
+from mbr_regret.simulate._decoders._decoder import Decoder, OnLaws
 from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._tree import Tree
 
@@ -31,12 +31,13 @@ class Beam(Decoder):
         raise InputError(_NEEDS)
 
     def _require_world(self, has_embeddings: bool, tree: Tree | None) -> None:
+        self._on_laws(tree)
+
+    def _on_laws(self, tree: Tree | None) -> OnLaws:
+        """A string that the search finishes scores its probability, and any other -1."""
         if tree is None:
             raise InputError(_NEEDS)
-
-    def search(self, laws: Array, tree: Tree) -> Array:
-        """Return, for each row of laws, the probability of each string finished; else -1."""
-        return _search(tree.steps(laws), min(self.beam_size, tree.size), tree.size)
+        return lambda laws: _search(tree.steps(laws), min(self.beam_size, tree.size), tree.size)
 
 
 @compiled

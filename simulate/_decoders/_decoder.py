@@ -40,6 +40,8 @@ class Compiled(NamedTuple):
 
 # From each trial's candidates, references and random key to its pick and its utility calls.
 OnCandidates = Callable[[Indices, Indices, Words], tuple[Indices, Array]]
+# From rows of laws to every hypothesis's score under each.
+OnLaws = Callable[[Array], Array]
 
 
 class Decoder(Component, ABC):
@@ -98,6 +100,10 @@ class Decoder(Component, ABC):
 
     def _require_world(self, has_embeddings: bool, tree: Tree | None) -> None:
         """Refuse a kind of world that this decoder cannot be used in."""
+
+    def _on_laws(self, tree: Tree | None) -> OnLaws | None:
+        """Return its form, if it searches the law of the references and takes no samples."""
+        return None
 
     def _on_candidates(self, utility: FiniteUtility, n: int) -> OnCandidates | None:
         """Return a fast form that takes any candidates, for where `_compiled` has none."""

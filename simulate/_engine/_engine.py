@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from mbr_regret._core import Array, Indices, Integers
 from mbr_regret._core.parallel import blocks, ordered_map
 from mbr_regret._core.seeds import derive_key
-from mbr_regret.simulate._decoders._beam import Beam
+from mbr_regret.simulate._decoders._decoder import OnLaws
 from mbr_regret.simulate._decoders._scoring import block_of_trials, count_distinct, pick_best
 from mbr_regret.simulate._engine import _sampling as sampling
 from mbr_regret.simulate._engine._random import DECODER, Words, word, words
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._models._model import FittedModel
-from mbr_regret.simulate._tree import Tree
 
 _MODEL_ENTRIES = 2**16  # in a block of whole models, so that it stays in cache
 
@@ -113,21 +112,25 @@ class Engine:
             drawn = sampling.draw(self.candidate_table, keys, self.drawn, size)
         return drawn[:, setting.n :].copy()
 
-    def _search(self, beam: Beam, keys: Words) -> Indices:
-        tree, tempered = cast(Tree, self.setting.world._tree), self.setting.tempered
-        names = np.arange(tree.size, dtype=np.uint32)
+    def _search(self, scores: OnLaws, keys: Words) -> Indices:
+        names = np.arange(self.instance.problem.size, dtype=np.uint32)
         parts = (keys[part] for part in blocks(len(keys), self.model_block))
         return np.concatenate(
-            [pick_best(beam.search(tempered(self.models(k)), tree), names, k) for k in parts]
+            [pick_best(scores(self.setting.tempered(self.models(k))), names, k) for k in parts]
         )
 
     def decode(self, trials: slice, counted: int = 0) -> tuple[Indices, Array]:
         """Return each trial's pick, and the utility calls of those numbered below `counted`."""
-        keys, size = self.keys(trials), self.instance.problem.size
-        head = slice(max(counted - trials.start, 0))
-        if isinstance(self.setting.decoder, Beam):
-            return self._search(self.setting.decoder, keys), np.zeros(len(keys))[head]
-        references = self.references(keys)
+        keys, head = self.keys(trials), slice(max(counted - trials.start, 0))
+        if on_laws := self.setting.on_laws:
+            return self._search(on_laws, keys), np.zeros(len(keys))[head]
+        return self.decode_given(self.references(keys), keys, head)
+
+    def decode_given(
+        self, references: Indices, keys: Words, head: slice = slice(0)
+    ) -> tuple[Indices, Array]:
+        """Return the pick from each row of references, and the utility calls of the `head`."""
+        size = self.instance.problem.size
         if self.compiled is None:
             given = self.candidates(keys, references), references, keys
             if self.on_candidates:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,11 +16,9 @@ from numpy.typing import NDArray
 from mbr_regret._core import Array, InputError, Integers, Mask, tied
 from mbr_regret._core.statistics import normalised
 from mbr_regret.bounds._internal import binomial_window
-from mbr_regret.simulate._decoders._beam import Beam
 from mbr_regret.simulate._decoders._decoder import Decoder
 from mbr_regret.simulate._decoders._mbr import MBR
 from mbr_regret.simulate._instance import Instance
-from mbr_regret.simulate._tree import Tree
 
 _MOST_SEQUENCES = 10**5  # that a decoder's plain definition is run on
 
@@ -156,9 +154,8 @@ def enumerate_counts(instance: Instance, limit: int) -> Counts:
         models = instance.fitted(datasets)
     model, counts, chances = _multinomial_law(setting.n, setting.tempered(models), most)
     weights = weights[model] * chances
-    if isinstance(setting.decoder, Beam):
-        found = setting.decoder.search(setting.tempered(models), cast(Tree, instance.problem._tree))
-        winners = normalised(tied(found).astype(float))[model]
+    if on_laws := setting.on_laws:
+        winners = normalised(tied(on_laws(setting.tempered(models))).astype(float))[model]
     elif count := setting.num_candidates:
         laws = setting.candidate_law(models)[model]
         parent, candidates, chances = _multinomial_law(count, laws, most)
