@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,9 +30,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file._source_stamp = (self._cache_file._source_stamp, _stamp())
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own method first imports its whole compiler. Numeric code needs only the runtime.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
         except (EOFError, pickle.UnpicklingError):
             self.flush()
             return None
