@@ -1,0 +1,156 @@
+"""Time and peak memory of whole commands, beside those of release 0.1.0 (Linux and macOS).
+
+    python benchmarks/release.py [ROW ...] [--pool FILE] [--release FOLDER]
+
+Both versions run from their source with this Python and its libraries, each in a new process, after
+a small run that fills the caches of compiled code. Memory is that of the largest process. Prints
+Markdown, and exits with status 1 if a target is missed. The targets are for 2 cores.
+"""
+
+import argparse
+import json
+import math
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+COMMIT = "45c0094"
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAM = "from mbr_regret.experiments._cli import main; main()"
+CLAIMS = "from mbr_regret.bounds import CLAIMS; print(*CLAIMS, 'observation2', sep=',', end='')"
+WD = """
+import sys, numpy
+from mbr_regret.simulate import World, wasserstein
+problem = World(size=int(sys.argv[1])).draw()
+counts = numpy.random.default_rng(0).multinomial(1000, problem.p_human)
+wasserstein(problem, problem.p_human, counts / 1000)
+"""
+
+
+class Row(NamedTuple):
+    """A command line, its small form if it is slow, and its targets."""
+
+    line: str
+    small: str = ""
+    faster: float = 0
+    seconds: float = math.inf
+    gigabytes: float = math.inf
+    program: str = PROGRAM
+
+
+SMALL_VERIFY, SMALL_SIMULATE = "verify effort=0 trials=100", "simulate world.size=1000 trials=100"
+ROWS = {
+    "reproduce": Row("reproduce", "reproduce world.size=2000 replicates=1", faster=2, gigabytes=2),
+    "verify": Row("verify claim=[{claims}]", SMALL_VERIFY),  # the claims that the release has
+    "verify-all": Row("verify", SMALL_VERIFY),
+    "simulate": Row("simulate world.size=1000 n=50 trials=1000", seconds=2),
+    "decode": Row("decode", seconds=2),
+    "audit": Row("audit pool={pool} target=0.01", "audit pool=64.jsonl", faster=2),
+    "audit-4096": Row("audit pool=4096.jsonl target=0.01", "audit pool=512.jsonl", faster=5),
+    "wd": Row("100000", "2000", gigabytes=2, program=WD),
+    "help": Row("--help", seconds=1),
+    "bounds": Row("bounds n=500 dataset_size=5000 d=4 delta=0.1", seconds=1.2),
+    "many-hypotheses": Row("simulate world.size=1e6 d=64", SMALL_SIMULATE, gigabytes=2),
+    "many-candidates": Row(
+        "simulate world.size=1e6 d=64 candidates=all trials=1000",
+        f"{SMALL_SIMULATE} candidates=all",
+        gigabytes=2,
+    ),
+    "many-trials": Row("simulate world.size=10 n=10 trials=1e8", SMALL_SIMULATE, gigabytes=1),
+}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float
+
+
+def write_source(path: Path, count: int) -> None:
+    """Write one source whose samples vary a sentence of 25 words, nearly all in their own way."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("aeinorstldhu", k=rng.randint(2, 9))) for _ in range(100)]
+    places = [words[start : start + 4] for start in range(0, 100, 4)]
+    texts = [" ".join(rng.choices(p, (24, 4, 2, 1))[0] for p in places) for _ in range(count + 1)]
+    path.write_text(json.dumps({"samples": texts[1:], "references": texts[:1]}) + "\n")
+
+
+def environment(tree: Path, folder: Path) -> dict[str, str]:
+    caches = {"NUMBA_CACHE_DIR": folder / "numba", "PYTHONPYCACHEPREFIX": folder / "bytecode"}
+    own = caches | {"PYTHONPATH": tree / "src", "PYTHONDONTWRITEBYTECODE": ""}
+    return os.environ | {name: str(value) for name, value in own.items()}
+
+
+def run(tree: Path, folder: Path, program: str, arguments: list[str]) -> Cost:
+    command, start = [sys.executable, "-c", program, *arguments], time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment(tree, folder), stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds, unit = time.perf_counter() - start, 1 if sys.platform == "darwin" else 1024
+    if status:
+        sys.exit(f"{' '.join(arguments)} failed in {tree}.")
+    shutil.rmtree(folder / "outputs", ignore_errors=True)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e9)
+
+
+def compare(name: str, release: Path, folder: Path, blanks: dict[str, object]) -> bool:
+    """Print a row, and return whether it meets its targets. A quick one is the best of five."""
+    row, trees = ROWS[name], (release, ROOT)
+    line = [word.format(**blanks) for word in row.line.split()]
+    for tree in trees:
+        run(tree, folder, row.program, row.small.split() or line)
+    rounds = range(1 if row.small else 5)
+    costs = [[run(tree, folder, row.program, line) for tree in trees] for _ in rounds]
+    old, new = map(min, zip(*costs, strict=True))
+    ratio = old.seconds / new.seconds
+    met = ratio >= row.faster and new.seconds <= row.seconds and new.gigabytes <= row.gigabytes
+    limits = {"times": row.faster, "s": row.seconds, "GB": row.gigabytes}
+    target = ", ".join(f"{v:g} {unit}" for unit, v in limits.items() if 0 < v < math.inf)
+    cells = [f"{a:.2f} | {b:.2f} | {a / b:.2f}" for a, b in zip(old, new, strict=True)]
+    verdict = ("yes" if met else "no") if target else ""
+    print(f"| {name} | {' | '.join(cells)} | {target} | {verdict} |", flush=True)
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)} (all)")
+    parser.add_argument("--pool", type=Path, help="the samples for the row audit")
+    parser.add_argument("--release", type=Path, help=f"a checkout of {COMMIT} (taken from git)")
+    given = parser.parse_args()
+    names = given.rows or [name for name in ROWS if given.pool or name != "audit"]
+    if unknown := [name for name in names if name not in ROWS]:
+        parser.error(f"there is no row {unknown[0]}; the rows are {', '.join(ROWS)}")
+    if "audit" in names and not (given.pool and given.pool.exists()):
+        parser.error("the row audit needs a file of samples as --pool")
+    if given.release and not (given.release / "src/mbr_regret").is_dir():
+        parser.error(f"{given.release} is not a checkout of mbr-regret")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        release = (given.release or folder / "release").resolve()
+        if not given.release:
+            archive = ["git", "-C", ROOT, "archive", "--prefix=release/", COMMIT]
+            subprocess.run(
+                ["tar", "-xC", folder], input=subprocess.check_output(archive), check=True
+            )
+        for count in (64, 512, 4096):
+            write_source(folder / f"{count}.jsonl", count)
+        claims = subprocess.check_output(
+            [sys.executable, "-c", CLAIMS], cwd=folder, env=environment(release, folder), text=True
+        )
+        blanks = {"claims": claims, "pool": given.pool and given.pool.resolve()}
+        measures = (f"{unit}, release | Now | Ratio" for unit in ("Seconds", "CPU seconds", "GB"))
+        print(f"| Row | {' | '.join(measures)} | Target | Met |\n|---|{'--:|' * 9}---|---|")
+        met = [compare(name, release, folder, blanks) for name in names]
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
