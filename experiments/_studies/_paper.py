@@ -1,5 +1,6 @@
 """The experiments behind the paper's Figures 1 to 5."""
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -107,13 +108,14 @@ def run_paper_cells(
     threads: int,
     advance: Callable[[float], None] | None = None,
 ) -> Generator[tuple[Cell, Outcome], None, None]:
-    """Run the two worlds side by side, since each has long steps that can use only one core."""
+    """Run each world and model beside the others, since some of their steps use only one core."""
     import scipy.spatial.distance  # noqa: F401 (two threads that import SciPy at once may fail)
 
-    worlds = dict.fromkeys(cell.setting.world for cell in cells)
-    shares = ([cell for cell in cells if cell.setting.world == world] for world in worlds)
-    runs = [run_cells(share, deltas, threads, advance=advance) for share in shares]
-    with serial_blas():  # the limit is the process's, so it must outlast those of both runs
+    shares = defaultdict(list)
+    for cell in cells:
+        shares[cell.setting.world, cell.setting.model].append(cell)
+    runs = [run_cells(share, deltas, threads, advance=advance) for share in shares.values()]
+    with serial_blas():  # the limit is the process's, so it must outlast those of the runs
         yield from interleaved(runs) if threads > 1 else chain(*runs)
 
 
