@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import one_of, probabilities
 from mbr_regret._core.compiled import compiled
-from mbr_regret._core.memory import require_memory
+from mbr_regret._core.memory import memory_limit, require_memory
 from mbr_regret._core.parallel import blocks, core_count, ordered_map, serial_blas
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._transport._arcs import Costs
@@ -19,6 +19,7 @@ from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility
 
 COSTS = ("euclidean", "utility", "discrete")
 
+_MOST_PAIRS = 10**10
 _BLOCK = 2**19  # costs
 _KEPT_PAIRS = 2**25  # the costs of any others are computed again in each of the solver's passes
 _WIDEST = 64  # unless a cost takes more numbers than this to compute
@@ -57,14 +58,18 @@ def _kept_pairs(cost: str, d: int, pairs: int) -> int:
 def require_transport_memory(
     cost: str, d: int, sources: int, sinks: int, solves: int = 1, held: int = 0
 ) -> None:
-    """Refuse transport problems of this shape if `solves` of them do not fit beside `held`."""
-    if cost != "discrete":
-        each = solve_bytes(sources, sinks, _kept_pairs(cost, d, sources * sinks))
-        require_memory(
-            held + each * solves,
-            f"An exact WD between {sources:,} and {sinks:,} hypotheses",
-            "cost=discrete needs none, and also meets Assumption 3.",
-        )
+    """Refuse transport problems of this shape if `solves` of them do not fit beside `held`.
+
+    Each round reads every pair, so more pairs than a large machine could hold are refused too.
+    """
+    if cost == "discrete":
+        return
+    what = f"An exact WD between {sources:,} and {sinks:,} hypotheses"
+    remedy = "cost=discrete needs no solver, and also meets Assumption 3."
+    each = solve_bytes(sources, sinks, _kept_pairs(cost, d, sources * sinks))
+    require_memory(held + each * solves, what, remedy)
+    if sources * sinks > (most := max(_MOST_PAIRS, memory_limit() // 8)):
+        raise InputError(f"{what} is past the limit of {most:.2g} pairs. {remedy}")
 
 
 def total_variation(p: Array, q: Array) -> Array:
