@@ -22,7 +22,7 @@ from mbr_regret.pools._range import LOWER_IS_BETTER
 from mbr_regret.pools._utilities._catalogue import UtilityOptions, lexical_name, make_utility
 from mbr_regret.pools._utilities._lexical import chrf_symbols, sacrebleu_bleu, sacrebleu_chrf
 from mbr_regret.pools._utilities._utility import Utility, UtilityLike
-from mbr_regret.pools._utilities._vote import vote_of
+from mbr_regret.pools._utilities._vote import as_written, vote_of
 
 _RESAMPLES = 2000
 
@@ -38,6 +38,7 @@ class Metric(NamedTuple):
         sentence: Takes single rows, and returns sentence scores.
         key: Its name in tables.
         peer: Returns the same metric in sacreBLEU, if it has one.
+        sign: -1 if lower scores are better.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Metric(NamedTuple):
     sentence: Callable[[Array], Array]
     key: str
     peer: Callable[[], Any] | None = None
+    sign: int = 1
 
     def signature(self, reference_counts: Collection[int]) -> str | None:
         """Return sacreBLEU's signature for sources with these numbers of references, if any."""
@@ -87,6 +89,15 @@ def make_metric(
 ) -> Metric:
     """Return corpus chrF or BLEU from 0 to 100, or any other utility's mean times `scale`."""
     utility = make_utility(quality, tokenize=tokenize)
+    metric = _metric(utility, scale, is_loss)
+
+    def on_whole_texts(ours: list[str], theirs: Sequence[str], source: str | None) -> Array:
+        return metric.statistics([*map(as_written, ours)], [*map(as_written, theirs)], source)
+
+    return metric if vote_of(utility) else metric._replace(statistics=on_whole_texts)
+
+
+def _metric(utility: Utility, scale: float, is_loss: bool) -> Metric:
     if (name := lexical_name(utility)) == "bleu":
         tokenize = utility.signature
         statistics, peer = partial(_bleu_statistics, tokenize), partial(sacrebleu_bleu, tokenize)
@@ -99,7 +110,9 @@ def make_metric(
     values, mean = partial(_values, utility, is_loss), partial(_mean, scale)
     if vote_of(utility):
         return Metric("accuracy", values, mean, mean, "accuracy")
-    return Metric(f"mean {utility.name}", values, mean, mean, "mean_utility")
+    return Metric(
+        f"mean {utility.name}", values, mean, mean, "mean_utility", sign=-1 if is_loss else 1
+    )
 
 
 def resampled_totals(statistics: Array, rng: np.random.Generator) -> Array:

@@ -139,3 +139,10 @@ def empty_answers(source: Scored) -> Mask:
 def barred_row(source: Scored) -> int:
     """Return the row of a vote's empty answer, or -1, for compiled code."""
     return int(np.flatnonzero(empty_answers(source)).max(initial=-1))
+
+
+def without_empty(scores: Array, empty: Mask) -> Array:
+    """Return scores by which the `empty` answer loses, even if they had ruled out all others."""
+    if empty.all() or not empty.any():
+        return scores
+    return np.where(empty, -np.inf, scores if scores[~empty].max() > -np.inf else 0.0)

@@ -157,9 +157,10 @@ def _relation(pool: Pool) -> Relation:
 
 def unscored(pool: Pool, utility: Utility) -> Scored:
     """Return the pool with an empty matrix, whose entries the utility can supply later."""
+    relation = _relation(pool)  # of the texts as written, whose answers may well coincide
     pool = vote.extracted(pool) if (vote := vote_of(utility)) else pool
     rows, columns = Distinct.of(pool.samples).places, Distinct.of(model_references(pool)).places
-    return Scored(np.empty((0, 0)), rows, columns, _relation(pool), pool, utility, pool.id)
+    return Scored(np.empty((0, 0)), rows, columns, relation, pool, utility, pool.id)
 
 
 def completed(source: Scored) -> Scored:

@@ -19,6 +19,7 @@ from mbr_regret.simulate._decoders._cheap import Budgeted
 from mbr_regret.simulate._decoders._decoder import Scores
 from mbr_regret.simulate._decoders._map import MAP
 from mbr_regret.simulate._decoders._mbr import MBR
+from mbr_regret.simulate._decoders._scoring import count_references
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._random import Words, word
 from mbr_regret.simulate._evaluation._comparison import bound_of, paired, regret_bounds

@@ -74,7 +74,7 @@ def test_a_utility_of_the_users_is_reported_in_its_own_units(cli):
         "decode pool=p.jsonl utility=own.py:gap lower_is_better=true range=[0,9] best=2 out=run"
     ).out
     assert "mean utility 2.00" in printed
-    assert "BLEU" not in printed
+    assert "bleu" not in printed.lower() + cli("latex path=run").out
     assert pd.read_csv("run/best.csv")["score"][:2].tolist() == pytest.approx([8 / 3, 3])
     result = decode([Pool(["1", "2"], references=["one"])], lambda h, r: float(h) / float(r) / 2)
     assert set(result.quality) == {"chrf", "bleu"}
@@ -124,3 +124,11 @@ def test_latex_gives_each_jobs_scores_and_an_audits_interval_over_sources(cli):
     row, text = pd.read_csv("run/results.csv").iloc[0], cli("latex path=run digits=2").out
     assert f"\\ [{row.regret_mean_low:.2f}, {row.regret_mean_high:.2f}]$" in text
     assert "mean se" not in text
+
+
+def test_under_a_loss_the_system_with_less_of_it_leads():
+    pools = [Pool(["0", "5", "6"], references=["0"], systems=["good", "mid", "bad"], iid=False)]
+    table = decode(
+        pools, lambda h, r: abs(int(h) - int(r)), lower_is_better=True, range=[0, 9]
+    ).corpus
+    assert table.set_index("system").lead.dropna().to_dict() == {"good": 5, "mid": 0, "bad": -1}

@@ -28,7 +28,11 @@ def enumerated(n, sampled):
     for seen in map(list, itertools.combinations(range(6), n)):
         rows = seen if sampled else list(range(6))
         best = rows[MATRIX[np.ix_(rows, seen)].sum(axis=1).argmax()]
-        values.append(np.delete(MATRIX[best], seen).sum() / max(6 - n, 1))
+        scores = []
+        for held in set(range(6)) - set(seen):  # it is no candidate while it is the reference
+            others = [row for row in rows if row != held]
+            scores.append(MATRIX[others[MATRIX[np.ix_(others, seen)].sum(axis=1).argmax()], held])
+        values.append(sum(scores) / max(6 - n, 1))
         shares[best] += 1
     return values, shares / shares.sum()
 
@@ -51,7 +55,8 @@ def test_held_out_utility_and_quality_equal_enumeration(decoder, candidates):
         if n < 6:
             margin = 4 * np.std(values) / trials**0.5
             assert table.heldout_utility[n] == pytest.approx(np.mean(values), abs=margin)
-            assert table.heldout_loss[n] == pytest.approx(whole - table.heldout_utility[n])
+            loss = np.nan if (n, decoder) == (5, "mbr") else whole - table.heldout_utility[n]
+            assert table.heldout_loss[n] == pytest.approx(loss, nan_ok=True)
     assert table.heldout_utility[[6, 7]].isna().all()
     assert np.isnan(table.quality[7])
     assert ("whole pool is still drawn and paid for" in answer(result)[0]) == (candidates == "all")
@@ -188,3 +193,23 @@ def test_the_geometry_of_a_large_matrix_is_that_of_its_eigenvalues(width, shift)
     assert found["effective_dimension"] == pytest.approx(
         variances.sum() ** 2 / (variances @ variances)
     )
+
+
+def test_a_loss_as_quality_keeps_the_sign_of_the_comparison():
+    pools = [Pool(["1", "2", "2", "3", "9"], references=[gold]) for gold in "22"]
+    keys = {"n": 1, "range": [0, 9], "trials": 50}
+    gain = audit(pools, lambda h, r: 9 - abs(int(h) - int(r)), **keys).table
+    loss = audit(pools, lambda h, r: abs(int(h) - int(r)), lower_is_better=True, **keys).table
+    assert loss.quality_loss[0] == pytest.approx(gain.quality_loss[0])
+    assert loss.quality_loss[0] > 1
+
+
+def test_the_answer_says_what_it_rests_on():
+    tie = answer(audit([Pool(["a", "b"] * 10)], "exact", trials=50))
+    assert "From one source this is rough" in tie[0]
+    assert "probably" not in tie[0]
+    assert tie[2].endswith("so use that.")
+    pools = [Pool(TEXTS, references=["cat"]), Pool(TEXTS[:3], id="short")]
+    notes = " ".join(audit(pools, trials=100).notes)
+    assert "3 samples of source short" in notes
+    assert "covers the 1 sources" in notes

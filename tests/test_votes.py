@@ -50,6 +50,8 @@ def test_an_empty_answer_never_wins(decoder):
     assert type(result.table["text"][0]) is str
     assert result.table["text"][0] == pool.samples[3]
     assert result.quality == {"accuracy": 1, "any_right": 1}
+    keys = {"extract": BOXED, "decoder": decoder, "n": 4, "trials": 20}
+    assert audit([pool], "exact", **keys).table.quality[0] == 1
 
 
 def questions():
@@ -186,3 +188,22 @@ def test_batches_of_answers_that_are_equal_by_chance_all_vote(cli):
     Path("b.jsonl").write_text("\n".join(json.dumps({"q": 1, "samples": b}) for b in batches))
     cli("decode pool=b.jsonl fields.id=q utility=exact out=run")
     assert pd.read_csv("run/results.csv")["expected_utility"].item() == 5 / 8
+
+
+def test_another_quality_reads_the_whole_text():
+    pool = Pool(["blah blah is 3"], references=["so it is 3"])
+    found = decode([pool], "exact", extract=r"is (\d)", quality="chrf").quality
+    assert found == {
+        "chrf": pytest.approx(100 * pairwise_chrf(pool.samples, pool.references).item())
+    }
+
+
+def test_independent_answers_may_be_held_out_although_they_coincide(cli):
+    Path("p.jsonl").write_text(
+        json.dumps({"samples": ["a", "b"], "pseudo_references": ["a", "b"] * 9})
+    )
+    line = "decode pool=p.jsonl utility=exact holdout=9"
+    assert "independent=true" in cli(line).err
+    assert "against the best of 2." in " ".join(cli(line, "independent=true").out.split())
+    pool = Pool(["x 1", "x 2"], pseudo_references=["y 1", "y 2"] * 9)
+    assert decode([pool], "exact", extract="[12]", holdout=9).mean_certificate > 0

@@ -113,7 +113,7 @@ class Corpus:
     ):
         self.values = {key: values[key] for key in CORPUS_KEYS}
         self.is_example = values["pool"] is None and values["matrix"] is None
-        self._refuse_conflicts()
+        self._refuse_conflicts(has_holdout=bool(values.get("holdout")))
         self.sizes, digest, sourceless = list[int](), hashlib.sha256(), False
         self._marks, self._heights = list[int](), set[int]()
         keys = {key: self.values[key] for key in UTILITY_KEYS}
@@ -141,7 +141,7 @@ class Corpus:
         self.utility.require_source(None if sourceless else "")
         self.settings = self.values | {INPUT_DIGEST: self.digest} | fingerprints(self.utility)
 
-    def _refuse_conflicts(self) -> None:
+    def _refuse_conflicts(self, has_holdout: bool) -> None:
         values = self.values | values_of(select(CorpusOptions, self.values))
         for key, entry in CORPUS_KEYS.items():
             if values[key] == entry.default:
@@ -154,7 +154,7 @@ class Corpus:
                 and values["matrix"] is not None
             ):
                 raise InputError(f"{key}={values[key]} cannot go with matrix=, which is computed.")
-        if values["independent"] and values["matrix"] is None:
+        if values["independent"] and values["matrix"] is None and not has_holdout:
             raise InputError("independent=true needs matrix=. For pool=, give pseudo_references.")
 
     def require_usable(self, reading: str, negative: str) -> None:

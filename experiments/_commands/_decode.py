@@ -37,7 +37,7 @@ def _prepare(values: Values) -> Job:
     given = select(DecodeSettings, values)
 
     def fits(source: Scored) -> None:
-        require_split(source, given.n, given.holdout)
+        require_split(given.related(source), given.n, given.holdout)
         if not given.counts_votes(source):
             require_whole_matrix(source)
 
@@ -49,7 +49,11 @@ def _prepare(values: Values) -> Job:
             result = decode_resumably(
                 sources, corpus.utility, settings, Progress(folder, corpus.utility.signature)
             )
-        table, scores = result.table, result.corpus
+        # chrF and BLEU may mean nothing beside a utility of the user's.
+        is_own = ":" in values["utility"]
+        hidden = [key for key in ("chrf", "bleu") if is_own and key != result.metric]
+        ends = [key + end for key in hidden for end in ("", "_low", "_high")]
+        table, scores = result.table, result.corpus.drop(columns=ends, errors="ignore")
         picks = table["index"].astype(str) if table["text"].isna().all() else table["text"]
         lines = [" ".join(text.splitlines()) for text in picks]
         write(folder / "selected.txt", "".join(f"{line}\n" for line in lines))
@@ -60,7 +64,10 @@ def _prepare(values: Values) -> Job:
             summary |= {"mean_certificate": result.mean_certificate, "statement": statement}
         if statement:
             scores = scores if len(scores) else pd.DataFrame({"system": [settings.decoder.name]})
-            scores = scores.assign(mean_certificate=pd.Series([result.mean_certificate]))
+            facts = {"rivals": table["rivals"].min(), "delta": settings.delta}
+            scores = scores.join(
+                pd.DataFrame([facts | {"mean_certificate": result.mean_certificate}])
+            )
         write_record(folder / "summary.json", summary, indent=2)
         tables = {"quality.csv": scores, "best.csv": result.best}
         tables = {name: each for name, each in tables.items() if len(each)}
@@ -69,7 +76,7 @@ def _prepare(values: Values) -> Job:
 
         def show() -> None:
             _show_picks(result, corpus.utility_name)
-            _show_scores(result, ":" not in values["utility"] or given.quality in result.signatures)
+            _show_scores(result, hidden)
             _show_certificates(table, settings.delta, statement)
             for note in result.notes:
                 say(f"Warning: {note}")
@@ -111,12 +118,12 @@ def _show_picks(result: Decoding, utility: str) -> None:
             say(f"Median shares in a pick's lead over the mean candidate: {parts}.")
 
 
-def _show_scores(result: Decoding, is_overlap_apt: bool) -> None:
-    """Print the corpus scores. chrF and BLEU may mean nothing beside a utility of the user's."""
+def _show_scores(result: Decoding, hidden: list[str]) -> None:
+    """Print the corpus scores, and those of any systems."""
     if not result.quality:
         return
     table, own = result.corpus, result.corpus.iloc[0].to_dict()
-    keys = [k for k in result.quality if is_overlap_apt or k not in ("chrf", "bleu")]
+    keys = [k for k in result.quality if k not in hidden]
     digits = {k: 2 + len(str(int(own[k]))) if k in result.signatures else 3 for k in keys}
     scores = ", ".join(f"{_NAMES[key]} {estimate_text(own, key, digits[key])}" for key in keys)
     bands = " Brackets are 95% intervals over sources." * (own["sources"] > 1)
@@ -144,14 +151,20 @@ def _statement(result: Decoding, utility: str, settings: DecodeSettings) -> str 
     if result.mean_certificate is None:
         return None
     limit, ends = outwards(result.mean_certificate, 2, up=True), settings.range
+    rivals, used = (_extent(result.table[name]) for name in ("rivals", "candidates"))
     return (
-        f"With probability at least {1 - settings.delta:.10g}, the picks' mean regret over these "
-        f"{_sources(len(result.table))} is at most {limit:g} in {utility} (from {ends.low:g} to "
-        f"{ends.high:g}), as certified by {settings.holdout:,} held-out samples for each source. "
-        "Regret is the gap in expected utility under the model to the best candidate that was not "
-        "held out. The bound assumes that the samples are independent draws. It does not cover a "
-        "single source, other sources, outputs that were never sampled, or human judgement."
+        f"With probability at least {1 - settings.delta:.10g}, the mean regret of our picks on "
+        f"these {_sources(len(result.table))}, each chosen from {used} candidates, is at most "
+        f"{limit:g} against the best of {rivals}. Regret is in expected utility under the model "
+        f"({utility}, from {ends.low:g} to {ends.high:g}), and is certified by "
+        f"{settings.holdout:,} held-out samples for each source, which are assumed to be "
+        "independent draws. The bound does not cover a single source, other sources, outputs "
+        "outside those candidates, or human judgement."
     )
+
+
+def _extent(counts: "pd.Series[int]") -> str:
+    return " to ".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
 
 
 def _show_certificates(table: pd.DataFrame, delta: float, statement: str | None) -> None:

@@ -19,7 +19,7 @@ def _samples(audit: Audit) -> str:
     table, whole, target = audit.table, audit.whole_pool, audit.settings.target or 0
     known, sizes = table.dropna(subset="heldout_loss"), span(audit.pools["pool_size"])
     if known.empty:
-        return f"Held-out utility needs an n below the size of every pool ({sizes})."
+        return f"No n tried is small enough to compare with these pools of {sizes} samples."
     needed, decoder = (
         audit.n_needed("heldout_loss_high"),
         decoder_label(audit.settings.decoder.name),
@@ -33,7 +33,12 @@ def _samples(audit: Audit) -> str:
         fewer = " (the least n tried)" * bool(needed == table["n"].min() > 1)
         samples = f"{n} sample{'s' * (needed > 1)} for each source{fewer}"
         first = f"With {samples}, {decoder} comes {goal}: it loses {loss}"
-    sentences = [f"{first} in expected utility."]
+    sentences, is_many = [f"{first} in expected utility."], len(audit.pools) > 1
+    if not is_many:
+        sentences.append(
+            "From one source this is rough, since another pool could give a very different loss; "
+            "the regret below is steadier."
+        )
     if fixed := int((audit.pools["candidates"] == "all").sum()):
         where = "" if fixed == len(audit.pools) else f" in {fixed:,} sources"
         sentences.append(
@@ -49,9 +54,9 @@ def _samples(audit: Audit) -> str:
         sentences.append(f"Some sample is right in {whole['any_right']:.1%} of the sources.")
     if not math.isnan(whole["doubling_gain"]):
         verdict = "It is unclear whether twice as many would gain as much as the target"
-        if whole["doubling_gain_low"] > target:
+        if is_many and whole["doubling_gain_low"] > target:
             verdict = "More samples would probably still pay"
-        elif whole["doubling_gain_high"] <= target:
+        elif is_many and whole["doubling_gain_high"] <= target:
             verdict = "Twice as large a pool would probably gain less than the target"
         gain = estimate_text(whole, "doubling_gain", 2)
         sentences.append(f"{verdict}: going from half the pool to all of it gained {gain}.")
@@ -75,6 +80,7 @@ def regret_answer(audit: Audit) -> str:
     """Return the n at which regret against the pool's best member reaches the target."""
     settings, trusted = audit.settings, audit.pools["trusted_n"].min()
     mean, quantile = (audit.n_needed(f"regret_{name}") for name in ("mean", "quantile"))
+    unit = "sample" if mean == 1 <= trusted else "samples"
     joint = ", and" if mean and quantile else ";"
     last, share = audit.table.iloc[-1], f"{100 * (1 - settings.delta):.10g}% of picks"
     target, at_last = f"{settings.target:g}", f"at n = {last['n']:,}"
@@ -82,7 +88,7 @@ def regret_answer(audit: Audit) -> str:
         final = f"{last['regret_mean']:.3g} {at_last}"
         first = f"does not reach {target}: it is {final}, the largest tried"
     else:
-        first = f"falls to {target} with {_needed_text(audit, mean)} samples for each source"
+        first = f"falls to {target} with {_needed_text(audit, mean)} {unit} for each source"
     if quantile is None:
         second = f"{share} are only within {last['regret_quantile']:.3g} of the best {at_last}"
     else:
@@ -111,4 +117,5 @@ def stopping_answer(audit: Audit) -> str:
     if math.isnan(row["saving"]):
         return text
     saving = estimate_text(row, "saving", 2)
-    return f"{text} A fixed n of equal regret is {row['fixed_n']:.3g}, or {saving} times as many."
+    fixed = f"{text} A fixed n of equal regret is {row['fixed_n']:.3g}"
+    return f"{fixed}, or {saving} times as many." if row["saving"] > 1 else f"{fixed}, so use that."

@@ -1,7 +1,7 @@
 """Auditing real pools: each source in turn is scored and measured, and then all are summed up."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -142,7 +142,7 @@ def audit_resumably(
         notes.append(f"No bounds are shown, because {resolved.range.request(*extremes)}.")
         evidence = evidence.iloc[:0]
     each, pools = per_source(found, evidence, metric, resolved)
-    notes += _weak_settings(resolved, extremes)
+    notes += [*_weak_settings(resolved, extremes), *_partial_coverage(found, counts)]
     if given.n is None and (largest := pools["pool_size"].max()) > max(counts):
         notes.append(f"n stops at the first pool's size. Give n to go on to {largest:,}.")
     bounds = bound_summary(evidence)
@@ -158,6 +158,18 @@ def audit_resumably(
     table = table.join(held_out).assign(n_needed_heldout=pd.array([needed] * len(table), "Int64"))
     stopping = stopping_table(found, metric, resolved)
     return Audit(table, each, pools, bounds, resolved, notes, whole_pool, stopping)
+
+
+def _partial_coverage(found: Sequence[SourceAudit], counts: Sequence[int]) -> Iterator[str]:
+    """Yield a warning for a small pool that limits n, and for sources without references."""
+    sizes = [source.facts["pool_size"] for source in found]
+    if min(sizes) < max(sizes) and min(sizes) <= max(counts):
+        yield (
+            f"Held-out utility and quality stop at the {min(sizes):,} samples of source "
+            f"{found[sizes.index(min(sizes))].facts['id']}. Leave out small pools to go further."
+        )
+    if 0 < (judged := sum("statistics" in source.held_out for source in found)) < len(found):
+        yield f"Corpus quality covers the {judged:,} sources that have references."
 
 
 def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> Iterator[str]:

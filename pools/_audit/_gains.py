@@ -12,6 +12,7 @@ from mbr_regret._core.statistics import Z, across_sources
 from mbr_regret.pools._audit._settings import AuditSettings
 from mbr_regret.pools._audit._source import SourceAudit
 from mbr_regret.pools._quality import Metric, estimate, resampled_totals
+from mbr_regret.simulate._internal import MBR
 
 
 def _mean(name: str, values: Array, error: float = math.nan) -> Values:
@@ -29,10 +30,12 @@ def held_out_columns(
     given = settings.range.mirrored if settings.lower_is_better else np.asarray
     means, errors = np.array([record["utility"] for record in records]).T
     whole = np.array([record["whole"] for record in records])
+    losses, largest = whole - means, max(source.facts["pool_size"] for source in found)
+    if isinstance(settings.decoder, MBR):  # that row is the baseline, and would meet any target
+        losses[np.equal(settings.n or (), largest - 1)] = math.nan
     rows = [
-        _mean("heldout_utility", given(mean), error[0])
-        | _mean("heldout_loss", whole - mean, error[0])
-        for mean, error in zip(means, errors, strict=True)
+        _mean("heldout_utility", given(mean), error[0]) | _mean("heldout_loss", loss, error[0])
+        for mean, loss, error in zip(means, losses, errors, strict=True)
     ]
     half, half_error = np.array([record["half"] for record in records]).T
     summary = _mean("heldout_utility", given(whole))
@@ -40,7 +43,9 @@ def held_out_columns(
     if judged := [record for record in records if "statistics" in record]:
         scores = _scores([record["statistics"] for record in judged], metric, settings.seed)
         for row, column in zip(rows, scores.T, strict=False):
-            row |= estimate("quality", column) | estimate("quality_loss", scores[:, -1] - column)
+            row |= estimate("quality", column) | estimate(
+                "quality_loss", metric.sign * (scores[:, -1] - column)
+            )
             row["metric"] = metric.name
         summary |= estimate("quality", scores[:, -1])
         if metric.key == "accuracy":

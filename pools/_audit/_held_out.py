@@ -14,6 +14,8 @@ from mbr_regret._core.compiled import compiled
 from mbr_regret._core.parallel import blocks
 from mbr_regret._core.statistics import normalised
 from mbr_regret.pools._audit._trials import Decider, affordable, random_keys
+from mbr_regret.pools._scored import Relation
+from mbr_regret.simulate._internal import count_references
 
 
 def held_out(
@@ -32,7 +34,10 @@ def held_out(
     keys, totals, unknown = random_keys(rng, trials), matrix @ source.counts, (math.nan, math.nan)
 
     def utility(picks: Positions, n: int) -> tuple[float, float]:
-        values = (totals[picks] - _row_sums(matrix, picks, orders, n)) / (size - n)
+        sums = totals[picks] - _row_sums(matrix, picks, orders, n)
+        if decider.setting.all_candidates and source.relation is Relation.SAME:
+            sums -= _self_matches(decider, picks, orders[:, :n])
+        values = sums / (size - n)
         return float(values.mean()), float(values.std(ddof=1)) / math.sqrt(trials)
 
     tried = [n for n in counts if n <= size - decider.is_plain]
@@ -59,6 +64,20 @@ def held_out(
     return record | {"statistics": np.array(rows) @ statistics, "best": statistics[:, 0].max()}
 
 
+def _self_matches(decider: Decider, picks: Positions, drawn: Indices) -> Array:
+    """Return what each pick gains by being scored against its own only draw, if that is held out.
+
+    A reference must not be among the candidates. Without that one, MBR's runner-up would be picked.
+    """
+    matrix, gains = decider.source.matrix, np.zeros(len(picks))
+    alone = (decider.source.counts[picks] == 1) & (drawn != picks[:, None]).all(axis=1)
+    own = picks[alone]
+    scores = count_references(drawn[alone], len(matrix)) @ matrix.T + decider.start
+    scores[np.arange(len(own)), own] = -np.inf
+    gains[alone] = matrix[own, own] - (normalised(tied(scores) / 1) * matrix.T[own]).sum(axis=1)
+    return gains
+
+
 def _leave_one_out(decider: Decider, totals: Array) -> float:
     """Return MBR's held-out utility with all samples but one, exactly, over every such one."""
     matrix, counts, total = decider.source.matrix, decider.source.counts, 0.0
@@ -67,7 +86,7 @@ def _leave_one_out(decider: Decider, totals: Array) -> float:
     for part in blocks(len(counts), 2**18 // len(matrix)):
         left_out = matrix[:, part].T
         scores = totals + decider.start - left_out
-        if not decider.setting.all_candidates:
+        if decider.source.relation is Relation.SAME:
             alone = np.flatnonzero(counts[part] == 1)
             scores[alone, alone + part.start] = -np.inf
         winners = tied(scores)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mbr_regret._core import Array, InputError, Positions
+from mbr_regret._core import Array, InputError, Mask, Positions
 from mbr_regret._core.checks import distinct, whole
 from mbr_regret._core.parallel import serial_blas
 from mbr_regret._core.seeds import generator
 from mbr_regret.pools._range import Range
-from mbr_regret.pools._samples import as_samples
+from mbr_regret.pools._samples import as_samples, empty_answers, without_empty
 from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.pools._utilities._vote import vote_of
 from mbr_regret.simulate import Decoder, Problem, Samples
@@ -48,6 +48,7 @@ class _OnPool(Decoder):
     whole: Samples
     all_candidates: Positions | None
     implements: str | None
+    empty: Mask
 
     def scores(self, samples: Samples) -> Array:
         return self._scored(samples).values
@@ -55,9 +56,10 @@ class _OnPool(Decoder):
     def _scored(self, samples: Samples) -> Scores:
         drawn = self.whole.distinct_references[samples.references]
         candidates = drawn if self.all_candidates is None else self.all_candidates
-        return self.decoder._scored(
+        found = self.decoder._scored(
             Samples(candidates, drawn, self.whole.utility, lambda: samples.rng)
         )
+        return found._replace(values=without_empty(found.values, self.empty[found.candidates]))
 
 
 def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Range) -> Decoder:
@@ -68,12 +70,17 @@ def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Ran
     """
     if isinstance(decoder, MAP) and vote_of(source.utility):
         return MBR()  # the same rule, except that the empty answer cannot win
+    empty = empty_answers(source)
     if isinstance(decoder, MBR) or (
-        decoder.name in DECODERS and not all_candidates and not span.low
+        decoder.name in DECODERS and not all_candidates and not span.low and not empty.any()
     ):
         return decoder
     return _OnPool(
-        decoder, as_samples(source), source.rows if all_candidates else None, decoder.implements
+        decoder,
+        as_samples(source),
+        source.rows if all_candidates else None,
+        decoder.implements,
+        empty,
     )
 
 

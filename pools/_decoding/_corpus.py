@@ -42,6 +42,7 @@ class Decoding:
             - `answer`, with `utility=exact`: the pick's answer.
             - `system`, if the pools name systems: the first of those that wrote the pick.
             - `heldout_utility`, with `holdout`: the pick's mean utility over the held-out samples.
+            - `rivals`, with `holdout`: the number of candidates that regret is measured against.
 
             The channel decoder adds these.
 
@@ -55,7 +56,7 @@ class Decoding:
             - `chrf`, `bleu`, and `chrf++` if that is the utility or the quality: from 0 to 100.
               A vote has none of these.
             - `accuracy`, `any_right`, with `exact`: the shares of sources whose pick, and of whose
-              samples any, has a reference's answer.
+              samples any, used or not, has a reference's answer.
             - `mean_utility`, with any other utility: its mean against each pick's best reference.
         notes: Warnings about the input.
         corpus: The same scores in a row, named in `system` after the decoder. Each has a 95%

@@ -53,7 +53,7 @@ class CorpusScores:
                 for row, column in zip(rows, scores.T, strict=False):
                     row |= estimate(key, column)
                     if systems and row is not rows[0] and metric is self.own:
-                        row |= estimate("lead", column - scores[:, 0])
+                        row |= estimate("lead", metric.sign * (column - scores[:, 0]))
         for place, row in enumerate(rows if systems else ()):
             row["picked"] = np.mean([record["picked"][place] for record in records])
         return pd.DataFrame(rows).assign(sources=len(records))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbr_regret._core import Array, InputError, Values, first_best, tied
-from mbr_regret._core.checks import PROBABILITY, one_of, whole
+from mbr_regret._core.checks import PROBABILITY, flag, one_of, whole
 from mbr_regret._core.options import option
 from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import normalised
@@ -25,8 +25,9 @@ from mbr_regret.pools._samples import (
     empty_answers,
     probability_weights,
     vote_shares,
+    without_empty,
 )
-from mbr_regret.pools._scored import Scored, firsts, mirrored
+from mbr_regret.pools._scored import Relation, Scored, firsts, mirrored
 from mbr_regret.pools._utilities._vote import as_written, vote_of
 from mbr_regret.simulate._internal import MAP, MBR, Channel
 
@@ -50,6 +51,12 @@ class DecodeSettings(DecoderChoice, Judging):
     )
     n: int | None = option(None, whole(1), "decode from this many samples, chosen at random (all)")
     best: int | None = option(None, whole(1), "also list this many of the best candidates")
+    independent: bool = option(
+        False,
+        flag,
+        "whether the candidates were drawn independently of the references",
+        topic="Input files",
+    )
     range: Range = RANGE.field()
     seed: int = option(0, whole(0), "seed of the split, of a random decoder and of the bootstrap")
 
@@ -63,6 +70,12 @@ class DecodeSettings(DecoderChoice, Judging):
     @property
     def is_weighted(self) -> bool:
         return self.weighting == "probability"
+
+    def related(self, source: Scored) -> Scored:
+        """Return the source as `independent` says, even if one of its lists contains the other."""
+        has_two = source.pool is not None and bool(source.pool.pseudo_references)
+        is_told = self.independent and (has_two or source.relation is Relation.UNKNOWN)
+        return replace(source, relation=Relation.INDEPENDENT) if is_told else source
 
     def counts_votes(self, source: Scored) -> bool:
         """Return whether the source is decoded by counting its answers, with no matrix."""
@@ -83,7 +96,7 @@ def decode_source(
 ) -> Values:
     """Return all that the result needs of one source's decoding."""
     span, pool, is_loss = settings.range, given.pool, settings.lower_is_better
-    source = mirrored(given, span) if is_loss else given
+    source = settings.related(mirrored(given, span) if is_loss else given)
     parts = split(source, settings.n, settings.holdout, generator("split", settings.seed, position))
     pick, indices = _pick(parts.seen, position, settings), parts.positions[firsts(parts.seen.rows)]
     facts, index = matrix_facts(pick.source), int(indices[pick.row])
@@ -101,6 +114,7 @@ def decode_source(
     if parts.held_out is not None:
         evidence = held_out_evidence(parts.held_out, pick.row, span)
         row["heldout_utility"], found["terms"] = evidence["utility"], evidence["terms"]
+        row["rivals"] = len(parts.held_out.rows)
         facts["least"] = float(np.fmin(facts["least"], evidence["extremes"][0]))
         facts["greatest"] = float(np.fmax(facts["greatest"], evidence["extremes"][1]))
     for name in row.keys() & {"expected_utility", "heldout_utility"} if is_loss else ():
@@ -135,10 +149,7 @@ def _pick(source: Scored, position: int, settings: DecodeSettings) -> _Pick:
         _, values, calls = decoder._scored(samples)
         means = samples._asked() @ normalised(samples.reference_counts)
         source = source if source.matrix.size else replace(source, matrix=samples._asked())
-    values = values if empty.all() else np.where(empty, -np.inf, values)
-    row = first_best(values)
-    if empty[row]:  # the decoder ruled out every other answer
-        row = int(empty.argmin())
+    row = first_best(values := without_empty(values, empty))
     if isinstance(decoder, Channel):
         extra = explain(decoder, samples, source, row)
     columns = {"expected_utility": means[row], **columns, "distinct": len(values)}

@@ -35,7 +35,8 @@ def require_split(source: Scored, n: int | None, holdout: int | None) -> None:
         cause = NOT_SQUARE
     elif source.relation is Relation.OVERLAPPING and source.rows.any():
         cause = (
-            "one of samples and pseudo_references contains the other. Give the longer as samples"
+            "one of samples and pseudo_references contains the other. If that is by chance, say "
+            "independent=true; if not, give the longer as samples"
         )
     if holdout and cause:
         raise InputError(
