@@ -44,7 +44,13 @@ _NAMES = {
     "independent_kernel": "Independent kernel bound",
     "independent_any_utility": "Independent any-utility bound",
 }
-_METRICS = {"chrf": "chrF", "bleu": "BLEU", "bertscore": "BERTScore", "comet": "COMET"}
+_METRICS = {
+    "chrf++": "chrF++",
+    "chrf": "chrF",
+    "bleu": "BLEU",
+    "bertscore": "BERTScore",
+    "comet": "COMET",
+}
 _METRICS |= {"embedding": "embedding similarity", "exact": "exact match"}
 _METRICS["the given matrices"] = "utility"
 

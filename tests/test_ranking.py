@@ -59,7 +59,7 @@ def test_blocks_and_threads_change_nothing_and_work_left_out_counts_as_the_worst
     whole = tail(problem, **keys)
     monkeypatch.setattr(_ranking, "_ROWS", 7)
     monkeypatch.setattr(_ranking, "_COLUMNS", 11)
-    monkeypatch.setattr(_ranking, "_KEPT_BLOCKS", 3)
+    monkeypatch.setattr(_ranking, "_KEPT_PAIRS", 3 * 7 * 11)
     np.testing.assert_allclose(tail(problem, 2, **keys).above, whole.above, rtol=1e-7, atol=1e-12)
     monkeypatch.setattr(_ranking, "_MOST_PAIRS", 5 * 60)
     assert tail(problem, **keys).above[0] > whole.above[0]

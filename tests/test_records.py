@@ -132,5 +132,5 @@ def test_exact_is_a_majority_vote_that_blanks_do_not_win(cli):
     votes = [["7", " 7", "70", "700", "", "", ""], ["1", "2", "2"]]
     records = [{"samples": each, "references": ["7"]} for each in votes]
     Path("v.jsonl").write_text("\n".join(map(json.dumps, records)))
-    assert "accuracy 0.5." in cli("decode pool=v.jsonl utility=exact out=run").out
+    assert "accuracy 0.500 [" in cli("decode pool=v.jsonl utility=exact out=run").out
     assert Path("run/selected.txt").read_text() == "7\n2\n"

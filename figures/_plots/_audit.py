@@ -10,15 +10,10 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mbr_regret._core import InputError, Values
 from mbr_regret.figures import _style as style
+from mbr_regret.figures._names import metric_title
 from mbr_regret.figures._plots._bounds import best_of_ours, claim_style
 from mbr_regret.pools import Audit
 
-_UNITS = {
-    "chrf": "chrF / 100",
-    "chrf++": "chrF++ / 100",
-    "bleu": "BLEU / 100",
-    "exact": "vote share",
-}
 _BASELINES = {
     "human_regret_map": ("MAP: the most frequent sample", style.RED, "s"),
     "human_regret_logprob": ("MAP: the highest log-probability", style.ORANGE, "^"),
@@ -91,7 +86,7 @@ def plot_audit(
     _curve(table, ax, "regret_quantile", run.look(level, style.BLUE))
     _curve(table, ax, "regret_mean", run.look("mean regret", style.SKY, marker="s"))
     target = table["target"].iloc[0]
-    ax.axhline(target, color=style.GREY, linestyle=":", label=f"target {target:g}")
+    ax.axhline(target, color=style.GREY, linestyle=":", zorder=1, label=f"target {target:g}")
     if bounds is not None:
         shown = bounds[(bounds["against"] == "model") & bounds["claim"].isin(table.columns)]
         for rows in best_of_ours(shown[shown["family"] != "repair"], "n"):
@@ -150,7 +145,7 @@ def _plot_needs(pools: pd.DataFrame, counts: pd.Series, ax: Axes) -> None:
     ax.bar(places, heights, color=[*[style.SKY] * len(counts), style.GREY])
     ax.set_xticks(places, [*map(str, counts), "more"], rotation=90 if len(counts) > 8 else 0)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
-    style.tidy(ax, "n for a source's mean regret to reach the target", "sources")
+    style.tidy(ax, "n that a source needs for the target", "sources")
 
 
 def plot_quality(
@@ -186,7 +181,9 @@ def plot_quality(
         raise InputError("The audit has no quality, because its pools have no human references.")
     _curve(table, ax, "quality", run.look(_decoder(table), style.BLUE))
     if whole is not None:
-        ax.axhline(whole, **run.look("MBR with the whole pool", style.GREY, linestyle=":"))
+        ax.axhline(
+            whole, **run.look("MBR with the whole pool", style.GREY, linestyle=":", zorder=1)
+        )
     _n_axis(table, ax, style.value_text(table["metric"].iloc[0]), shade=False)
     return ax
 
@@ -212,7 +209,7 @@ def audit_figures(
 ) -> dict[str, Figure]:
     """Return each figure that the audit has data for, by name. `utility` names the axes' unit."""
     table, figures = audit.table, {}
-    unit = f" ({style.value_text(_UNITS.get(utility, utility))})" if utility else ""
+    unit = f" in {style.value_text(metric_title(utility))}" if utility else ""
 
     def panels(name: str, count: int = 1) -> list[Axes]:
         figures[name], axes = style.wrapped_panels(count, count, figure_width)
@@ -231,7 +228,7 @@ def audit_figures(
     if len(audit.bounds):
         plot_audit(table, panels("bounds")[0], bounds=audit.bounds).set_ylabel(f"regret{unit}")
     if "human_regret_mean" in table:
-        plot_human_regret(table, panels("human")[0]).set_ylabel(f"mean human regret{unit}")
+        plot_human_regret(table, panels("human")[0]).set_ylabel(f"regret{unit} against references")
     for figure in figures.values():
         style.shared_legend(figure)
     return figures

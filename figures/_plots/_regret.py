@@ -12,8 +12,7 @@ from mbr_regret._core.checks import known_keys, one_of
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import claim_title
-from mbr_regret.figures._plots._bounds import best_of_ours
-from mbr_regret.figures._plots._bounds import claim_style as claim_style
+from mbr_regret.figures._plots._bounds import best_of_ours, claim_style
 
 _FAMILIES = {
     "published": ("Published bound", style.RED, "^"),

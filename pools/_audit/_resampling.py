@@ -47,8 +47,8 @@ class _OnPool(Decoder):
     decoder: Decoder
     whole: Samples
     all_candidates: Positions | None
-    implements: str | None
     empty: Mask
+    implements: str | None
 
     def scores(self, samples: Samples) -> Array:
         return self._scored(samples).values
@@ -79,8 +79,8 @@ def for_engine(decoder: Decoder, source: Scored, all_candidates: bool, span: Ran
         decoder,
         as_samples(source),
         source.rows if all_candidates else None,
-        decoder.implements,
         empty,
+        decoder.implements,
     )
 
 
