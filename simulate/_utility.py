@@ -50,13 +50,17 @@ class EmbeddingUtility:
         leads: Array = np.einsum("td,td->t", a[candidates] - a[rival], weights @ a)
         return leads
 
+    def covariance(self, p: Array) -> Array:
+        """Return the covariance of the embeddings under p."""
+        a, mean = self.embeddings, p @ self.embeddings
+        parts = blocks(len(a), _BLOCK // a.shape[1])
+        return np.asarray(sum((p[b, None] * (a[b] - mean)).T @ (a[b] - mean) for b in parts))
+
     def differences_from(self, rival: int, p: Array) -> tuple[Array, Array]:
         """Return the variance under p of each u(y, X) - u(rival, X), and a bound on its values."""
-        a = self.embeddings
-        mean, parts = p @ a, list(blocks(len(a), _BLOCK // a.shape[1]))
-        covariance = sum((p[b, None] * (a[b] - mean)).T @ (a[b] - mean) for b in parts)
+        a, covariance = self.embeddings, self.covariance(p)
         variances, tops = np.empty((2, len(a)))
-        for b in parts:
+        for b in blocks(len(a), _BLOCK // a.shape[1]):
             difference = a[b] - a[rival]
             variances[b] = np.einsum("yd,yd->y", difference @ covariance, difference)
             tops[b] = np.linalg.norm(difference, axis=1)
@@ -93,6 +97,7 @@ class MatrixUtility:
 
     matrix: Array
     known_kernel: bool = False
+    known_symmetric: bool = False  # exactly so
 
     def __len__(self) -> int:
         return len(self.matrix)

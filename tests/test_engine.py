@@ -266,3 +266,11 @@ def test_a_words_fraction_and_slot_are_those_of_plain_arithmetic(dataset_size):
         exact = (int(random) >> 11) / 2**53
         assert fraction(np.uint64(random)) == exact
         assert _slot(np.uint64(random), dataset_size) == int(exact * dataset_size) < dataset_size
+
+
+@pytest.mark.parametrize("n", [1, 2, 40])
+def test_half_of_a_symmetric_matrix_gives_the_picks_of_the_whole(n):
+    drawn = World("symmetric", size=400).draw()
+    problems = drawn, Problem(drawn.p_human, utility=drawn.utility)
+    engines = (Engine(Instance(Setting.of(problem, n=n), problem)) for problem in problems)
+    np.testing.assert_array_equal(*(engine.run(500, 1, 500).first for engine in engines))

@@ -14,7 +14,7 @@ from mbr_regret.simulate._decoders._budget_kernels import mbr_trials
 from mbr_regret.simulate._decoders._decoder import Compiled, Decoder, OnCandidates
 from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._engine._random import Words
-from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, table_of
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, MatrixUtility, table_of
 
 _SCORES = 2**20  # in a block
 _PRODUCT_SPEED = 40  # entries that BLAS multiplies in the time of one scattered read
@@ -42,7 +42,7 @@ class MBR(Decoder):
     ) -> Compiled:
         block = scoring.block_of_trials(n)
         if not isinstance(utility, EmbeddingUtility):
-            return _matrix_decoder(utility.matrix, all_candidates, n, typical, block)
+            return _matrix_decoder(utility, all_candidates, n, typical, block)
         embeddings = scoring.padded(utility.embeddings)
         width = embeddings.shape[1]
         block = min(block, _SCORES // width, max(1, 2**24 // (n * width)))
@@ -87,10 +87,10 @@ class _NearestCandidates:
 
 
 def _matrix_decoder(
-    matrix: Array, all_candidates: bool, n: int, typical: Array, block: int
+    utility: MatrixUtility, all_candidates: bool, n: int, typical: Array, block: int
 ) -> Compiled:
     """Score by a matrix product if a trial needs much of the matrix, else entry by entry."""
-    size = len(matrix)
+    matrix, size, symmetric = utility.matrix, len(utility), utility.known_symmetric
     distinct = float((1 - (1 - typical) ** n).sum())
     names = np.arange(size, dtype=np.uint32)
 
@@ -102,7 +102,8 @@ def _matrix_decoder(
         return scoring.pick_best(scores, names, keys)
 
     def by_entries(references: Indices, keys: Words) -> Indices:
-        return scoring.pick_from_matrix(matrix, references, keys, all_candidates)
+        references = np.sort(references, axis=1) if symmetric else references
+        return scoring.pick_from_matrix(matrix, references, keys, all_candidates, symmetric)
 
     if size**2 < _PRODUCT_SPEED * distinct * (size if all_candidates else distinct):
         return Compiled(by_product, min(block, max(_SCORES // 4 // size, 256)))

@@ -179,23 +179,35 @@ def _weighted_sum(row: Array, names: Indices, counts: Array, found: int) -> floa
 
 
 @compiled
-def _fetched(row: Array, reads: int, spare: Array) -> Array:
-    """Return the row, copied if it will be read often: memory is far faster read in order."""
+def _add_both_ways(row: Array, names: Indices, counts: Array, i: int, scores: Array) -> None:
+    """Add the utilities between hypothesis i and the later ones to the scores of both."""
+    total, count = row[names[i]] * counts[i], counts[i]
+    for j in range(np.uint32(i + 1), np.uint32(len(names))):
+        value = row[names[j]]
+        total += value * counts[j]
+        scores[j] += value * count
+    scores[i] += total
+
+
+@compiled
+def _fetched(row: Array, start: int, reads: int, spare: Array) -> Array:
+    """Return the row, copied from `start` on if it is read often: memory is fastest in order."""
     if 8 * reads < len(row):
         return row
-    for y in range(len(row)):
+    for y in range(np.uint32(start), np.uint32(len(row))):
         spare[y] = row[y]
     return spare
 
 
 @compiled
 def pick_from_matrix(
-    matrix: Array, references: Indices, keys: Words, all_candidates: bool
+    matrix: Array, references: Indices, keys: Words, all_candidates: bool, symmetric: bool
 ) -> Indices:
     """Return each trial's MBR pick for a large matrix, from distinct references with counts.
 
     The work goes row by row, not trial by trial, so that a row is fetched from memory once for
-    all the trials in which it is a candidate.
+    all the trials in which it is a candidate. If the matrix is `symmetric`, each trial's references
+    must be sorted, and only its upper half is read.
     """
     size, (trials, n) = len(matrix), references.shape
     names, counts = np.empty((trials, n), np.uint32), np.empty((trials, n))
@@ -206,7 +218,7 @@ def pick_from_matrix(
     if all_candidates:
         scores = np.empty((trials, size))
         for y in range(size):
-            row = _fetched(matrix[y], trials * found[0], spare)
+            row = _fetched(matrix[y], 0, trials * found[0], spare)
             for t in range(trials):
                 scores[t, y] = _weighted_sum(row, names[t], counts[t], found[t])
         return pick_best(scores, np.arange(size).astype(np.uint32), keys)
@@ -219,12 +231,15 @@ def pick_from_matrix(
             reads[names[t, i]] += found[t]
             following[t * n + i] = first[names[t, i]]
             first[names[t, i]] = t * n + i
-    scores = np.empty((trials, n))
+    scores = np.zeros((trials, n))
     for y in range(size):
-        place, row = first[y], _fetched(matrix[y], reads[y], spare)
+        place, row = first[y], _fetched(matrix[y], y * symmetric, reads[y], spare)
         while place >= 0:
             t, i = divmod(place, n)
-            scores[t, i] = _weighted_sum(row, names[t], counts[t], found[t])
+            if symmetric:
+                _add_both_ways(row, names[t, : found[t]], counts[t], i, scores[t])
+            else:
+                scores[t, i] = _weighted_sum(row, names[t], counts[t], found[t])
             place = following[place]
     for t in range(trials):
         picks[t] = _winner(scores[t], names[t], found[t], keys[t])

@@ -131,6 +131,11 @@ class Symmetric(_PointFamily):
     name = "symmetric"
     bonus: float = option(0.1, FRACTION, "weight of P_human in a matrix utility")
 
+    def draw(self, size: int, d: int, streams: Streams) -> Problem:
+        problem = super().draw(size, d, streams)
+        problem._utility = MatrixUtility(problem._utility.rows(slice(None)), known_symmetric=True)
+        return problem
+
     def utility(self, points: Array, p_human: Array, rng: Generator) -> Array:
         size, lift = len(p_human), self.bonus / 2 * p_human / p_human.max()
         matrix = np.empty((size, size))

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mbr_regret._core import Array, Positions
-from mbr_regret.simulate._utility import FiniteUtility, table_of
+from mbr_regret.simulate._utility import EmbeddingUtility, FiniteUtility, table_of
 
 _EXACT_TOPS = 512  # hypotheses, up to which each pair's largest difference is found exactly
 
@@ -50,6 +50,7 @@ class UtilityPairs:
 
     def __init__(self, utility: FiniteUtility, law: Array, order: Positions) -> None:
         self.utility, self.law, self.order = utility, law, order
+        self._drawn = slice(None) if len(order) == len(law) else order
         self.variances, self.tops = utility.differences_from(order[0], law)
 
     @cached_property
@@ -59,19 +60,26 @@ class UtilityPairs:
         ranks[self.order] = np.arange(len(self.order))
         return ranks
 
+    @cached_property
+    def _covariance(self) -> Array:
+        return cast(EmbeddingUtility, self.utility).covariance(self.law)
+
     def __call__(self, part: slice) -> PairsWith:
         utility, law, order = self.utility, self.law, self.order
         (table, is_matrix), z, first = table_of(utility), order[part], order[:1]
         # Each f is the difference of two differences from the first hypothesis.
-        lead = utility.rows(z) - utility.rows(first)
-        lowest = lead.min(axis=1, keepdims=True, where=law > 0, initial=np.inf)
-        lead -= (lead @ law)[:, None]
-        lead *= law
-        later = law * (self._ranks >= self._ranks[z, None])
-        # A weighted sum of u(y, .) is the product of y's row of the table with such weights.
-        sums, products = (w if is_matrix else w @ table for w in (later, -2 * lead))
-        own_sums = np.einsum("zk,zk->z", sums, table[z])[:, None]
-        sums = sums[:1].copy() if is_matrix else sums
+        # A weighted sum of u(y, .) is y's row of the table times `sums` or `products`.
+        lead, later = table[z] - table[first], law * (self._ranks >= part.start)
+        lowest = (lead if is_matrix else lead @ table.T)[:, self._drawn].min(axis=1, keepdims=True)
+        if is_matrix:
+            sums, products = later[None], -2 * law * (lead - (lead @ law)[:, None])
+            shares = np.tril(table[np.ix_(z, z)] * law[z], -1)
+            own_sums = (table[z] @ later - shares.sum(axis=1))[:, None]
+        else:
+            shares = law[z, None] * table[z]
+            sums = later @ table - shares.cumsum(axis=0) + shares
+            products = -2 * lead @ self._covariance
+            own_sums = np.einsum("zk,zk->z", sums, table[z])[:, None]
         own_variances = self.variances[z, None] - products @ table[first].T
         exact_tops = self._exact_tops(part) if len(order) <= _EXACT_TOPS else None
 
