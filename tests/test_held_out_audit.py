@@ -180,16 +180,16 @@ def test_the_bounds_at_each_n_are_those_of_a_simulation():
         assert found.to_dict() == pytest.approx(expected.to_dict())
 
 
-@pytest.mark.parametrize(("width", "shift"), [(900, 0), (30, 0), (900, -0.1)])
-def test_the_geometry_of_a_large_matrix_is_that_of_its_eigenvalues(width, shift):
+@pytest.mark.parametrize(("width", "shift"), [(90, 0), (9, 0), (9, -1e-9), (90, -0.1)])
+def test_the_effective_dimension_is_that_of_the_positive_eigenvalues(width, shift):
     rng = np.random.default_rng(0)
-    points, p = rng.normal(size=(510, width)) / width**0.5, rng.dirichlet(np.ones(510))
-    matrix = points @ points.T + shift * np.eye(510)
+    points, p = rng.normal(size=(51, width)) / width**0.5, rng.dirichlet(np.ones(51))
+    matrix = points @ points.T + shift * np.eye(51)
     found, spectrum = geometry(matrix, p, square=True), np.linalg.eigvalsh(matrix)
-    centring = np.sqrt(p)[:, None] * (np.eye(510) - p)
+    centring = np.sqrt(p)[:, None] * (np.eye(51) - p)
     variances = np.linalg.eigvalsh(centring @ matrix @ centring.T).clip(0)
     assert found["smallest_eigenvalue"] == pytest.approx(spectrum[0], abs=1e-9)
-    assert found["rank"] == min(width, 510)
+    assert found["rank"] == min(width, 51)
     assert found["effective_dimension"] == pytest.approx(
         variances.sum() ** 2 / (variances @ variances)
     )

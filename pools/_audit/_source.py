@@ -21,7 +21,7 @@ from mbr_regret.pools._audit._human import HumanView
 from mbr_regret.pools._audit._resampling import TRUSTED_SHARE, as_problem, for_engine
 from mbr_regret.pools._audit._settings import AuditSettings
 from mbr_regret.pools._audit._trials import Decider, affordable
-from mbr_regret.pools._samples import as_samples, barred_row
+from mbr_regret.pools._samples import as_samples, barred_row, empty_answers, without_empty
 from mbr_regret.pools._scored import Relation, Scored
 from mbr_regret.pools._stopping import MOST_DRAWS, looks, stop_trials
 from mbr_regret.simulate._internal import MODELS, Instance, Setting, regret_bounds
@@ -133,10 +133,13 @@ def audit_source(
         rows = _evidence(instance, regrets[against], settings, threads)
         evidence += [(position, against, *row) for row in rows]
     if view is not None:
-        whole_pool = settings.decoder._scored(as_samples(scored, settings.seed, position))
+        whole_pool = scored.matrix @ scored.counts + decider.start
+        if not decider.is_plain:
+            scores = settings.decoder._scored(as_samples(scored, settings.seed, position)).values
+            whole_pool = without_empty(scores, empty_answers(scored))
         facts |= {
             "references": view.references,
-            "human_floor": span.width * float(view.gaps[first_best(whole_pool.values)]),
+            "human_floor": span.width * float(view.gaps[first_best(whole_pool)]),
             "wd": span.width * distances[0],
             "mmd": span.width**0.5 * distances[1],
         }

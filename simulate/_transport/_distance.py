@@ -68,8 +68,10 @@ def require_transport_memory(
     remedy = "cost=discrete needs no solver, and also meets Assumption 3."
     each = solve_bytes(sources, sinks, _kept_pairs(cost, d, sources * sinks))
     require_memory(held + each * solves, what, remedy)
-    if sources * sinks > (most := max(_MOST_PAIRS, memory_limit() // 8)):
-        raise InputError(f"{what} is past the limit of {most:.2g} pairs. {remedy}")
+    if sources * sinks > _MOST_PAIRS and sources * sinks > (most := memory_limit() // 8):
+        raise InputError(
+            f"{what} is past the limit of {max(most, _MOST_PAIRS):.2g} pairs. {remedy}"
+        )
 
 
 def total_variation(p: Array, q: Array) -> Array:

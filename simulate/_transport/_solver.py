@@ -43,6 +43,8 @@ def least_cost(supply: Array, demand: Array, costs: Costs) -> float:
     pairs, largest = len(supply) * len(demand), max(float(block.max()) for block in costs())
     if largest == 0:
         return 0.0
+    if len(demand) == 1:  # there is only one plan
+        return float(supply @ np.concatenate(list(costs()))[:, 0])
     if pairs > _FEW_PAIRS:
         v, blur, settled = _rough_potentials(supply, demand, costs, largest)
         if settled or pairs > _DENSE_PAIRS:
