@@ -28,6 +28,7 @@ FACTS = """() => ({
 })"""
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
 def test_reports_share_a_look_work_offline_fit_a_phone_and_keep_text_as_text(cli):
     pool = {"id": MARKUP, "samples": ["a cat", "the cat", "a dog"], "references": ["the cat"]}

@@ -16,6 +16,7 @@ ENVIRONMENT = os.environ.get("MBR_REGRET_TEST_COMET")
 SOURCE, LEFT, RIGHT = "Die Katze saß.", ["The cat sat.", "A café\nopened", "No"], ["Cats sit", "No"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not ENVIRONMENT, reason="MBR_REGRET_TEST_COMET is not set")
 def test_matrices_are_comets_own_predictions(tmp_path):
     triples = [{"src": SOURCE, "mt": h, "ref": r} for h in LEFT for r in RIGHT]

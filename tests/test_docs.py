@@ -48,6 +48,7 @@ def test_the_readmes_commands_run_and_fit_a_terminal(cli, words):
     assert 2 <= table.out.partition(r"\midrule")[0].count("&") < 12
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_in_order_and_shows_what_is_printed(cli):
     page = PAGES["tutorial.md"]
     first, sweep, latex = commands(page)

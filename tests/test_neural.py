@@ -18,6 +18,7 @@ from mbr_regret.pools._sampler import Sampler, Sampling
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
+pytestmark = pytest.mark.slow
 torch.set_num_threads(1)  # on a busy machine its threads spin while they wait for each other
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

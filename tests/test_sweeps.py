@@ -54,6 +54,7 @@ def results(folder):
     return Path(folder, "results.csv").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
 def test_every_launcher_gives_the_table_of_a_plain_list(cli, launcher):
     assert cli(f"{SMALL} n=[5,50] out=list").status == 0
@@ -62,6 +63,7 @@ def test_every_launcher_gives_the_table_of_a_plain_list(cli, launcher):
     assert sorted(path.name for path in Path().iterdir()) == ["a sweep (1)", "list"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 @pytest.mark.parametrize(
     "name",
@@ -106,6 +108,7 @@ def test_values_of_delta_share_their_trials(cli):
     assert pd.read_csv("run/results.csv").delta.nunique() == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", SWEEPS)
 def test_presets_sweep_their_key(cli, preset):
     on_strings = {"split": "num_candidates", "epsilon": "epsilon", "beam": "dataset_size"}
@@ -123,6 +126,7 @@ def test_a_multirun_of_another_command_has_one_table(cli):
     assert pd.read_csv("run/results.csv").query("claim == 'lemma2'").n.tolist() == [10, 20, 30]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "launcher"),
     [(signal.SIGKILL, "basic"), (signal.SIGKILL, "joblib"), (signal.SIGINT, "joblib")],
@@ -152,6 +156,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_two_processes_may_be_given_one_folder(cli):
     line = f"{SMALL} n=[5,6,7] replicates=3"
     processes = [start(f"{line} out=shared") for _ in range(2)]

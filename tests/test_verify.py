@@ -31,6 +31,7 @@ def test_verdicts_on_every_claim_from_the_known_problems():
     assert refuted["sampled"] == either | unsampled | {"observation1"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [
@@ -51,6 +52,7 @@ def test_the_search_alone_refutes_planted_false_bounds(claim):
     assert isinstance(row.problem, Problem)
 
 
+@pytest.mark.slow
 def test_the_search_alone_tells_the_two_readings_of_theorem_1_apart():
     table = verify("theorem1", delta=0.1, known=False).set_index("candidates")
     assert table.verdict.to_dict() == {"sampled": "refuted", "all": "not_refuted"}
@@ -100,6 +102,7 @@ def test_the_closed_form_for_subsets_against_a_listed_member():
     assert listed.violation_rate >= closed.violation_rate == 1 - 2 / 16
 
 
+@pytest.mark.slow
 def test_each_refutation_replays_with_its_command(cli):
     line = "verify claim=[theorem1,lemma4,corollary2,corollary3,theorem3,mds_repair] delta=0.1"
     assert cli(line, "effort=0", "threads=2", "trials=500", "out=my run").status == 0
@@ -157,6 +160,7 @@ def test_the_search_finds_a_problem_worse_than_two_points():
     assert row.two_point < row.searched <= row.lower_bound
 
 
+@pytest.mark.slow
 def test_rates_recover_known_exponents(cli, monkeypatch):
     known = [s for s in _rates.SCENARIOS if "tuned" in s.name or "never" in s.name]
     monkeypatch.setattr(_rates, "SCENARIOS", known)
