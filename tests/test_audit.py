@@ -159,7 +159,7 @@ def test_a_target_out_of_reach_is_not_reported_as_reached():
     ],
 )
 def test_settings_that_would_mislead_get_a_warning(keys, warning):
-    pools, usual = [Pool(SAMPLES[:2]), Pool(SAMPLES)], {"n": 2, "trials": 100}
+    pools, usual = [Pool(SAMPLES[:2]), Pool(SAMPLES)], {"n": 1, "trials": 100}
     assert audit(pools, **usual).notes == []
     assert warning in " ".join(audit(pools, **usual | keys).notes)
 

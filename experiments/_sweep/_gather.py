@@ -68,7 +68,9 @@ def _show_summary(table: pd.DataFrame, swept: list[str]) -> None:
     groups = table.groupby(keys, dropna=False, sort=False)
     if len(groups) > _MOST_SHOWN:
         points = table.drop_duplicates(keys)
-        show_table(points[[*keys, *_HEADINGS]].rename(columns=_HEADINGS), exact=keys)
+        spread = {"regret_mean_sd": "s.d. across worlds"} if table["replicates"].max() > 1 else {}
+        headings = _HEADINGS | spread
+        show_table(points[[*keys, *headings]].rename(columns=headings), exact=keys)
         counts = table["verdict"].value_counts()
         say("\nVerdicts: " + (", ".join(f"{n} {word}" for word, n in counts.items()) or "none"))
     else:
