@@ -24,7 +24,7 @@ from sacrebleu.metrics import BLEU
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
-from mbr_regret.pools import pairwise_bleu, pairwise_chrf, read_pools
+from mbr_regret.pools import pairwise_bleu, pairwise_chrf, pick, read_pools
 
 LOOP_ROWS = 32  # the sacreBLEU loop is timed on this many rows, and scaled to all
 
@@ -54,6 +54,8 @@ def measure(texts: list[str]) -> None:
     print(f"{len(texts)} samples, {len(set(texts))} distinct")
     peer = timed(lambda: fastchrf.pairwise_chrf([texts], [texts])[0], 1)
     compare("chrF, fastchrf", timed(lambda: pairwise_chrf(texts, texts), 7), peer, 1)
+    overhead = timed(lambda: pick(texts), 7)[0] / timed(lambda: pairwise_chrf(texts, texts), 7)[0]
+    print(f"  pick: {overhead:.2f} times the chrF matrix")
     metric, rows = BLEU(effective_order=True), texts[:LOOP_ROWS]
     peer = timed(lambda: [[metric.sentence_score(h, [r]).score for r in texts] for h in rows], 1)
     ours = timed(lambda: pairwise_bleu(texts, texts), 7)

@@ -15,9 +15,10 @@ from mbr_regret._core.seeds import generator
 from mbr_regret._core.statistics import Tally, mean_interval
 from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._quality import Metric, estimate, make_metric, resampled_totals
-from mbr_regret.pools._samples import as_samples
+from mbr_regret.pools._samples import as_samples, empty_answers, without_empty
 from mbr_regret.pools._scored import Scored, completed, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
+from mbr_regret.pools._utilities._vote import vote_of
 from mbr_regret.simulate._internal import DECODERS, SHARE, Budgeted
 
 _Choice = tuple[str, float | None]  # a decoder's name and its budget
@@ -59,7 +60,8 @@ def compare(
         - `call_share`: the calls over those of the whole matrices, with equal texts merged.
         - `loss`, `_low`, `_high`: the best mean utility in the whole matrix, minus the pick's.
         - `meets_target`: whether `loss_high` is at most `target`. MBR itself always does.
-        - `quality`, `_low`, `_high`: corpus chrF on the sources with human references, or NaN.
+        - `quality`, `_low`, `_high`: corpus chrF, or a vote's accuracy, on the sources with human
+          references; NaN if there are none.
         - `quality_gain`, `_low`, `_high`: `quality` minus MBR's, paired by source.
 
     Example:
@@ -67,11 +69,14 @@ def compare(
         >>> table[["decoder", "call_share", "loss"]].values.tolist()[-1]
         ['mbr', 1.0, 0.0]
     """
-    settings, metric = from_keys(CompareSettings, options), make_metric("chrf")
+    settings = from_keys(CompareSettings, options)
     found: dict[_Choice, list[tuple[float, float, Array | None]]] = {}
     for position, source in enumerate(map(completed, numbered_sources(sources, utility))):
         means, pool = as_samples(source).mean_utility(), source.pool
-        statistics = None
+        metric, statistics = (
+            make_metric("exact" if vote_of(source.utility) else "chrf", scale=1),
+            None,
+        )
         if pool is not None and pool.references:
             statistics = metric.statistics(Distinct.of(pool.samples).texts, pool.references, None)
         for choice, picks, calls in _decisions(source, position, settings):
@@ -100,7 +105,7 @@ def _decisions(
     source: Scored, position: int, settings: CompareSettings
 ) -> Iterator[tuple[_Choice, list[int], float]]:
     """Yield each choice that applies, with its pick in each run and its mean calls."""
-    offered = as_samples(source)
+    offered, empty = as_samples(source), empty_answers(source)
     choices: list[_Choice] = [
         (name, budget)
         for name, kind in DECODERS.items()
@@ -114,7 +119,7 @@ def _decisions(
         seeds = range(settings.seed, settings.seed + (settings.repeats if budget else 1))
         runs = [decoder._scored(as_samples(source, seed, position)) for seed in seeds]
         calls = float(np.mean([run.calls for run in runs]))
-        yield (name, budget), [first_best(run.values) for run in runs], calls
+        yield (name, budget), [first_best(without_empty(r.values, empty)) for r in runs], calls
 
 
 def _qualities(metric: Metric, seed: int, statistics: Iterable[Array | None]) -> Array:

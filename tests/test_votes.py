@@ -17,6 +17,7 @@ from mbr_regret.pools import (
     Pool,
     audit,
     channels,
+    compare,
     decode,
     decode_adaptively,
     make_utility,
@@ -69,6 +70,8 @@ def test_accuracy_is_the_same_in_every_function():
     assert (shortest["accuracy"], shortest["any_right"]) == (0, 0.75)  # those picks have no box
     whole = audit(questions(), "exact", trials=20, **keys).whole_pool
     assert (whole["quality"], whole["any_right"]) == (0.5, 0.75)
+    table = compare(questions(), make_utility("exact", **keys), budget=0.5, repeats=1)
+    assert table.set_index("decoder").quality["mbr"] == 0.5
     assert channels(questions(), make_utility("exact", **keys), grid=[0, 1], splits=20).plain == 50
 
 

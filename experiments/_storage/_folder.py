@@ -19,6 +19,7 @@ from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._storage._files import read_record, write_record
 
 _PACKAGES = ("mbr-regret", "numpy", "scipy", "numba", "POT", "pandas", "matplotlib", "hydra-core")
+PROGRESS = "progress"  # the subfolder for the finished parts of a run
 UTILITY_DIGEST = "the utility's fingerprint"
 MODEL_DTYPE = "the model's dtype"
 _UNRECORDED = (UTILITY_DIGEST, MODEL_DTYPE)  # settings that version 0.1.0 did not store

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from mbr_regret._core import Values
 from mbr_regret.experiments._storage._files import digest, read_checked, write_checked
+from mbr_regret.experiments._storage._folder import PROGRESS
 from mbr_regret.pools._internal import Keep
-
-PROGRESS = "progress"
 
 
 class Progress(Keep):

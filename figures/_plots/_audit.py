@@ -210,6 +210,7 @@ def audit_figures(
     """Return each figure that the audit has data for, by name. `utility` names the axes' unit."""
     table, figures = audit.table, {}
     unit = f" in {style.value_text(metric_title(utility))}" if utility else ""
+    unit += " / 100" * (utility in ("chrf", "chrf++", "bleu"))  # unlike their corpus scores
 
     def panels(name: str, count: int = 1) -> list[Axes]:
         figures[name], axes = style.wrapped_panels(count, count, figure_width)

@@ -30,7 +30,7 @@ def compare_report(table: pd.DataFrame, lead: list[str], utility: str, png: byte
         "sources. Dashed lines are the baselines."
     )
     quality = (
-        "Quality is corpus chrF against the human references, where there are any. Its gain is "
+        "Quality is corpus chrF, or a vote's accuracy, against any human references. Its gain is "
         "over MBR on the whole matrix, with an interval from a paired bootstrap of the sources."
     )
     enough = table[table["meets_target"]].sort_values("call_share").drop_duplicates("decoder")
