@@ -213,3 +213,11 @@ def test_the_answer_says_what_it_rests_on():
     notes = " ".join(audit(pools, trials=100).notes)
     assert "3 samples of source short" in notes
     assert "covers the 1 sources" in notes
+
+
+@pytest.mark.parametrize("sources", [1, 3])
+def test_threads_within_and_across_sources_change_nothing(sources):
+    pools = [Pool(TEXTS[k:], references=["the cat"]) for k in range(sources)]
+    one, four = (audit(pools, n=[1, 2], trials=30, threads=threads) for threads in (1, 4))
+    assert one.table.equals(four.table)
+    assert one.stopping.equals(four.stopping)

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mbr_regret._core import BOUND_TOLERANCE, Values
+from mbr_regret._core.memory import memory_limit
 from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
 from mbr_regret.pools._audit._gains import held_out_columns, stopping_table
@@ -36,7 +37,7 @@ from mbr_regret.pools._utilities._utility import UtilityLike
 from mbr_regret.simulate._internal import MBR
 
 _FEWEST_IN_TAIL = 10  # trials expected above a quantile
-_LARGE = 1000  # distinct samples, above which the threads share a source, to save memory
+_THREAD_BYTES = 250  # for each entry of a matrix: a thread's copies, and the sources queued for it
 
 
 @takes(options_of(AuditSettings))
@@ -95,16 +96,18 @@ def audit_resumably(
 ) -> Audit:
     """Do the work of `audit`, with each source's result passing through `keep`."""
     stream = numbered_sources(sources, utility, **given.utility_options(utility))
-    first, warnings = next(stream), InputWarnings()
+    (first, *second), warnings = itertools.islice(stream, 2), InputWarnings()
     metric = given.metric(first.utility)
     counts = given.n or default_counts(len(first.columns))
     resolved, side = replace(given, n=counts), int(max(first.rows.max(), first.columns.max())) + 1
     threads = threads if isinstance(resolved.decoder, MBR) else 1  # may not be thread-safe
-    inner, threads = (threads, 1) if side > _LARGE else (1, threads)
+    # As many sources run at once as fit in memory, and any other threads help within each.
+    at_once = max(1, min(threads, memory_limit() // (_THREAD_BYTES * side**2))) if second else 1
+    inner = threads // at_once
 
     def prepared() -> Iterator[tuple[object, Callable[[], Values]]]:
         """Yield each source's name and its work. Utilities run here, on the caller's thread."""
-        for position, source in enumerate(itertools.chain([first], stream)):
+        for position, source in enumerate(itertools.chain([first], second, stream)):
             if (stored := keep.stored(name := ["source", position])) is not None:
                 warnings.see(source, stored["matrix"])
                 yield name, stored.copy
@@ -128,7 +131,7 @@ def audit_resumably(
         return {"matrix": facts, "audit": measure(resolved, inner).record()}
 
     with serial_blas():
-        records = ordered_map(lambda job: keep(*job), prepared(), threads)
+        records = ordered_map(lambda job: keep(*job), prepared(), at_once)
         found = [SourceAudit.of(record["audit"]) for record in records]
     notes = warnings.notes(resolved.range, resolved.lower_is_better)
     if first.pool and first.pool.references and not first.utility:
