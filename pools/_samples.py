@@ -52,7 +52,7 @@ class DecoderChoice(Options):
 
 def reference_numbers(source: Scored) -> Positions:
     """Return a number for each distinct reference: an equal candidate's row, or else a new one."""
-    height, width = source.rows.max() + 1, source.columns.max() + 1
+    height, width = source._shape
     if source.relation is Relation.SAME:
         return np.arange(width)
     if source.pool is None or not source.pool.pseudo_references:
@@ -67,7 +67,7 @@ def as_samples(source: Scored, seed: int = 0, position: int = 0) -> Samples:
     Entries come from its matrix if that has them, and otherwise from its utility, when asked for.
     """
     numbers, pool = reference_numbers(source), source.pool
-    require_matrix_memory(int(source.rows.max()) + 1, len(numbers))
+    require_matrix_memory(*source._shape)
     column_of = np.full(len(source.rows) + len(numbers), -1)
     column_of[numbers] = np.arange(len(numbers))
     texts = Distinct.of([*pool.samples, *pool.pseudo_references]).texts if pool else []
@@ -123,14 +123,14 @@ def probability_weights(scored: Scored, length_norm: str) -> Array:
 
 def vote_shares(source: Scored, weights: Array) -> Array:
     """Return each answer's mean utility under `exact`, in linear time. `weights` are by column."""
-    height = int(source.rows.max()) + 1
+    height = source._shape[0]
     shares = np.bincount(reference_numbers(source), weights, height)[:height] / weights.sum()
     return np.where(empty_answers(source), 0.0, shares)
 
 
 def empty_answers(source: Scored) -> Mask:
     """Return which distinct candidates are an empty answer in a vote, and so may not win it."""
-    empty = np.zeros(source.rows.max() + 1, bool)
+    empty = np.zeros(source._shape[0], bool)
     if vote_of(source.utility) and source.pool and "" in source.pool.samples:
         empty[source.rows[source.pool.samples.index("")]] = True
     return empty

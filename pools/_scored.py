@@ -125,6 +125,11 @@ class Scored:
         """How often each distinct reference was drawn."""
         return np.bincount(self.columns).astype(np.float64)
 
+    @property
+    def _shape(self) -> tuple[int, int]:
+        """The shape of the whole matrix, even if it is yet to be computed."""
+        return int(self.rows.max()) + 1, int(self.columns.max()) + 1
+
     def full(self) -> Array:
         """Return the matrix of the candidates and references as given, duplicates included."""
         return self.matrix[np.ix_(self.rows, self.columns)]

@@ -94,7 +94,7 @@ def fingerprints(*utilities: Utility | None) -> Values:
 def require_whole_matrix(source: Scored) -> None:
     """Refuse a source whose matrix of distinct texts is yet to be computed, and would not fit."""
     if not source.matrix.size:
-        require_matrix_memory(int(source.rows.max()) + 1, int(source.columns.max()) + 1)
+        require_matrix_memory(*source._shape)
 
 
 class Corpus:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from mbr_regret._core import Values
 from mbr_regret._core.checks import whole
 from mbr_regret._core.parallel import serial_blas, thread_count
-from mbr_regret._core.statistics import Interval, Tally, mean_interval
+from mbr_regret._core.statistics import Interval, Tally, interval_of_mean
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.simulate import Problem, World
 from mbr_regret.simulate._internal import DECODERS, Engine, Instance, Setting, draw_problem
@@ -164,7 +164,7 @@ def _curve(scenario: Scenario, replicate: int, common: Values, threads: int) -> 
 def _interval(values: list[float]) -> tuple[float, Interval]:
     """Return the mean and Student's 95% interval for it."""
     mean = fmean(values)
-    return mean, mean_interval(mean, stdev(values) / math.sqrt(len(values)), len(values))
+    return mean, interval_of_mean(values)
 
 
 def fit_exponent(sizes: tuple[int, ...], means: Any) -> Values:

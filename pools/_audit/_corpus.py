@@ -99,7 +99,7 @@ def audit_resumably(
     (first, *second), warnings = itertools.islice(stream, 2), InputWarnings()
     metric = given.metric(first.utility)
     counts = given.n or default_counts(len(first.columns))
-    resolved, side = replace(given, n=counts), int(max(first.rows.max(), first.columns.max())) + 1
+    resolved, side = replace(given, n=counts), max(first._shape)
     threads = threads if isinstance(resolved.decoder, MBR) else 1  # may not be thread-safe
     # As many sources run at once as fit in memory, and any other threads help within each.
     at_once = max(1, min(threads, memory_limit() // (_THREAD_BYTES * side**2))) if second else 1

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mbr_regret._core import Array, Values
 from mbr_regret._core.seeds import generator
-from mbr_regret._core.statistics import Z, across_sources
+from mbr_regret._core.statistics import Z, interval_of_mean
 from mbr_regret.pools._audit._settings import AuditSettings
 from mbr_regret.pools._audit._source import SourceAudit
 from mbr_regret.pools._quality import Metric, estimate, resampled_totals
@@ -18,7 +18,9 @@ from mbr_regret.simulate._internal import MBR
 def _mean(name: str, values: Array, error: float = math.nan) -> Values:
     """Return a mean over sources with its interval. One source has only its Monte Carlo `error`."""
     mean = float(np.mean(values))
-    low, high = across_sources(values) if len(values) > 1 else (mean - Z * error, mean + Z * error)
+    low, high = (
+        interval_of_mean(values) if len(values) > 1 else (mean - Z * error, mean + Z * error)
+    )
     return {name: mean, f"{name}_low": low, f"{name}_high": high}
 
 

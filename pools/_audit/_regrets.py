@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from mbr_regret._core import BOUND_TOLERANCE, Values
-from mbr_regret._core.statistics import Interval, Tally, across_sources, mean_interval, pooled_mean
+from mbr_regret._core.statistics import (
+    Interval,
+    Tally,
+    interval_of_mean,
+    mean_interval,
+    pooled_mean,
+)
 from mbr_regret.pools._audit._gains import source_columns
 from mbr_regret.pools._audit._result import least_n
 from mbr_regret.pools._audit._settings import AuditSettings
@@ -70,7 +76,7 @@ def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) 
             gains = theirs - [tally.mean for tally in tallies]
             row |= {f"human_regret_{name}": theirs.mean(), f"gain_over_{name}": gains.mean()}
             if len(gains) > 1:
-                low, high = across_sources(gains)
+                low, high = interval_of_mean(gains)
                 row |= {f"gain_over_{name}_low": low, f"gain_over_{name}_high": high}
     return row
 
@@ -89,10 +95,10 @@ def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
         band = mean_interval(mean, error, pooled.size)
         ends = pooled.upper_quantile_interval(delta, Interval(0.0, math.nan))
     else:
-        band = across_sources(means)
+        band = interval_of_mean(means)
         # Regret has atoms, so take the wider of the intervals for P(> quantile) and P(>= quantile).
         levels = (quantile, math.nextafter(quantile, -math.inf))
-        rates = (across_sources([t.count_above(x) / t.size for t in tallies]) for x in levels)
+        rates = (interval_of_mean([t.count_above(x) / t.size for t in tallies]) for x in levels)
         margin = max(high - low for low, high in rates) / 2
         ends = Interval(*map(pooled.upper_quantile, (delta + margin, max(delta - margin, 0))))
     return {

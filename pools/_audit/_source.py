@@ -34,7 +34,7 @@ _LEAST_D = 4  # Theorem 1 needs it, and an embedding can always be padded
 
 def require_audit_memory(source: Scored) -> None:
     """Refuse a source whose matrix, which the engine makes square, does not fit with its copies."""
-    height, width = int(source.rows.max()) + 1, int(source.columns.max()) + 1
+    height, width = source._shape
     require_memory(
         _PAIR_BYTES * max(height, width) ** 2,
         f"An audit of {height:,} x {width:,} distinct samples",

@@ -54,7 +54,7 @@ def _contenders(source: Scored, pick: int) -> tuple[Positions, Array]:
 def certify(source: Scored, pick: int, delta: float, span: Range) -> float:
     """Return the certificate of the pick, a row of the matrix, in the utility's own units."""
     (rows, matrix), drawn = _contenders(source, pick), len(source.rows)
-    height = int(source.rows.max()) + 1
+    height = source._shape[0]
     pairs, own = height - 1, np.full(height, -1)
     if source.relation is not Relation.INDEPENDENT:
         numbers, pairs = reference_numbers(source), drawn * (drawn - 1)

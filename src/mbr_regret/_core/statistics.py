@@ -52,8 +52,8 @@ def mean_interval(
     return Interval(mean - margin, mean + margin)
 
 
-def across_sources(values: Any) -> Interval:
-    """Return Student's 95% interval for the mean of a value from each source."""
+def interval_of_mean(values: Any) -> Interval:
+    """Return Student's 95% interval for the mean of independent values, such as one a source."""
     error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return mean_interval(float(np.mean(values)), error, len(values))
 
