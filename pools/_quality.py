@@ -80,7 +80,8 @@ class Judging(Options):
         chosen = self.quality or utility or "chrf"
         extract = self.extract if chosen == "exact" else None
         made = make_utility(chosen, tokenize=self.tokenize, extract=extract)
-        is_loss = self.lower_is_better and utility is not None and made.name == utility.name
+        is_named_alike = utility is not None and made.name == utility.name != "<lambda>"
+        is_loss = self.lower_is_better and (made is utility or is_named_alike)
         return make_metric(made, self.tokenize, scale=1, is_loss=is_loss)
 
 

@@ -132,3 +132,9 @@ def test_under_a_loss_the_system_with_less_of_it_leads():
         pools, lambda h, r: abs(int(h) - int(r)), lower_is_better=True, range=[0, 9]
     ).corpus
     assert table.set_index("system").lead.dropna().to_dict() == {"good": 5, "mid": 0, "bad": -1}
+
+
+def test_a_second_lambda_as_quality_is_not_taken_for_the_loss():
+    pool, keys = Pool(["1"], references=["2", "5"]), {"lower_is_better": True, "range": [0, 9]}
+    found = decode([pool], lambda h, r: abs(int(h) - int(r)), quality=lambda h, r: int(r), **keys)
+    assert found.quality["mean_utility"] == 5  # its best reference, not its worst
