@@ -33,12 +33,14 @@ def _root_log(delta: Array, events: Array | float = 1) -> Array:
     return root
 
 
-def _two_moment_bound(n: Array, dataset_size: Array, delta: Array) -> Array:
-    """Return the bound from Cantelli's inequality at its best shift, or inf for too few samples.
+def _two_moment_bound(n: Array, dataset_size: Array, delta: Array, fallback: Array) -> Array:
+    """Return the bound from Cantelli's inequality at its best shift.
 
-    It is derived under "The sharper kernel bound" in docs/proofs.md.
+    It is derived under "The sharper kernel bound" in docs/proofs.md. With too few samples for it,
+    the result is `fallback`.
     """
-    x, w, delta = (np.expand_dims(value, -1) for value in (1 / n, 1 / dataset_size, delta))
+    given = 1 / n, 1 / dataset_size, delta, fallback
+    x, w, delta, fallback = (np.expand_dims(value, -1) for value in given)
     f1, f2, f3 = (1 - x) * w, (1 - 2 * x) * w, (1 - 3 * x) * w
     s2 = np.maximum(x + f1, 1e-100)
     nu = 2 * x**2 * f1 * (1 - w) / s2**2
@@ -50,7 +52,7 @@ def _two_moment_bound(n: Array, dataset_size: Array, delta: Array) -> Array:
         t, b = (1 + nu - e4) / a, g**2 * (1 + e3**2 / z)
         h = t + np.sqrt((1 + a * (1 - delta) / delta) * (t**2 + b / a))
         bounds = np.sqrt(s2) * np.maximum(g, np.sqrt(2 * (h + g**2)) - g)
-    least: Array = np.where(z > 1e-6, bounds, np.inf).min(axis=-1)
+    least: Array = np.where(z > 1e-6, bounds, fallback).min(axis=-1)
     return least
 
 
@@ -90,7 +92,7 @@ def kernel_sharp(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Ar
         0.0945
     """
     plain = kernel_two_stage.formula(n, dataset_size, delta)
-    least: Array = np.minimum(plain, _two_moment_bound(n, dataset_size, delta))
+    least: Array = np.minimum(plain, _two_moment_bound(n, dataset_size, delta, plain))
     return least
 
 

@@ -41,6 +41,7 @@ class _Refuted(NamedTuple):
     caveat: str = ""
 
 
+_ORDINARY_DELTA = 0.2  # the refutations are proved for every delta up to this
 _SAMPLED, _EITHER = ("sampled",), ("sampled", "all")
 _REFUTED = {
     **{
@@ -77,6 +78,35 @@ _REFUTED = {
         "Taking it as a guarantee for the true utility is our interpretation.",
     ),
 }
+
+
+class Verdict(NamedTuple):
+    """That a built-in claim holds, or that it fails, for each delta up to `largest_delta`.
+
+    `candidates` is empty if the claim's own assumptions say which candidates it is about.
+    """
+
+    claim: str
+    holds: bool
+    candidates: tuple[str, ...]
+    largest_delta: float
+
+    @property
+    def theorem(self) -> str:
+        """The name of its statement in Coq."""
+        return f"{self.claim}_{'holds' if self.holds else 'fails'}"
+
+
+def known_verdicts() -> list[Verdict]:
+    """Return each verdict that the project stands by, which `proofs/check.py` puts to Coq."""
+    verdicts = []
+    for name, largest_delta in _PROVED.items():
+        candidates = tuple(each for each in _EITHER if not _is_listed(name, each))
+        verdicts.append(Verdict(name, True, candidates, math.floor(1000 * largest_delta) / 1000))
+    for name, refuted in _REFUTED.items():
+        verdicts.append(Verdict(name, False, tuple(refuted.candidates), _ORDINARY_DELTA))
+    ours = [name for name, claim in CLAIMS.items() if claim.family in PROVED_FAMILIES]
+    return verdicts + [Verdict(name, True, (), 1.0) for name in ours]
 
 
 def is_refuted(claim: Claim, candidates: str) -> bool:
