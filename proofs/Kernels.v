@@ -1,6 +1,92 @@
-(** * Kernels in any dimension *)
+(** * Kernels in any dimension
+
+    A kernel with values in [0, 1] has embeddings of length at most 1, and any two are at most
+    sqrt 2 apart. The excess of a hypothesis is the inner product of its embedding with xi, the
+    error of the sample's mean embedding. The mean length of xi is at most the noise scale, whatever
+    the dimension, and concentration does the rest. *)
 
 Require Export Statements Trials Concentration Embeddings.
+Require Import LargestExcess.
+
+Section MeanEmbedding.
+Context {size : nat} {p : Law} {v : Utility} {dimension : nat} {a : nat -> nat -> R}.
+Context (Hlaw : is_law size p) (Hembeds : embeds size dimension a v).
+Context (Hrange : in_unit_range size v).
+
+Local Notation xi ys := (fun i => excess size p (fun x => a x i) ys).
+Local Notation norm w := (sqrt (dot dimension w w)).
+
+Local Lemma excess_as_inner_product n ys y : is_sample size n ys -> (y < size)%nat ->
+  excess size p (v y) ys = dot dimension (a y) (xi ys).
+Proof.
+  intros Hys Hy.
+  assert (Hlinear : forall q,
+    expect size q (v y) = sum dimension (fun i => a y i * expect size q (fun x => a x i))).
+  { intros q. transitivity (sum size (fun x => sum dimension (fun i => a y i * (q x * a x i)))).
+    - apply sum_ext; intros x Hx. rewrite Hembeds by assumption.
+      unfold dot. rewrite <- sum_scale. apply sum_ext; intros; ring.
+    - rewrite sum_swap. apply sum_ext; intros i _. apply sum_scale. }
+  unfold excess. rewrite <- (expect_frequencies _ Hys), !Hlinear, <- sum_minus.
+  apply sum_ext; intros i _. rewrite (expect_frequencies _ Hys). ring.
+Qed.
+
+Local Lemma inner_product_le w z limit :
+  dot dimension w w <= limit -> dot dimension w z <= sqrt limit * norm z.
+Proof.
+  intros Hshort. apply (Rle_trans _ _ _ (Rle_abs _)), (Rle_trans _ _ _ (cauchy_schwarz _ _ _)).
+  apply Rmult_le_compat_r; [apply sqrt_pos | now apply sqrt_le_1_alt].
+Qed.
+
+Local Lemma excess_le_error n ys y : is_sample size n ys -> (y < size)%nat ->
+  excess size p (v y) ys <= norm (xi ys).
+Proof.
+  intros Hys Hy. rewrite (excess_as_inner_product n), <- Rmult_1_l, <- sqrt_1 by assumption.
+  apply inner_product_le. rewrite <- Hembeds by assumption. now apply Hrange.
+Qed.
+
+Local Lemma range_le_error n ys : is_sample size n ys ->
+  excess_range size p v ys <= sqrt 2 * norm (xi ys).
+Proof.
+  intros Hys. pose proof (law_has_outcomes Hlaw) as Hsize.
+  apply max_over_le; [assumption | intros z Hz]. apply max_over_le; [assumption | intros y Hy].
+  rewrite excess_of_difference, !(excess_as_inner_product n ys) by assumption.
+  replace (_ - _) with (dot dimension (fun i => a y i - a z i) (xi ys))
+    by (unfold dot; rewrite <- sum_minus; apply sum_ext; intros; ring).
+  apply inner_product_le. replace (dot _ _ _) with (v y y + v z z - 2 * v y z).
+  - generalize (Hrange y y Hy Hy), (Hrange z z Hz Hz), (Hrange y z Hy Hz). lra.
+  - rewrite !Hembeds by assumption. unfold dot. rewrite <- sum_scale, <- sum_plus, <- sum_minus.
+    apply sum_ext; intros; ring.
+Qed.
+
+Local Lemma variance_le_second_moment f :
+  expect size p (fun x => (f x - expect size p f) ^ 2) <= expect size p (fun x => f x * f x).
+Proof.
+  pose proof (expect_is_average Hlaw) as Havg. set (mu := expect size p f).
+  rewrite (average_ext Havg _ (fun x => f x * f x + (-2 * mu * f x + mu * mu))) by (intros; ring).
+  rewrite !(average_plus Havg), (average_scale Havg), (average_const Havg). fold mu. nra.
+Qed.
+
+(** The variances of the coordinates add up to at most the mean squared length of an embedding. *)
+Local Lemma error_mean m n : (0 < n)%nat -> sample size p m n (fun ys => norm (xi ys)) <= noise m n.
+Proof.
+  intros Hn. pose proof (sample_is_average m n Hlaw) as Havg.
+  eapply Rle_trans.
+  { apply (jensen_sqrt Havg). intros ys _. apply sum_nonneg; intros i _. apply Rle_0_sqr. }
+  rewrite <- (sqrt_pow2 (noise m n)) by apply sqrt_pos. apply sqrt_le_1_alt.
+  unfold dot. rewrite (average_sum Havg).
+  apply Rle_trans
+    with (sum dimension (fun i => noise m n ^ 2 * expect size p (fun x => a x i * a x i))).
+  - apply sum_le; intros i _.
+    rewrite (average_ext Havg _ (fun ys => xi ys i ^ 2)) by (intros; ring).
+    apply (Rle_trans _ _ _ (excess_variance m n _ Hlaw Hn)).
+    apply Rmult_le_compat_l; [apply pow2_ge_0 | apply (variance_le_second_moment (fun x => a x i))].
+  - rewrite sum_scale, <- (average_sum (expect_is_average Hlaw)), <- Rmult_1_r.
+    apply Rmult_le_compat_l; [apply pow2_ge_0|].
+    apply (average_at_most (expect_is_average Hlaw)). intros x [Hx _].
+    apply Rle_trans with (v x x); [right; symmetry; now apply Hembeds | now apply Hrange].
+Qed.
+
+End MeanEmbedding.
 
 Section OneKernel.
 Context {size : nat} {p : Law} {v : Utility}.
@@ -9,18 +95,71 @@ Variables (m n : nat).
 Hypothesis Hn : (0 < n)%nat.
 Local Set Default Proof Using "All".
 
-Lemma kernel_excess_mean anchor : (anchor < size)%nat -> sample size p m n (largest_excess size p v anchor) <= noise m n.
-Proof. Admitted.
+Lemma kernel_excess_mean anchor : (anchor < size)%nat ->
+  sample size p m n (largest_excess size p v anchor) <= noise m n.
+Proof.
+  intros _. destruct (kernel_has_embeddings _ _ Hkernel) as (dimension & a & Hembeds).
+  apply Rle_trans with (2 := error_mean Hlaw Hembeds Hrange m n Hn).
+  apply largest_excess_mean_le; [assumption.. | exact (excess_le_error Hembeds Hrange n)].
+Qed.
+
 Lemma kernel_range_mean : sample size p m n (excess_range size p v) <= sqrt 2 * noise m n.
-Proof. Admitted.
-Lemma kernel_excess_tail anchor r : (anchor < size)%nat -> 0 <= r -> chance (sample size p m n) (fun ys => (1 + r) * noise m n < largest_excess size p v anchor ys) <= exp (- r ^ 2 / 2).
-Proof. Admitted.
-Lemma kernel_range_tail r : 0 <= r -> chance (sample size p m n) (fun ys => (sqrt 2 + r) * noise m n < excess_range size p v ys) <= exp (- r ^ 2 / 2).
-Proof. Admitted.
+Proof.
+  destruct (kernel_has_embeddings _ _ Hkernel) as (dimension & a & Hembeds).
+  pose proof (sample_is_average m n Hlaw) as Havg.
+  apply Rle_trans
+    with (2 := Rmult_le_compat_l _ _ _ (sqrt_pos 2) (error_mean Hlaw Hembeds Hrange m n Hn)).
+  rewrite <- (average_scale Havg). apply (average_le Havg); intros ys Hys.
+  exact (range_le_error Hlaw Hembeds Hrange n ys (drawn_is_sample Hys)).
+Qed.
+
+Lemma kernel_excess_tail anchor r : (anchor < size)%nat -> 0 <= r ->
+  chance (sample size p m n) (fun ys => (1 + r) * noise m n < largest_excess size p v anchor ys) <=
+  exp (- r ^ 2 / 2).
+Proof.
+  intros Hanchor Hr.
+  apply (tail_from_mean _ _ _ _ (sample_is_average m n Hlaw)); auto using noise_positive.
+  - now apply largest_excess_sub_gaussian.
+  - rewrite Rmult_1_l. now apply kernel_excess_mean.
+Qed.
+
+Lemma kernel_range_tail r : 0 <= r ->
+  chance (sample size p m n) (fun ys => (sqrt 2 + r) * noise m n < excess_range size p v ys) <=
+  exp (- r ^ 2 / 2).
+Proof.
+  intros Hr.
+  apply (tail_from_mean _ _ _ _ (sample_is_average m n Hlaw)); auto using noise_positive.
+  - now apply excess_range_sub_gaussian.
+  - exact kernel_range_mean.
+Qed.
 
 End OneKernel.
 
+(** Both theorems are this bound, which holds with one stage or two. *)
+Lemma kernel_regret_tail {S} picks :
+  well_formed S -> decodes S picks -> decoder S = MBR ->
+  UNIT_RANGE S -> TRUE_UTILITY S -> ALL_CANDIDATES S -> KERNEL S -> UNBIASED S ->
+  Pr S (fun t => (1 + root_log 1 (delta S)) * noise (m S) (n S) < regret S picks t) <= delta S.
+Proof.
+  intros Hwell Hdecodes Hmbr Hrange Htrue Hall Hkernel Hunbiased.
+  rewrite <- (Rplus_0_r (_ * _)), <- (model_gap_unbiased Hwell Hunbiased).
+  eapply Rle_trans; [apply regret_tail_le_excess_tail; try assumption; now left|].
+  eapply Rle_trans.
+  - apply (kernel_excess_tail (law_is_law Hwell) Hkernel Hrange);
+      [apply Hwell | exact (leader_in_Y Hwell) | apply sqrt_pos].
+  - pose proof (delta_in_range S Hwell). rewrite root_log_tail; lra.
+Qed.
+
 Theorem kernel_one_stage_holds : Verdict.kernel_one_stage_holds.
-Proof. Admitted.
+Proof.
+  intros S picks (Hwell & Hmbr & Hrange & Htrue & Hall & Hkernel & Hunbiased & Hone & _) Hdecodes.
+  pose proof (kernel_regret_tail picks Hwell Hdecodes Hmbr Hrange Htrue Hall Hkernel Hunbiased)
+    as Htail.
+  now rewrite Hone, noise_one_stage in Htail.
+Qed.
+
 Theorem kernel_two_stage_holds : Verdict.kernel_two_stage_holds.
-Proof. Admitted.
+Proof.
+  intros S picks (Hwell & Hmbr & Hrange & Htrue & Hall & Hkernel & Hunbiased & _) Hdecodes.
+  now apply kernel_regret_tail.
+Qed.
