@@ -2,9 +2,11 @@
 
     With one stage, the excess of a hypothesis's lead over the leader is a mean of independent
     centred terms. Each is at most 2, and its variance is at most [variance]. Bernstein's
-    inequality with a union over the rivals bounds the largest excess for any utility. *)
+    inequality with a union over the rivals bounds the largest excess Z for any utility. For a
+    kernel, the mean of Z is at most spread / sqrt n, and Bousquet's inequality bounds the rest. *)
 
-Require Export Statements Trials Concentration Bernstein.
+Require Export Statements Trials Concentration.
+Require Import Embeddings LargestExcess Bousquet Spread.
 
 Lemma root_log_positive events delta : 0 < delta < events -> 0 < root_log events delta.
 Proof. intros Hdelta. apply sqrt_lt_R0. pose proof (ln_increasing delta events). lra. Qed.
@@ -16,6 +18,7 @@ Local Notation Y := (size S).
 Local Notation N := (INR (n S)).
 Local Notation over_references := (draws Y (law S) (n S)).
 Local Notation lead_excess y := (excess Y (law S) (lead S y (leader S))).
+Local Notation Z := (largest_excess Y (law S) (u S) (leader S)).
 
 Let Hlaw := law_is_law Hwell.
 Let Hone := expect_is_average Hlaw.
@@ -25,7 +28,7 @@ Let HN : 0 < N := lt_0_INR _ (n_positive S Hwell).
 (** The lead of y over the leader, centred and halved so that it is at most 1. *)
 Local Definition half_lead (y x : nat) : R := / 2 * (lead S y (leader S) x + gap S y).
 
-Local Lemma mean_lead y : expect Y (law S) (lead S y (leader S)) = - gap S y.
+Local Lemma lead_mean_from_gap y : expect Y (law S) (lead S y (leader S)) = - gap S y.
 Proof. unfold lead, gap, value. rewrite (average_minus Hone). ring. Qed.
 
 Local Lemma half_lead_is_term y :
@@ -36,9 +39,9 @@ Proof.
   { intros x Hx. unfold lead, utility. rewrite Hmbr.
     pose proof (Hrange y x Hy Hx). pose proof (Hrange _ x (leader_in_Y Hwell) Hx). lra. }
   split.
-  - rewrite (average_scale Hone), (average_plus Hone), (average_const Hone), mean_lead. ring.
+  - rewrite (average_scale Hone), (average_plus Hone), (average_const Hone), lead_mean_from_gap. ring.
   - intros x Hx. enough (-1 <= - gap S y) by (specialize (Hlead x Hx); lra).
-    rewrite <- mean_lead. apply (average_at_least Hone). intros z [Hz _]. now apply Hlead.
+    rewrite <- lead_mean_from_gap. apply (average_at_least Hone). intros z [Hz _]. now apply Hlead.
   - rewrite (average_ext Hone _ (fun x => (lead S y (leader S) x + gap S y) ^ 2 * / 4))
       by (intros; field).
     rewrite (average_scale_right Hone). apply Rmult_le_compat_r; [lra|].
@@ -49,30 +52,16 @@ Local Lemma total_half_lead y ys :
   length ys = n S -> total ys (half_lead y) = N / 2 * lead_excess y ys.
 Proof.
   intros Hlength. unfold half_lead, excess, mean.
-  rewrite total_scale, total_plus, total_const, mean_lead, Hlength. field. lra.
+  rewrite total_scale, total_plus, total_const, lead_mean_from_gap, Hlength. field. lra.
 Qed.
 
 Local Lemma variance_nonneg : 0 <= variance S.
 Proof. apply (average_at_least Hone). intros. apply pow2_ge_0. Qed.
 
-(** The regret is at most the largest excess plus the model gap. *)
-Local Lemma regret_tail_from_excess picks level :
-  TRUE_UTILITY S -> ALL_CANDIDATES S -> ONE_STAGE S -> decodes S picks ->
-  Pr S (fun t => level + model_gap S < regret S picks t) <=
-  chance over_references (fun ys => exists y, (y < Y)%nat /\ level < lead_excess y ys).
-Proof.
-  intros Htrue Hcandidates Hstage Hdecodes.
-  replace over_references with (sample Y (law S) (m S) (n S)) by now rewrite Hstage.
-  apply (Pr_le_sample Hwell); [now right|]. intros t Ht Hregret.
-  apply (occurring_is_trial Hwell) in Ht.
-  pose proof (pick_in_Y Hwell picks t Hdecodes Ht) as Hpick.
-  pose proof (leader_in_Y Hwell) as Hleader.
-  assert (Hcandidate : is_candidate S t (leader S)) by (unfold is_candidate; now rewrite Hcandidates).
-  pose proof (regret_le_gap Hwell _ Hpick).
-  pose proof (gap_le_excess Hwell picks t _ (or_intror Htrue) Hdecodes Ht Hleader
-    (or_intror Hcandidate)).
-  exists (pick S picks t). split; [exact Hpick|]. unfold regret, gap in *. lra.
-Qed.
+Local Lemma largest_lead_excess ys : Z ys = max_over Y (fun y => lead_excess y ys).
+Proof. unfold lead, utility. now rewrite Hmbr. Qed.
+
+(** ** Any utility *)
 
 (** Bernstein's inequality for one hypothesis. The leader has no excess over itself. *)
 Local Lemma rival_tail y r level :
@@ -82,7 +71,7 @@ Local Lemma rival_tail y r level :
 Proof.
   intros Hy Hr Hlevel. destruct (Nat.eq_dec (leader S) y) as [<- | Hrival].
   - rewrite same_refl, (chance_never Hall); [lra|]. intros ys _.
-    unfold excess, mean. rewrite mean_lead. unfold gap, lead.
+    unfold excess, mean. rewrite lead_mean_from_gap. unfold gap, lead.
     rewrite (total_ext _ _ (fun _ => 0)), total_const by (intros; ring).
     pose proof (sqrt_pos (variance S / N)).
     assert (0 < r ^ 2 / (3 * N)) by (apply Rdiv_lt_0_compat; nra). nra.
@@ -97,12 +86,54 @@ Qed.
 
 Local Lemma any_rival_tail r level :
   0 < r -> r * sqrt (variance S / N) + r ^ 2 / (3 * N) <= level ->
-  chance over_references (fun ys => exists y, (y < Y)%nat /\ level < lead_excess y ys) <=
-  (INR Y - 1) * exp (- r ^ 2 / 2).
+  chance over_references (fun ys => level < Z ys) <= (INR Y - 1) * exp (- r ^ 2 / 2).
 Proof.
-  intros Hr Hlevel. eapply Rle_trans; [apply (union_bound Hall)|].
+  intros Hr Hlevel. apply Rle_trans
+    with (chance over_references (fun ys => exists y, (y < Y)%nat /\ level < lead_excess y ys)).
+  { apply (chance_le Hall). intros ys _. rewrite largest_lead_excess. intros Hlarge.
+    eexists. split; [apply argmax_in, (Y_inhabited Hwell) | exact Hlarge]. }
+  eapply Rle_trans; [apply (union_bound Hall)|].
   eapply Rle_trans; [apply sum_le; intros y Hy; exact (rival_tail y r level Hy Hr Hlevel)|].
   rewrite sum_minus, sum_const, sum_same by exact (leader_in_Y Hwell). lra.
+Qed.
+
+(** ** Kernels *)
+
+Local Lemma largest_total ys :
+  length ys = n S -> max_over Y (fun y => total ys (half_lead y)) = N / 2 * Z ys.
+Proof.
+  intros Hlength. rewrite largest_lead_excess. pose proof (Y_inhabited Hwell) as HY.
+  apply Rle_antisym.
+  - apply max_over_le; [exact HY|]. intros y Hy. rewrite total_half_lead by exact Hlength.
+    apply Rmult_le_compat_l; [lra | exact (max_over_ge Y (fun y => lead_excess y ys) y Hy)].
+  - unfold max_over at 1. rewrite <- total_half_lead by exact Hlength.
+    now apply (max_over_ge Y (fun y => total ys (half_lead y))), argmax_in.
+Qed.
+
+(** Bousquet's inequality for Z, with any upper limit M of its mean. *)
+Local Lemma largest_excess_tail M r : 0 <= M -> over_references Z <= M -> 0 < r ->
+  chance over_references
+    (fun ys => M + r * sqrt ((variance S + 4 * M) / N) + r ^ 2 / (3 * N) < Z ys) <=
+  exp (- r ^ 2 / 2).
+Proof.
+  intros HM Hmean Hr. pose proof variance_nonneg as Hvariance.
+  eapply Rle_trans;
+    [|apply (bernstein_tail (fun ys => Z ys - M) N (variance S + 4 * M) r Hall); try lra].
+  - apply (chance_le Hall). intros. lra.
+  - pose proof (bousquet_inequality Hlaw Y half_lead _ (Y_inhabited Hwell) half_lead_is_term (n S))
+      as Hbousquet.
+    rewrite (average_ext Hall _ (fun ys => N / 2 * Z ys)), (average_scale Hall) in Hbousquet
+      by (intros ys [Hlength _]; now apply largest_total).
+    apply (Rmult_le_compat_l N) in Hmean; [|lra].
+    apply (sub_poisson_weaken _ _ _ _ Hall Hbousquet); [|lra].
+    intros ys [Hlength _]. rewrite largest_total by exact Hlength. lra.
+Qed.
+
+Local Lemma largest_excess_mean : KERNEL S -> over_references Z <= spread S * sqrt (1 / N).
+Proof.
+  intros Hkernel. destruct (kernel_has_embeddings _ _ Hkernel) as (dimension & a & Hembeds).
+  unfold spread, value, utility. rewrite Hmbr, <- noise_one_stage.
+  exact (excess_mean_le_spread Hlaw Hembeds 0 (n S) (n_positive S Hwell) (leader S) Hrange).
 Qed.
 
 End OneStage.
@@ -110,10 +141,11 @@ End OneStage.
 Theorem variance_any_utility_holds : Verdict.variance_any_utility_holds.
 Proof.
   intros S picks (Hwell & Hmbr & Hrange & Htrue & Hcandidates & Hstage & _) Hdecodes.
-  eapply Rle_trans; [now apply (regret_tail_from_excess Hwell Hmbr Hrange)|].
+  eapply Rle_trans; [apply regret_tail_le_excess_tail; trivial; now right | rewrite Hstage].
   set (rivals := Rmax (INR (size S) - 1) 1). fold (root_log rivals (delta S)).
   pose proof (delta_in_range S Hwell) as Hdelta.
-  assert (Hrivals : INR (size S) - 1 <= rivals /\ 1 <= rivals) by (split; [apply Rmax_l | apply Rmax_r]).
+  assert (Hrivals : INR (size S) - 1 <= rivals /\ 1 <= rivals)
+    by (split; [apply Rmax_l | apply Rmax_r]).
   assert (Hr : 0 < root_log rivals (delta S)) by (apply root_log_positive; lra).
   eapply Rle_trans; [apply (any_rival_tail Hwell Hmbr Hrange _ _ Hr)|].
   - pose proof (lt_0_INR _ (n_positive S Hwell)).
@@ -122,4 +154,16 @@ Proof.
   - rewrite root_log_tail by lra.
     replace (delta S) with (rivals * (delta S / rivals)) at 2 by (field; lra).
     apply Rmult_le_compat_r; [left; apply Rdiv_lt_0_compat|]; lra.
+Qed.
+
+Theorem variance_kernel_holds : Verdict.variance_kernel_holds.
+Proof.
+  intros S picks (Hwell & Hmbr & Hrange & Htrue & Hcandidates & Hkernel & Hstage & _) Hdecodes.
+  eapply Rle_trans; [apply regret_tail_le_excess_tail; trivial; now right | rewrite Hstage].
+  fold (root_log 1 (delta S)). pose proof (delta_in_range S Hwell) as Hdelta.
+  eapply Rle_trans; [apply (largest_excess_tail Hwell Hmbr Hrange)|].
+  - apply Rmult_le_pos; apply sqrt_pos.
+  - now apply largest_excess_mean.
+  - now apply root_log_positive.
+  - rewrite root_log_tail; lra.
 Qed.
