@@ -192,7 +192,8 @@ Proof.
       now rewrite Hempty in Hdrawn.
     + exists z. split; [apply Ht, Hbest | now split].
   - intros z Hz. apply Rmin_glb.
-    + eapply Rle_trans; [apply (chance_le Havg) | now apply chance_of_best_drawn]. now intros t _ [].
+    + eapply Rle_trans; [apply (chance_le Havg) | now apply chance_of_best_drawn].
+      now intros t _ [].
     + now apply (chance_of_bad_pick (fun y => g <= regret_of S y)).
 Qed.
 

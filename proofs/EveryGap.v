@@ -10,7 +10,8 @@ Section AllCandidates.
 Context {S : Setting} {picks : Picks} (Hwell : well_formed S) (Hdecodes : decodes S picks).
 Hypotheses (Hscores : SCORES_TRULY S) (Hall : ALL_CANDIDATES S) (Hknown : KNOWN_LAW S).
 Local Set Default Proof Using "All".
-Local Notation wins y := (chernoff S (fun x => exp (rate S y (leader S) * lead S y (leader S) x)) []).
+Local Notation wins y :=
+  (chernoff S (fun x => exp (rate S y (leader S) * lead S y (leader S) x)) []).
 
 Lemma chance_of_winning y : Pr S (fun t => pick S picks t = y) <= wins y.
 Proof.

@@ -25,7 +25,8 @@ Qed.
 
 (** ** A parabola above the integrand *)
 
-Local Definition has_slope (phi slope : R -> R) : Prop := forall x, derivable_pt_lim phi x (slope x).
+Definition has_slope (phi slope : R -> R) : Prop :=
+  forall x, derivable_pt_lim phi x (slope x).
 
 (** The rules of differentiation for sums, products and exponentials. *)
 Local Ltac differentiate x :=
@@ -148,7 +149,8 @@ Proof.
   exists (fun x => lambda * exp (lambda * x)), (fun x => lambda ^ 2 * exp (lambda * x)).
   repeat split; [check_slope | check_slope | |].
   - intros x. apply Rmult_le_pos; [apply pow2_ge_0 | apply Rlt_le, exp_pos].
-  - intros x y Hxy. apply Rmult_le_compat_l; [apply pow2_ge_0 | now apply exp_le, Rmult_le_compat_l].
+  - intros x y Hxy. apply Rmult_le_compat_l; [apply pow2_ge_0|].
+    now apply exp_le, Rmult_le_compat_l.
 Qed.
 
 Lemma two_stage_integrand_convex lambda r : 0 <= lambda -> 0 <= r ->
@@ -182,7 +184,8 @@ Theorem two_points_are_worst : forall size p f mu v top lambda r,
   expect size p (fun x => one_stage (f x)) <= two_points mu v top one_stage /\
   expect size p (fun x => two_stages (f x)) <= two_points mu v top two_stages.
 Proof.
-  intros size p f mu v top lambda r Hlaw Hlambda Hr Htop Hmean Hvariance Hlimit one_stage two_stages.
+  intros size p f mu v top lambda r Hlaw Hlambda Hr Htop Hmean Hvariance Hlimit.
+  intros one_stage two_stages.
   assert (Hsupport : forall x, in_support size p x -> f x <= top) by (intros x []; auto).
   split; apply (average_le_two_points f mu v top _ (expect_is_average Hlaw)); try assumption.
   - now apply one_stage_integrand_convex.
