@@ -39,7 +39,8 @@ Proof.
   { intros x Hx. unfold lead, utility. rewrite Hmbr.
     pose proof (Hrange y x Hy Hx). pose proof (Hrange _ x (leader_in_Y Hwell) Hx). lra. }
   split.
-  - rewrite (average_scale Hone), (average_plus Hone), (average_const Hone), lead_mean_from_gap. ring.
+  - rewrite (average_scale Hone), (average_plus Hone), (average_const Hone), lead_mean_from_gap.
+    ring.
   - intros x Hx. enough (-1 <= - gap S y) by (specialize (Hlead x Hx); lra).
     rewrite <- lead_mean_from_gap. apply (average_at_least Hone). intros z [Hz _]. now apply Hlead.
   - rewrite (average_ext Hone _ (fun x => (lead S y (leader S) x + gap S y) ^ 2 * / 4))
