@@ -1,8 +1,9 @@
 (** * MAP
 
-    MAP is MBR with the kernel 1{y = y'}, so the sharper kernel bound applies to it. For the bound in
-    terms of the largest probability p, the light hypotheses are merged into at most 8/p bins. One of
-    them wins only if its bin is drawn as often as the mode, and Chernoff's bound makes that rare. *)
+    MAP is MBR with the kernel 1{y = y'}, so the sharper kernel bound applies to it. For the bound
+    in terms of the largest probability p, the light hypotheses are merged into at most 8/p bins.
+    One of them wins only if its bin is drawn as often as the mode, and Chernoff's bound makes that
+    rare. *)
 
 Require Export SharperKernel.
 
@@ -40,6 +41,7 @@ Proof.
   { intros Hin. assert (Hheavy : mass (eq mode) <= mass bin) by (apply (chance_le H); congruence).
     rewrite mass_of_point in Hheavy by exact Hmode. nra. }
   assert (Hratio : 1 < a / b) by (apply Rmult_lt_reg_r with b; [| field_simplify]; lra).
+  (* The best rate is ln(a/b). *)
   assert (Hmoment : expect size p (fun x => exp (ln (a / b) * f x)) <= 1 - (a - b) ^ 2).
   { rewrite (average_ext H _
       (fun x => 1 + (a / b - 1) * indicator (bin x) + (/ (a / b) - 1) * same mode x)).
@@ -53,6 +55,7 @@ Proof.
       + rewrite same_other, !Rmult_0_r, !Rplus_0_r by exact Hother.
         destruct (indicator_cases (bin x)) as [[_ ->] | [_ ->]];
           [rewrite Rmult_1_r, exp_ln | rewrite Rmult_0_r, exp_0]; lra. }
+  (* If a member of the bin wins, then f has a non-negative total over the references. *)
   apply Rle_trans with (draws size p n (fun ys => product ys (fun x => exp (ln (a / b) * f x)))).
   - apply Hdraws. intros ys _. rewrite <- exp_total, total_scale. set (wins := exists y, _).
     destruct (indicator_cases wins) as [[(y & Hy & Hcount) ->] | [_ ->]]; [| left; apply exp_pos].
@@ -68,7 +71,8 @@ Proof.
 Qed.
 
 Local Lemma win_chance_cover (bin first second : nat -> Prop) :
-  (forall y, bin y -> first y \/ second y) -> win_chance bin <= win_chance first + win_chance second.
+  (forall y, bin y -> first y \/ second y) ->
+  win_chance bin <= win_chance first + win_chance second.
 Proof.
   intros Hcover. eapply Rle_trans; [apply (chance_le Hdraws) | apply (chance_or Hdraws)].
   intros ys _ (y & [Hy | Hy]%Hcover & Hcount); eauto.
@@ -98,7 +102,8 @@ Proof.
       eapply Rle_trans; [| eapply Rle_trans; [apply (IH (fun y => bin y \/ x = y)); lra |]].
       * apply win_chance_le. intros y [Hy | [Hy%Hsplit Hy']]; tauto.
       * apply Rmult_le_compat_l; lra.
-    + eapply Rle_trans; [apply (win_chance_cover _ bin (fun y => x = y \/ (y < x)%nat /\ p y <= c)) |].
+    + eapply Rle_trans;
+        [apply (win_chance_cover _ bin (fun y => x = y \/ (y < x)%nat /\ p y <= c)) |].
       * intros y [Hy | [Hy%Hsplit Hy']]; tauto.
       * eapply Rle_trans; [apply Rplus_le_compat; [apply Hsingle | apply (IH (eq x))]; lra |].
         rewrite <- Rmult_plus_distr_l. apply Rmult_le_compat_l; lra.
@@ -146,6 +151,7 @@ Proof.
   pose proof (root_log_tail (8 / p mode) delta ltac:(lra)) as Htail.
   assert (Hroot : 0 < root_log (8 / p mode) delta).
   { apply sqrt_lt_R0. pose proof (ln_increasing delta (8 / p mode)). lra. }
+  (* With a = sqrt p and the manual's w, the level is 2 w a. *)
   set (a := sqrt (p mode)). set (b := sqrt (2 * INR n)). set (w := root_log (8 / p mode) delta / b).
   assert (0 < a /\ 0 < b) as [Ha Hb] by (split; apply sqrt_lt_R0; lra).
   assert (a ^ 2 = p mode /\ b ^ 2 = 2 * INR n) as [Ha2 Hb2] by (split; apply pow2_sqrt; lra).
@@ -155,7 +161,9 @@ Proof.
   rewrite sqrt_pow2 by (apply Rle_mult_inv_pos; lra).
   replace (2 * a / b * (w * b)) with (2 * w * a) by (field; lra). cbv zeta.
   destruct (Rle_dec w (a / 2)) as [Hsmall | Hlarge].
-  - eapply Rle_trans; [apply win_chance_le | eapply Rle_trans; [now apply (light_win_chance a w) |]].
+  - (* A hypothesis with a gap above the level is light. *)
+    eapply Rle_trans;
+      [apply win_chance_le | eapply Rle_trans; [now apply (light_win_chance a w) |]].
     + intros y [Hy Hgap]. split; [exact Hy |]. pose proof (pow2_ge_0 w). lra.
     + replace (- (INR n * w ^ 2)) with (- (w * b) ^ 2 / 2) by (rewrite Rpow_mult_distr, Hb2; lra).
       rewrite Htail, Ha2. right. field. lra.
@@ -171,7 +179,8 @@ Proof.
   intros S picks (Hwell & Hmap & Hone & _) Hpicks. cbn in Hmap.
   eapply Rle_trans; [now apply regret_tail_le_gap_tail |].
   pose proof (law_is_law Hwell) as Hlaw. pose proof (Y_inhabited Hwell) as HY.
-  set (mode := argmax (size S) (law S)). assert (Hmode : (mode < size S)%nat) by now apply argmax_in.
+  set (mode := argmax (size S) (law S)).
+  assert (Hmode : (mode < size S)%nat) by now apply argmax_in.
   assert (Hpeak : 0 < p_max S).
   { pose proof (sum_le _ (law S) (fun _ => p_max S) (max_over_ge _ (law S))) as Htotal.
     rewrite sum_const, (proj2 Hlaw) in Htotal. pose proof (pos_INR (size S)). nra. }

@@ -1,9 +1,9 @@
 (** * The sharper kernel bound
 
-    If the pick's gap exceeds a level, then the error xi of the mean embedding is far from a multiple
-    c a* of the leader's embedding. The statistic Q of TwoMoments.v bounds that squared distance, and
-    Cantelli's inequality bounds Q. Each shift c = g S gives a valid bound that does not depend on
-    the sample, so the least over the grid is valid too. *)
+    If the pick's gap exceeds a level, then the error xi of the mean embedding is far from a
+    multiple c a* of the leader's embedding. The statistic Q of TwoMoments.v bounds that squared
+    distance, and Cantelli's inequality bounds Q. Each shift c = g S gives a valid bound that does
+    not depend on the sample, so the least over the grid is valid too. *)
 
 Require Export Kernels TwoMoments.
 
@@ -90,7 +90,9 @@ Qed.
 Local Notation Z := (largest_excess size p v anchor).
 Local Notation Q c := (@quadratic_statistic size p v anchor c).
 
-Local Lemma excess_forces_statistic c ys w D count : is_sample size n ys -> is_sample size count D ->
+(** Inequality (1) for the largest excess Z, with Q in place of the squared distance. *)
+Local Lemma excess_forces_statistic c ys w D count :
+  is_sample size n ys -> is_sample size count D ->
   (forall h, mean ys h = slot_sum w D h) -> 0 <= c <= Z ys -> (Z ys + c) ^ 2 / 2 <= Q c w D + c ^ 2.
 Proof.
   intros Hys [_ HD] Hmeans. pose proof (frequencies_is_law Hys Hn) as Hq.
@@ -132,7 +134,7 @@ Qed.
 
 Local Notation o j := (over_weights m n (power_sum (slot_count m n) j)).
 
-(** Any [s2] of at least E o_2 may serve as S^2, so the floor that the formula puts on it is sound. *)
+(** Any [s2] of at least E o_2 may serve as S^2, so the formula's floor of 1e-100 is sound. *)
 Local Lemma shifted_bound_tail s2 spread delta g :
   let nu := spread / s2 ^ 2 in let e3 := o 3 / (s2 * sqrt s2) in let e4 := o 4 / s2 ^ 2 in
   over_weights m n (fun w => power_sum (slot_count m n) 2 w ^ 2) = o 2 ^ 2 + spread ->

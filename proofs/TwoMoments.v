@@ -1,8 +1,8 @@
 (** * Two moments
 
     The sharper kernel bound controls regret through a quadratic statistic Q of the slots and their
-    weights. Given the weights, Q - tau o_2 is a sum of uncorrelated terms, one for each slot and one
-    for each pair of slots. This file finds the mean of Q and bounds its variance. *)
+    weights. Given the weights, Q - tau o_2 is a sum of uncorrelated terms, one for each slot and
+    one for each pair of slots. This file finds the mean of Q and bounds its variance. *)
 
 Require Export WeightMoments.
 
@@ -17,7 +17,8 @@ Let Hdraws count := draws_is_average count Hlaw.
 
 (** ** The centred kernel *)
 
-(** U is the mean utility of a hypothesis, and tau is 1 minus the mean of U. *)
+(** U is the mean utility of a hypothesis, and tau is 1 minus the mean of U. The anchor is the
+    manual's best hypothesis, and c is the shift. *)
 Local Notation U x := (Ex (v x)).
 Definition dispersion : R := 1 - Ex (fun x => U x).
 Local Notation tau := dispersion.
@@ -92,6 +93,7 @@ Local Definition single_term (weight : R) (x : nat) : R :=
 Local Definition increment (w : nat -> R) (D : list nat) (x : nat) : R :=
   single_term (w (length D)) x + 2 * w (length D) * slot_sum w D (k x).
 
+(** Q - tau o_2, built one slot at a time. Each increment has mean 0 given the earlier slots. *)
 Local Fixpoint fluctuation (w : nat -> R) (D : list nat) : R :=
   match D with [] => 0 | x :: rest => fluctuation w rest + increment w rest x end.
 
@@ -231,8 +233,8 @@ Local Lemma covariance_le r z : 0 < z ->
   2 * r * covariance - z * value_variance <= r ^ 2 / z * anchor_variance.
 Proof.
   intros Hz. apply Rmult_le_reg_l with z; [exact Hz |].
-  pose proof (mean_square_nonneg H (fun x => z * centred_value x - r * centred_anchor x)) as Hsquare.
-  revert Hsquare. expand_average H (fun x => z ^ 2 * centred_value x ^ 2 +
+  generalize (mean_square_nonneg H (fun x => z * centred_value x - r * centred_anchor x)).
+  expand_average H (fun x => z ^ 2 * centred_value x ^ 2 +
     -2 * z * r * (centred_value x * centred_anchor x) + r ^ 2 * centred_anchor x ^ 2).
   replace (z * (r ^ 2 / z * anchor_variance)) with (r ^ 2 * anchor_variance) by (field; lra). lra.
 Qed.

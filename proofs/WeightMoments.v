@@ -140,7 +140,8 @@ Proof using Hm.
   rewrite draws_newest_first, <- !(average_scale (Hdraws n)), <- !(average_plus (Hdraws n)).
   apply draws_ext. intros places Hplaces.
   erewrite (average_ext H) by (intros i [Hi _]; apply (HF i places Hi)).
-  rewrite !(average_plus H), !(average_scale H), (average_const H), <- (hits_add_up n places Hplaces).
+  rewrite !(average_plus H), !(average_scale H), (average_const H).
+  rewrite <- (hits_add_up n places Hplaces).
   unfold expect, equal_weights, hit_powers, power_sum. rewrite !sum_scale. ring.
 Qed.
 
