@@ -24,7 +24,8 @@ Proof.
       intros x [Hx _]; apply Hrange, Hx. }
   assert (Hvariance : expect size p (fun x => (f x - expect size p f) ^ 2) <= 1).
   { apply (average_at_most Hexpect). intros x [Hx _]. specialize (Hrange x Hx). nra. }
-  apply Rle_trans with (chance (sample size p m n) (fun ys => margin ^ 2 <= excess size p f ys ^ 2)).
+  apply Rle_trans with
+    (chance (sample size p m n) (fun ys => margin ^ 2 <= excess size p f ys ^ 2)).
   { apply (chance_le Hsample). intros ys _ Hfar. rewrite <- (pow2_abs (excess _ _ _ _)). nra. }
   eapply Rle_trans; [apply (markov Hsample); [nra | intros; apply pow2_ge_0] |].
   apply Rmult_le_compat_r; [left; apply Rinv_0_lt_compat; nra |].
@@ -72,7 +73,7 @@ Local Lemma quartic_average {A possible avg} (g : A -> R) a b c e k : is_average
 Proof. intros H. now rewrite !(average_plus H), !(average_scale H), (average_const H). Qed.
 
 (** The effect of one more draw on the mean of a polynomial a x^4 + c x^2 + e x of the sum. *)
-Local Lemma one_more_draw count a c e : draws size p count (fun ys => total ys f) = 0 ->
+Local Lemma centred_sum_step count a c e : draws size p count (fun ys => total ys f) = 0 ->
   draws size p (S count) (fun ys => a * total ys f ^ 4 + c * total ys f ^ 2 + e * total ys f) =
   a * (moment 4 count + 6 * v * moment 2 count + expect size p (fun x => f x ^ 4)) +
   c * (moment 2 count + v).
@@ -100,7 +101,7 @@ Proof.
   assert (Hone : expect size p (fun x => f x ^ 4) <= v).
   { rewrite <- Hvariance. apply (average_le (expect_is_average Hlaw)). intros x _.
     assert (0 <= f x ^ 2 <= 1) by (specialize (Hbounded x); nra). nra. }
-  pose proof (fun a c e => one_more_draw count a c e Hfirst) as Hstep.
+  pose proof (fun a c e => centred_sum_step count a c e Hfirst) as Hstep.
   pose proof (draws_is_average (S count) Hlaw) as Hdraws.
   assert (Hnext := conj (Hstep 1 0 0) (conj (Hstep 0 1 0) (Hstep 0 0 1))).
   rewrite !(average_plus Hdraws), !(average_scale Hdraws), Hsecond in Hnext.
@@ -118,7 +119,8 @@ Proof.
   pose proof (average_le Hdraws _ _
     (fun ys _ => quartic_below_abs (2 * s) (total ys f) ltac:(lra))) as Hquartic.
   rewrite (average_minus Hdraws), !(average_scale Hdraws), Hsecond in Hquartic.
-  assert (s ^ 2 <= s ^ 2 * s ^ 2) by (rewrite <- (Rmult_1_r (s ^ 2)) at 1; apply Rmult_le_compat_l; lra).
+  assert (s ^ 2 <= s ^ 2 * s ^ 2).
+  { rewrite <- (Rmult_1_r (s ^ 2)) at 1. apply Rmult_le_compat_l; lra. }
   apply Rmult_le_reg_l with (s ^ 3); [now apply pow_lt | lra].
 Qed.
 

@@ -1,8 +1,8 @@
 (** * Outvoted: Corollary 3 needs twice the Wasserstein distance
 
     P_human is certain of one hypothesis, and there are two copies of a wrong one. At temperature 2
-    the copies hold 55% of the mass together, so they usually win and the regret is 1. Moving that
-    mass costs only 0.55 sqrt 2, which is less than 1. *)
+    the copies hold about 55% of the mass, so they usually win and the regret is 1. Moving that
+    mass costs only about 0.55 sqrt 2, which is less than 1. *)
 
 From Coq Require Import Psatz.
 Require Export Refutations Deviations.
@@ -29,7 +29,8 @@ Proof.
 Qed.
 
 (** The right hypothesis keeps the mass e^(1/2) / (e^(1/2) + 2). *)
-Lemma tempered_mass_of_right p : (forall y, p y = same 0 y) -> 0.42 <= softmax_of_three p 0%nat <= 0.47.
+Lemma tempered_mass_of_right p : (forall y, p y = same 0 y) ->
+  0.42 <= softmax_of_three p 0%nat <= 0.47.
 Proof.
   intros Hp. unfold softmax_of_three. cbn [sum]. rewrite !Hp. cbn [same Nat.eqb].
   replace (0 / 2) with 0 by lra. rewrite exp_0.

@@ -80,7 +80,7 @@ Proof.
   unfold num_candidates. destruct Hchoice as [-> | ->]; exact (Hgiven D HD).
 Qed.
 
-(** The conditions of [well_formed] that only concern a setting's numbers and its candidates. *)
+(** What [well_formed] asks of a setting with the paper's candidates and a delta of at most 0.2. *)
 Lemma printed_setting_well_formed S :
   is_printed_choice (candidates S) -> (0 < n S)%nat -> (0 < d S)%nat -> 0 < delta S <= 0.2 ->
   rate S = (fun _ _ => 0) -> is_law (size S) (P_human S) ->
@@ -163,7 +163,8 @@ Context {size x count : nat} {ys : list nat} (Hdrawn : can_be_drawn size (same x
 Lemma certain_draw y : In y ys -> y = x.
 Proof.
   intros Hy. destruct (proj2 Hdrawn y Hy) as [_ Hmass].
-  destruct (Nat.eq_dec y x) as [Heq | Hother]; [exact Heq |]. rewrite same_other in Hmass; [lra | lia].
+  destruct (Nat.eq_dec y x) as [Heq | Hother]; [exact Heq |].
+  rewrite same_other in Hmass; [lra | lia].
 Qed.
 
 Lemma certain_mean f : (0 < count)%nat -> mean ys f = f x.
@@ -178,7 +179,7 @@ Proof. intros Hcount. rewrite same_sym. now apply certain_mean. Qed.
 
 End CertainDraws.
 
-(** If P_human is certain of hypothesis 0, a hypothesis's value is its utility against that. *)
+(** If P_human is certain of hypothesis 0, each value is a utility against that reference. *)
 Lemma certain_regret {S} y better : P_human S = same 0 -> (better < size S)%nat ->
   utility S better 0%nat - utility S y 0%nat <= regret_of S y.
 Proof.
@@ -220,7 +221,7 @@ Proof.
   eapply Rle_trans; [apply wasserstein_le_coupling with (plan := fun y x => same 0 y * q x) |].
   - intros y x _ _. apply sqrt_pos.
   - intros y Hy. rewrite Hp. now apply independent_coupling; [apply certain_is_law | |].
-  - right. rewrite <- (sum_same size 0 (fun y => expect size q (euclidean_cost a y))) by exact Hsize.
+  - right. rewrite <- (sum_same size 0 (fun y => expect size q (euclidean_cost a y))) by lia.
     apply sum_ext. intros y _. unfold expect. rewrite <- sum_scale. apply sum_ext. intros; ring.
 Qed.
 
