@@ -1,4 +1,8 @@
-(** * Trials: what holds in every setting *)
+(** * Trials: what holds in every setting
+
+    The expectation over a trial is an average. If the law of the references is known, it reduces
+    to [sample]. The decoder's pick scores at least as high as any candidate, which bounds its gap
+    by an excess of the sample mean. *)
 
 Require Export Draws.
 
@@ -14,65 +18,207 @@ Definition can_occur (t : Trial) : Prop :=
   can_be_drawn Y (temper S (P_model S (dataset t))) (n S) (references t).
 
 Lemma Y_inhabited : (0 < Y)%nat.
-Proof. Admitted.
+Proof. exact (law_has_outcomes (human_is_law S Hwell)). Qed.
+
 Lemma occurring_is_trial t : can_occur t -> is_trial S t.
-Proof. Admitted.
+Proof. intros (HD & Hextra & Hys). split; [|split]; eapply drawn_is_sample; eassumption. Qed.
+
+Lemma candidate_law_is_law model : is_law Y model -> is_law Y (candidate_law S model).
+Proof.
+  intros Hmodel. unfold candidate_law. destruct (candidates S) as [| |k C] eqn:Hcandidates; auto.
+  destruct (m S); [|exact Hmodel]. apply (candidates_can_be_drawn S Hwell k C Hcandidates).
+Qed.
+
 Lemma E_is_average : is_average can_occur (E S).
-Proof. Admitted.
+Proof.
+  apply (average_bind _ (fun D t => can_be_drawn Y (P_human S) (m S) D -> can_occur t) _ _
+    (fun D f => draws Y (candidate_law S (P_model S D)) (num_candidates S) (fun cs =>
+       draws Y (temper S (P_model S D)) (n S) (fun ys => f (Build_Trial D cs ys))))
+    (fun _ t => t) (draws_is_average (m S) (human_is_law S Hwell))); [|auto].
+  intros D HD. pose proof (model_is_law S Hwell D (drawn_is_sample HD)) as Hmodel.
+  apply (average_bind _ _ _ _ _ (Build_Trial D)
+    (draws_is_average (num_candidates S) (candidate_law_is_law _ Hmodel))
+    (fun _ _ => draws_is_average (n S) (tempered_is_law S Hwell _ Hmodel))).
+  intros cs ys Hcs Hys _. exact (conj HD (conj Hcs Hys)).
+Qed.
+
+(** In each trial the candidates form a list that is not empty. *)
+Local Definition listed_candidates (t : Trial) : list nat :=
+  match candidates S with All => seq 0 Y | Sampled => references t | Independent _ _ => extra t end.
+
+Local Lemma listed_candidates_spec t : is_trial S t ->
+  (0 < length (listed_candidates t))%nat /\
+  forall y, is_candidate S t y <-> In y (listed_candidates t).
+Proof.
+  intros (_ & [Hextra _] & [Hys _]). unfold listed_candidates, is_candidate, num_candidates in *.
+  destruct (candidates S) as [| |k C] eqn:Hcandidates.
+  - rewrite seq_length. split; [exact Y_inhabited|]. intros y. rewrite in_seq. lia.
+  - rewrite Hys. split; [apply Hwell|easy].
+  - rewrite Hextra. split; [apply (candidates_can_be_drawn S Hwell k C Hcandidates)|easy].
+Qed.
+
 Lemma some_picks_decode : exists picks, decodes S picks.
-Proof. Admitted.
+Proof.
+  pose (candidate t i := nth i (listed_candidates t) O).
+  pose (score t i := mean (references t) (u_decoder S (candidate t i))).
+  exists {| mbr_pick t := candidate t (argmax (length (listed_candidates t)) (score t));
+            map_pick t := argmax Y (frequencies (references t)) |}.
+  intros t Ht. destruct (listed_candidates_spec t Ht) as [Hlength Hlisted]. repeat split; simpl.
+  - now apply Hlisted, nth_In, argmax_in.
+  - intros x Hx%Hlisted. destruct (In_nth _ _ O Hx) as (i & Hi & <-).
+    exact (max_over_ge _ (score t) i Hi).
+  - apply argmax_in, Y_inhabited.
+  - apply max_over_ge.
+Qed.
+
+(** ** The law of the references *)
+
 Lemma law_is_law : is_law Y (law S).
-Proof. Admitted.
+Proof.
+  apply Hwell. destruct (m S) eqn:Hm; apply Hwell. now rewrite Hm.
+Qed.
+
 Lemma law_unbiased : UNBIASED S -> law S = P_human S.
-Proof. Admitted.
-Lemma known_law_cases : KNOWN_LAW S -> ONE_STAGE S \/ FRESH_DATASET S /\ UNTEMPERED S /\ law S = P_human S.
-Proof. Admitted.
+Proof.
+  intros [Hmodel Huntempered]. unfold law. rewrite Huntempered.
+  destruct Hmodel as [[Hm Hsame]|[Hm _]].
+  - now rewrite Hm.
+  - destruct (m S); [lia|reflexivity].
+Qed.
+
+Lemma known_law_cases :
+  KNOWN_LAW S -> ONE_STAGE S \/ FRESH_DATASET S /\ UNTEMPERED S /\ law S = P_human S.
+Proof.
+  intros [Hunbiased|Hone]; [|now left]. pose proof (law_unbiased Hunbiased).
+  destruct Hunbiased as [[[Hone _]|Hfresh] Huntempered]; auto.
+Qed.
 
 (** With a known law, anything that is bounded through the references reduces to [sample]. *)
-Lemma references_can_be_drawn t : KNOWN_LAW S -> can_occur t -> can_be_drawn Y (law S) (n S) (references t).
-Proof. Admitted.
-Lemma E_of_references g : KNOWN_LAW S -> E S (fun t => g (references t)) = sample Y (law S) (m S) (n S) g.
-Proof. Admitted.
-Lemma E_le_sample f g : KNOWN_LAW S -> (forall t, can_occur t -> f t <= g (references t)) -> E S f <= sample Y (law S) (m S) (n S) g.
-Proof. Admitted.
-Lemma Pr_le_sample (event : Trial -> Prop) (wider : list nat -> Prop) : KNOWN_LAW S -> (forall t, can_occur t -> event t -> wider (references t)) -> Pr S event <= chance (sample Y (law S) (m S) (n S)) wider.
-Proof. Admitted.
+Lemma references_can_be_drawn t :
+  KNOWN_LAW S -> can_occur t -> can_be_drawn Y (law S) (n S) (references t).
+Proof.
+  intros Hknown (HD & _ & Hys).
+  destruct (known_law_cases Hknown) as [Hone|([_ Hmodel] & Huntempered & ->)].
+  - unfold law. rewrite Hone in *. destruct HD as [Hempty%length_zero_iff_nil _].
+    now rewrite Hempty in Hys.
+  - rewrite Huntempered, Hmodel in Hys. exact (redrawn_can_be_drawn HD Hys).
+Qed.
+
+Lemma E_of_references g :
+  KNOWN_LAW S -> E S (fun t => g (references t)) = sample Y (law S) (m S) (n S) g.
+Proof.
+  intros Hknown.
+  transitivity (draws Y (P_human S) (m S) (fun D => draws Y (temper S (P_model S D)) (n S) g)).
+  - (* The extra draws are not read. *)
+    apply draws_ext. intros D HD%(model_is_law S Hwell)%candidate_law_is_law.
+    exact (average_const (draws_is_average _ HD) (draws Y (temper S (P_model S D)) (n S) g)).
+  - destruct (known_law_cases Hknown) as [Hone|([Hm Hmodel] & Huntempered & ->)].
+    + unfold law. now rewrite Hone.
+    + rewrite Huntempered, Hmodel. destruct (m S); [lia|reflexivity].
+Qed.
+
+Lemma E_le_sample f g :
+  KNOWN_LAW S -> (forall t, can_occur t -> f t <= g (references t)) ->
+  E S f <= sample Y (law S) (m S) (n S) g.
+Proof.
+  intros Hknown Hle. rewrite <- (E_of_references g Hknown). now apply (average_le E_is_average).
+Qed.
+
+Lemma Pr_le_sample (event : Trial -> Prop) (wider : list nat -> Prop) :
+  KNOWN_LAW S -> (forall t, can_occur t -> event t -> wider (references t)) ->
+  Pr S event <= chance (sample Y (law S) (m S) (n S)) wider.
+Proof. intros Hknown Hwider. apply (E_le_sample _ _ Hknown). auto using indicator_le. Qed.
+
+(** ** Regret and gaps *)
+
 Lemma best_in_Y : (best S < Y)%nat.
-Proof. Admitted.
+Proof. apply argmax_in, Y_inhabited. Qed.
+
 Lemma leader_in_Y : (leader S < Y)%nat.
-Proof. Admitted.
+Proof. apply argmax_in, Y_inhabited. Qed.
+
 Lemma regret_nonneg y : (y < Y)%nat -> 0 <= regret_of S y.
-Proof. Admitted.
+Proof. intros Hy. apply Rge_le, Rge_minus, Rle_ge. exact (max_over_ge Y (value S _) y Hy). Qed.
+
 Lemma gap_nonneg y : (y < Y)%nat -> 0 <= gap S y.
-Proof. Admitted.
+Proof. intros Hy. apply Rge_le, Rge_minus, Rle_ge. exact (max_over_ge Y (value S _) y Hy). Qed.
+
 Lemma model_gap_nonneg : 0 <= model_gap S.
-Proof. Admitted.
+Proof.
+  apply Rge_le, Rge_minus, Rle_ge.
+  exact (max_over_ge Y (fun y => value S (law S) y - value S (P_human S) y) _ best_in_Y).
+Qed.
+
 Lemma model_gap_unbiased : UNBIASED S -> model_gap S = 0.
-Proof. Admitted.
+Proof.
+  intros Hunbiased. unfold model_gap, overrating, max_over. rewrite (law_unbiased Hunbiased). ring.
+Qed.
+
 Lemma regret_le_gap y : (y < Y)%nat -> regret_of S y <= gap S y + model_gap S.
-Proof. Admitted.
+Proof.
+  intros Hy. pose proof (gap_nonneg _ best_in_Y) as Hleader.
+  pose proof (max_over_ge Y (fun x => value S (law S) x - value S (P_human S) x) y Hy) as Herror.
+  unfold regret_of, gap, model_gap, overrating in *. lra.
+Qed.
+
+(** ** The pick *)
+
 Lemma pick_in_Y picks t : decodes S picks -> is_trial S t -> (pick S picks t < Y)%nat.
-Proof. Admitted.
+Proof.
+  intros Hdecodes Ht. destruct (Hdecodes t Ht) as [[Hmbr _] [Hmap _]].
+  unfold pick. destruct (decoder S); [|exact Hmap].
+  destruct Ht as (_ & [_ Hextra] & [_ Hys]). unfold is_candidate in Hmbr.
+  destruct (candidates S); auto.
+Qed.
 
 (** The decoder maximises the sample mean of [utility]. *)
 Definition SCORES_TRULY : Prop := decoder S = MAP \/ TRUE_UTILITY S.
 
-Lemma pick_beats_candidate picks t y : SCORES_TRULY -> decodes S picks -> is_trial S t -> (y < Y)%nat -> decoder S = MAP \/ is_candidate S t y -> 0 <= mean (references t) (lead S (pick S picks t) y).
-Proof. Admitted.
-Lemma map_pick_is_sampled picks t : decodes S picks -> is_trial S t -> In (map_pick picks t) (references t).
-Proof. Admitted.
+Lemma pick_beats_candidate picks t y :
+  SCORES_TRULY -> decodes S picks -> is_trial S t -> (y < Y)%nat ->
+  decoder S = MAP \/ is_candidate S t y -> 0 <= mean (references t) (lead S (pick S picks t) y).
+Proof.
+  intros Htruly Hdecodes Ht Hy Hcandidate. destruct (Hdecodes t Ht) as [[_ Hmbr] [_ Hmap]].
+  unfold lead. rewrite mean_of_difference. apply Rge_le, Rge_minus, Rle_ge.
+  unfold SCORES_TRULY, pick, utility in *. destruct (decoder S); [|exact (Hmap y Hy)].
+  destruct Htruly as [| <-], Hcandidate; try discriminate. now apply Hmbr.
+Qed.
+
+Lemma map_pick_is_sampled picks t :
+  decodes S picks -> is_trial S t -> In (map_pick picks t) (references t).
+Proof.
+  intros Hdecodes Ht. destruct (Hdecodes t Ht) as [_ [_ Hmap]]. destruct Ht as (_ & _ & Hn & Hys).
+  assert (Hfirst : In (nth 0 (references t) O) (references t)).
+  { apply nth_In. rewrite Hn. apply Hwell. }
+  apply frequency_positive. eapply Rlt_le_trans; [apply frequency_positive, Hfirst|auto].
+Qed.
 
 (** The pick is behind a candidate by no more than the excess of its lead over that candidate. *)
-Lemma gap_le_excess picks t y : SCORES_TRULY -> decodes S picks -> is_trial S t -> (y < Y)%nat -> decoder S = MAP \/ is_candidate S t y -> gap S (pick S picks t) <= gap S y + excess Y (law S) (lead S (pick S picks t) y) (references t).
-Proof. Admitted.
+Lemma gap_le_excess picks t y :
+  SCORES_TRULY -> decodes S picks -> is_trial S t -> (y < Y)%nat ->
+  decoder S = MAP \/ is_candidate S t y ->
+  gap S (pick S picks t) <= gap S y + excess Y (law S) (lead S (pick S picks t) y) (references t).
+Proof.
+  intros Htruly Hdecodes Ht Hy Hcandidate.
+  pose proof (pick_beats_candidate picks t y Htruly Hdecodes Ht Hy Hcandidate) as Hbeats.
+  unfold excess, gap, value. unfold lead at 2.
+  rewrite (average_minus (expect_is_average law_is_law)). lra.
+Qed.
 
 End OneSetting.
 Arguments can_occur : clear implicits.
 Arguments SCORES_TRULY : clear implicits.
 
-Lemma same_is_kernel size : is_kernel size same.
-Proof. Admitted.
-Lemma same_in_unit_range size : in_unit_range size same.
-Proof. Admitted.
+(** ** MAP's utility *)
+
 Lemma expect_same size p y : (y < size)%nat -> expect size p (same y) = p y.
-Proof. Admitted.
+Proof. intros Hy. rewrite <- (sum_same size y p Hy). apply sum_ext. intros. ring. Qed.
+
+Lemma same_is_kernel size : is_kernel size same.
+Proof.
+  split; [intros; apply same_sym|]. intros c. apply sum_nonneg. intros y Hy.
+  rewrite expect_same by exact Hy. apply Rle_0_sqr.
+Qed.
+
+Lemma same_in_unit_range size : in_unit_range size same.
+Proof. intros y x _ _. apply same_range. Qed.
