@@ -98,16 +98,9 @@ Qed.
 
 (** ** The same constants, times the noise *)
 
-Lemma reciprocal_count_nonneg count : 0 <= 1 / INR count.
-Proof.
-  destruct count as [| count].
-  - simpl. unfold Rdiv. rewrite Rinv_0. lra.
-  - apply Rle_mult_inv_pos; [lra | apply lt_0_INR; lia].
-Qed.
-
 Lemma sqrt_per_count x count : sqrt (x / INR count) = sqrt x * sqrt (1 / INR count).
 Proof.
-  rewrite Rmult_comm, <- sqrt_mult_alt by apply reciprocal_count_nonneg.
+  rewrite Rmult_comm, <- sqrt_mult_alt by apply one_over_count_nonneg.
   f_equal. unfold Rdiv. ring.
 Qed.
 
@@ -120,7 +113,7 @@ Proof.
   pose proof (sqrt_pos (1 / INR n)). pose proof (sqrt_pos (1 / INR m)).
   apply Rsqr_incr_0_var; [| lra].
   rewrite Rsqr_plus, (Rsqr_pow2 (noise m n)), noise_square, !Rsqr_sqrt
-    by apply reciprocal_count_nonneg.
+    by apply one_over_count_nonneg.
   nra.
 Qed.
 
@@ -163,7 +156,7 @@ Qed.
 
 Lemma per_count_nonneg x count : 0 <= x -> 0 <= x / INR count.
 Proof.
-  intros Hx. pose proof (Rmult_le_pos _ _ Hx (reciprocal_count_nonneg count)). lra.
+  intros Hx. pose proof (Rmult_le_pos _ _ Hx (one_over_count_nonneg count)). lra.
 Qed.
 
 Local Lemma dimension_term_nonneg n d : 0 <= 36 / INR n * sqrt (d * ln d).

@@ -28,7 +28,7 @@ Proof. intros Hbound. apply Hbound, argmax_in, (Y_inhabited Hwell). Qed.
 Lemma smooth_cost_nonneg : SMOOTH S -> is_nonnegative_cost Y (cost S).
 Proof. intros Hsmooth y x Hy Hx. exact (Rle_trans _ _ _ (Rabs_pos _) (Hsmooth y y x Hy Hy Hx)). Qed.
 
-(** The paper's Lemma 3: both u(y*, .) and - u(y, .) are Lipschitz for the cost. *)
+(** The paper's Lemma 3: half the lead of the best hypothesis over y is Lipschitz for the cost. *)
 Lemma overrating_le_wasserstein p q : decoder S = MBR -> SMOOTH S -> is_law Y p -> is_law Y q ->
   overrating S p q <= 2 * wasserstein Y (cost S) p q.
 Proof.
@@ -46,7 +46,7 @@ Lemma model_gap_le_wd t : decoder S = MBR -> SMOOTH S -> ONE_STAGE S -> UNTEMPER
 Proof.
   intros Hmbr Hsmooth Hone Huntempered Ht. unfold model_gap.
   replace (law S) with (P_model S (dataset t)).
-  - apply overrating_le_wasserstein; try assumption; [apply Hwell | now apply model_of_trial_is_law].
+  - apply overrating_le_wasserstein; auto using human_is_law, model_of_trial_is_law.
   - unfold law. now rewrite Huntempered, Hone, (one_stage_has_no_dataset t Hone Ht).
 Qed.
 
@@ -60,7 +60,7 @@ Proof.
   split_Rabs; nra.
 Qed.
 
-(** The gap is the inner product of a(y) - a(y* ) with the difference of the mean embeddings. *)
+(** The gap is the inner product of a(y) - a(best) with the difference of the mean embeddings. *)
 Lemma model_gap_le_mmd :
   decoder S = MBR -> UNIT_RANGE S -> KERNEL S -> model_gap S <= sqrt 2 * mmd S.
 Proof.
@@ -116,7 +116,7 @@ Qed.
 
 Theorem mismatch_wd_holds : Verdict.mismatch_wd_holds.
 Proof.
-  intros S picks
-    (Hwell & Hmbr & Hrange & Htrue & Hall & Hkernel & [Hone _] & Hsmooth & Huntempered & _) Hdecodes.
+  intros S picks (Hwell & Hmbr & Hrange & Htrue & Hall & Hkernel & [Hone _] & Hsmooth &
+    Huntempered & _) Hdecodes.
   apply mismatch_bound; auto using model_gap_le_wd.
 Qed.

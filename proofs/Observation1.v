@@ -58,7 +58,7 @@ Proof.
   intros t Ht. apply Rplus_le_compat_r.
   pose proof (occurring_pick_in_Y Hwell picks t Hdecodes Ht) as Hpick.
   destruct (Hdecodes t (occurring_is_trial Hwell t Ht)) as [_ [Hmap Hmost_frequent]].
-  eapply Rle_trans;
-    [| apply (rival_term_le same _ _ _ t Hempirical Huntempered Ht Hmap Hpick), Hmost_frequent, Hmode].
+  eapply Rle_trans; [| apply (rival_term_le same _ _ _ t Hempirical Huntempered Ht Hmap Hpick
+    (Hmost_frequent _ Hmode))].
   cbv beta. rewrite !expect_same by assumption. apply Rle_refl.
 Qed.

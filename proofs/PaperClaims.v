@@ -162,16 +162,15 @@ Theorem theorem2_holds : Verdict.theorem2_holds.
 Proof.
   intros S picks (Hwell & Hmbr & Hrange & Huntempered & Htrue & Hinner & Hempirical & _ & Hall &
     Hdelta & _) Hdecodes.
-  eapply (exceeds_follows Hwell); [| apply Rle_refl |].
-  - apply (kernel_two_stage_holds S picks); [| assumption].
-    unfold applies, UNBIASED, FRESH_DATASET. simpl. unfold UNBIASED, FRESH_DATASET.
-    auto 10 using embedded_utility_is_kernel.
-  - intros t _. apply Rplus_le_compat_l, Ropp_le_contravar.
-    eapply Rle_trans; [| apply theorem2_ge].
-    now apply kernel_two_stage_le_printed, constant_4, delta_up_to.
+  assert (Hunbiased : UNBIASED S) by (split; [now right | assumption]).
+  apply (exceeds_follows Hwell (kernel_regret_tail picks Hwell Hdecodes Hmbr Hrange Htrue Hall
+    (embedded_utility_is_kernel S Hinner) Hunbiased) (Rle_refl _)).
+  intros t _. apply Rplus_le_compat_l, Ropp_le_contravar.
+  eapply Rle_trans; [| apply theorem2_ge].
+  now apply kernel_two_stage_le_printed, constant_4, delta_up_to.
 Qed.
 
-(** [map_sharp], with the simpler of the two bounds that it takes the less of. *)
+(** [map_sharp], with the simpler of the two bounds that it takes the lesser of. *)
 Lemma map_regret_bound S picks : well_formed S -> decoder S = MAP -> KNOWN_LAW S ->
   decodes S picks ->
   exceeds_with_chance_at_most S (regret S picks)
@@ -185,7 +184,8 @@ Qed.
 
 Theorem theorem4_holds : Verdict.theorem4_holds.
 Proof.
-  intros S picks (Hwell & Hmap & _ & Huntempered & _ & _ & Hempirical & _ & _ & Hdelta & _) Hdecodes.
+  intros S picks (Hwell & Hmap & _ & Huntempered & _ & _ & Hempirical & _ & _ & Hdelta & _)
+    Hdecodes.
   assert (Hunbiased : UNBIASED S) by (split; [now right | assumption]).
   apply (exceeds_follows Hwell
     (map_regret_bound S picks Hwell Hmap (or_introl Hunbiased) Hdecodes) (Rle_refl _)).

@@ -110,7 +110,8 @@ Proof. apply (max_over_ge Y (fun z => distance (d S) (alpha S z) (alpha_proxy S 
 
 (** Move the reference's embedding to its proxy, and then those of the two hypotheses. *)
 Lemma shortfall_le_embedding_error t :
-  UNIT_RANGE S -> PROXY_EMBEDDINGS S -> can_occur S t -> shortfall S picks t <= (2 + sqrt 2) * e.
+  UNIT_RANGE S -> PROXY_EMBEDDINGS S -> can_occur S t ->
+  shortfall S picks t <= (2 + sqrt 2) * e.
 Proof.
   intros Hrange (Htrue & Hproxy & Hshort). apply shortfall_le_distortion. intros y z x Hy Hz Hx.
   pose proof (embeddings_are_close Htrue Hrange y z Hy Hz) as Hclose.
@@ -134,7 +135,8 @@ Proof.
 Qed.
 
 Lemma shortfall_on_a_line t :
-  d S = 1%nat -> UNIT_RANGE S -> PROXY_EMBEDDINGS S -> can_occur S t -> shortfall S picks t <= 2 * e.
+  d S = 1%nat -> UNIT_RANGE S -> PROXY_EMBEDDINGS S -> can_occur S t ->
+  shortfall S picks t <= 2 * e.
 Proof.
   intros Hd Hrange (Htrue & Hproxy & _) Ht. unfold INNER_PRODUCT in Htrue. rewrite Hd in *.
   assert (Hlength : forall a, length_of 1 a = Rabs (a O)).

@@ -17,7 +17,7 @@ Lemma signed_total_mean_square xs f : forall start,
   draws 2 fair (length xs) (fun signs => (start + signed_total signs xs f) ^ 2) =
   start ^ 2 + total xs (fun x => f x * f x).
 Proof.
-  induction xs as [| x xs IH]; intros start; [reflexivity || (cbn; ring) |].
+  induction xs as [| x xs IH]; intros start; [cbn; ring |].
   transitivity (expect 2 fair (fun sign =>
     (start + (-1) ^ sign * f x) ^ 2 + total xs (fun x => f x * f x))).
   - apply sum_ext. intros sign _. f_equal. rewrite <- IH. apply draws_ext. intros signs _.

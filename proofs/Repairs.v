@@ -1,6 +1,6 @@
 (** * The least repairs
 
-    Each false claim of the paper becomes true with one more assumption or one more term. Every
+    These false claims of the paper become true with a further assumption or a changed term. Every
     repair follows from a sound bound, whose constant is below the printed one in the given range of
     delta. *)
 
@@ -8,7 +8,9 @@ Require Export PaperClaims ProxyUtility SampledCandidates Temperature.
 
 Local Lemma delta_to_two_thirds S limit :
   well_formed S -> DELTA_TO_TWO_THIRDS S -> 2 / 3 <= limit -> 0 < delta S <= limit.
-Proof. intros Hwell Hdelta Hlimit. apply (delta_up_to S _ Hwell), (Rle_trans _ _ _ Hdelta Hlimit). Qed.
+Proof.
+  intros Hwell Hdelta Hlimit. apply (delta_up_to S _ Hwell), (Rle_trans _ _ _ Hdelta Hlimit).
+Qed.
 
 Local Lemma without_dataset x : sqrt (x / INR 0) = 0.
 Proof. simpl. unfold Rdiv. now rewrite Rinv_0, Rmult_0_r, sqrt_0. Qed.

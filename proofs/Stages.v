@@ -13,12 +13,6 @@ Definition dataset_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial)
 Definition sampling_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial) : R :=
   largest_excess (size S) (reference_law S (dataset t)) v anchor (references t).
 
-Lemma mean_of_difference {A} (xs : list A) f g :
-  mean xs (fun x => f x - g x) = mean xs f - mean xs g.
-Proof.
-  unfold mean. rewrite <- Rdiv_minus_distr. f_equal. unfold total. induction xs; simpl; lra.
-Qed.
-
 Lemma expect_of_difference size p f g :
   expect size p (fun x => f x - g x) = expect size p f - expect size p g.
 Proof. unfold expect. rewrite <- sum_minus. apply sum_ext. intros. ring. Qed.
@@ -99,10 +93,7 @@ Lemma E_given_dataset (g : list nat -> list nat -> R) :
   E S (fun t => g (dataset t) (references t)) = over_datasets (fun D => given D (g D)).
 Proof.
   apply draws_ext. intros D HD. simpl.
-  assert (Hlaw : is_law Y (candidate_law S (P_model S D))).
-  { unfold candidate_law. pose proof (model_is_law S Hwell D HD).
-    destruct (candidates S) as [| | k C] eqn:Hcandidates, (m S); try assumption.
-    now apply (candidates_can_be_drawn S Hwell k C). }
+  pose proof (candidate_law_is_law Hwell _ (model_is_law S Hwell D HD)) as Hlaw.
   apply (average_const (draws_is_average _ Hlaw)).
 Qed.
 
@@ -167,7 +158,8 @@ Proof.
   intros D HD. apply one_stage_mean; [now apply reference_law_is_law | apply Hwell].
 Qed.
 
-Lemma dataset_excess_mean : (0 < m S)%nat -> E S (dataset_excess S v anchor) <= sqrt (1 / INR (m S)).
+Lemma dataset_excess_mean :
+  (0 < m S)%nat -> E S (dataset_excess S v anchor) <= sqrt (1 / INR (m S)).
 Proof.
   intros Hm. unfold dataset_excess. rewrite E_of_dataset.
   apply one_stage_mean; [apply Hwell | assumption].
