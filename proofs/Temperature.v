@@ -16,7 +16,8 @@ Proof.
   pose proof (occurring_pick_in_Y Hwell picks t Hdecodes Ht) as Hpick.
   pose proof (mbr_pick_beats_all Hwell picks t _ Hmbr Hall Hdecodes Ht (best_in_Y Hwell)) as Hbeats.
   pose proof (dataset_excess_ge (u S) (best S) t _ Hempirical Ht Hpick) as Hdataset.
-  pose proof (overrating_ge (P_model S (dataset t)) (reference_law S (dataset t)) _ Hpick) as Hmodel.
+  pose proof (overrating_ge (P_model S (dataset t)) (reference_law S (dataset t)) _ Hpick)
+    as Hmodel.
   pose proof (sampling_excess_ge (u S) (best S) t _ Hpick) as Hsample.
   unfold regret, regret_of, temperature_gap, reference_law in *. rewrite Htrue in Hbeats.
   rewrite !(mbr_value_is_expect _ _ Hmbr) in *. cbv beta zeta in *. lra.
