@@ -181,20 +181,54 @@ Proof.
     apply chance_of_upset; try assumption. intros ->. exact (never_before_itself S z Hlater).
 Qed.
 
+Lemma chance_le_share g z : (z < Y)%nat ->
+  Pr S (fun t => is_best_drawn S z (references t) /\ g <= regret S picks t) <= ranked_share S g z.
+Proof.
+  intros Hz. apply Rmin_glb; [|now apply (chance_of_bad_pick (fun y => g <= regret_of S y))].
+  eapply Rle_trans; [apply (chance_le (E_is_average Hwell)) | now apply chance_of_best_drawn].
+  now intros t _ [].
+Qed.
+
+Lemma trial_has_best_drawn t : can_occur S t ->
+  exists z, (z < Y)%nat /\ is_best_drawn S z (references t).
+Proof.
+  intros Ht. destruct (some_is_best_drawn S (references t)) as [z Hbest].
+  - intros Hempty. destruct (pick_is_best_reference t Ht) as [Hdrawn _].
+    now rewrite Hempty in Hdrawn.
+  - exists z. split; [apply Ht, Hbest | assumption].
+Qed.
+
+(** Either the best one drawn comes before [stop], or nothing before [stop] is drawn. *)
+Lemma regret_tail_le_stopped_sum g stop :
+  Pr S (fun t => g <= regret S picks t) <=
+  sum Y (fun z => indicator (precedes (gap S) z stop) * ranked_share S g z) +
+  chernoff S (onward S stop) [].
+Proof.
+  pose proof (E_is_average Hwell) as Havg.
+  set (missed t := forall x, In x (references t) -> ~ precedes (gap S) x stop).
+  apply Rle_trans with (Pr S (fun t => ~ missed t /\ g <= regret S picks t \/ missed t)).
+  { apply (chance_le Havg). intros t _ Hbad. destruct (classic (missed t)); auto. }
+  eapply Rle_trans; [apply (chance_or Havg) | apply Rplus_le_compat].
+  - apply (chance_le_cases Havg _ _ (fun z t =>
+      precedes (gap S) z stop /\ is_best_drawn S z (references t) /\ g <= regret S picks t)).
+    + intros t Ht [Hhit Hbad]. destruct (trial_has_best_drawn t Ht) as (z & Hz & Hbest).
+      exists z. enough (precedes (gap S) z stop) by auto.
+      apply NNPP. intros Hlate. apply Hhit. intros x Hx Hearly. apply Hlate.
+      destruct (same_or_later S x z (proj2 Hbest x Hx)) as [<-|Hzx]; [assumption|].
+      exact (before_trans S z x stop Hzx Hearly).
+    + intros z Hz. apply (chance_given_fact Havg). intros _. now apply chance_le_share.
+  - apply (Pr_le_chernoff Hwell); auto using onward_nonneg, NoDup_nil; [easy|].
+    intros t _ Hmissed. rewrite product_onward by assumption. split; [easy | lra].
+Qed.
+
 (** Inequality (2) of the manual. *)
 Lemma regret_tail_le_ranked_tail g : Pr S (fun t => g <= regret S picks t) <= ranked_tail S g.
 Proof.
-  pose proof (E_is_average Hwell) as Havg.
-  apply (chance_le_cases Havg _ _ (fun z t =>
-    is_best_drawn S z (references t) /\ g <= regret S picks t)).
-  - intros t Ht Hbad. destruct (some_is_best_drawn S (references t)) as [z Hbest].
-    + intros Hempty. destruct (pick_is_best_reference t Ht) as [Hdrawn _].
-      now rewrite Hempty in Hdrawn.
-    + exists z. split; [apply Ht, Hbest | now split].
-  - intros z Hz. apply Rmin_glb.
-    + eapply Rle_trans; [apply (chance_le Havg) | now apply chance_of_best_drawn].
-      now intros t _ [].
-    + now apply (chance_of_bad_pick (fun y => g <= regret_of S y)).
+  unfold ranked_tail. cbv zeta. set (bounds := _ :: _).
+  destruct (least_in bounds) as [<-|(stop & <- & _)%in_map_iff]; [discriminate| |].
+  - eapply (chance_le_cases (E_is_average Hwell)); [|apply chance_le_share].
+    intros t Ht Hbad. destruct (trial_has_best_drawn t Ht) as (z & Hz & Hbest). now exists z.
+  - apply regret_tail_le_stopped_sum.
 Qed.
 
 Lemma regret_le_ranked_gap : Pr S (fun t => ranked_gap S < regret S picks t) <= delta S.

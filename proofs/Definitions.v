@@ -344,10 +344,15 @@ Definition upset (y z : nat) : R :=
   let is_rare x := if Rlt_dec (INR distinct * law x) 1 then true else false in
   if (distinct =? 1)%nat then 0
   else chernoff (fun x => onward z x * exp (rate S y z * lead y z x)) (filter is_rare [y; z]).
-Definition ranked_tail (g : R) : R :=
+Definition ranked_share (g : R) (z : nat) : R :=
   let bad y := indicator (g <= regret_of S y) in
-  sum Y (fun z => Rmin (P_z z)
-    (bad z * P_z z + sum Y (fun y => indicator (precedes gap z y) * bad y * upset y z))).
+  Rmin (P_z z) (bad z * P_z z + sum Y (fun y => indicator (precedes gap z y) * bad y * upset y z)).
+
+(** The sum over z may stop at any hypothesis, if the chance of missing all before it is added. *)
+Definition ranked_tail (g : R) : R :=
+  let stopped_at stop :=
+    sum Y (fun z => indicator (precedes gap z stop) * ranked_share g z) + chernoff (onward stop) [] in
+  least (sum Y (ranked_share g) :: map stopped_at (seq 0 Y)).
 Definition ranked_gap : R := quantile (regret_of S) ranked_tail (delta S).
 Definition mean_ranked_gap : R := area (regret_of S) (fun g => Rmin 1 (ranked_tail g)).
 

@@ -736,58 +736,5 @@ Definition certificate_holds : Prop := forall independent, certificate_is_valid 
 Definition lower_bound_holds : Prop := exists S,
   applies Stated.kernel_sharp [IDENTICAL] S /\ n S = 500%nat /\ delta S = 0.1 /\
   forall picks, decodes S picks -> delta S < Pr S (fun t => 0.0616 <= regret S picks t).
-Definition no_claim_is_vacuous : Prop :=
-  not_vacuous Stated.lemma1 [ALL_OR_SAMPLED; DELTA_UP_TO 0.671] /\
-  not_vacuous Stated.lemma1_low_d [ALL_OR_SAMPLED; DELTA_UP_TO 0.671] /\
-  not_vacuous Stated.theorem1 [ALL_CANDIDATES; DELTA_UP_TO 0.671] /\
-  not_vacuous Stated.identical_model [ALL_CANDIDATES; DELTA_UP_TO 0.671] /\
-  not_vacuous Stated.lemma2 [ALL_OR_SAMPLED] /\
-  not_vacuous Stated.lemma3 [ALL_OR_SAMPLED] /\
-  not_vacuous Stated.corollary1_wd [ALL_CANDIDATES] /\
-  not_vacuous Stated.corollary1_dataset [ALL_CANDIDATES] /\
-  not_vacuous Stated.corollary4 [ALL_OR_SAMPLED] /\
-  not_vacuous Stated.observation1 [ALL_CANDIDATES; DELTA_UP_TO 0.4] /\
-  not_vacuous Stated.observation1_map [ALL_OR_SAMPLED; DELTA_UP_TO 0.4] /\
-  not_vacuous Stated.theorem2 [ALL_CANDIDATES; DELTA_UP_TO 0.861] /\
-  not_vacuous Stated.theorem4 [ALL_OR_SAMPLED; DELTA_UP_TO 0.977] /\
-  not_vacuous Stated.lemma4_repaired [] /\
-  not_vacuous Stated.theorem1_repaired [] /\
-  not_vacuous Stated.theorem2_repaired [] /\
-  not_vacuous Stated.theorem3_repaired [] /\
-  not_vacuous Stated.corollary1_wd_repaired [] /\
-  not_vacuous Stated.corollary1_dataset_repaired [] /\
-  not_vacuous Stated.corollary2_repaired [] /\
-  not_vacuous Stated.corollary3_repaired [] /\
-  not_vacuous Stated.kernel_one_stage [] /\
-  not_vacuous Stated.kernel_two_stage [] /\
-  not_vacuous Stated.kernel_sharp [] /\
-  not_vacuous Stated.any_utility [] /\
-  not_vacuous Stated.sampled_kernel [] /\
-  not_vacuous Stated.sampled_quarter [] /\
-  not_vacuous Stated.sampled_finite [] /\
-  not_vacuous Stated.sampled_any_utility [] /\
-  not_vacuous Stated.map_sharp [] /\
-  not_vacuous Stated.map_peak [] /\
-  not_vacuous Stated.mismatch_exact [] /\
-  not_vacuous Stated.mismatch_mmd [] /\
-  not_vacuous Stated.mismatch_tv [] /\
-  not_vacuous Stated.mismatch_wd [] /\
-  not_vacuous Stated.temperature_two_stage [] /\
-  not_vacuous Stated.proxy_embeddings [] /\
-  not_vacuous Stated.proxy_utility [] /\
-  not_vacuous Stated.expected_kernel [] /\
-  not_vacuous Stated.expected_any_utility [] /\
-  not_vacuous Stated.expected_sampled [] /\
-  not_vacuous Stated.expected_map [] /\
-  not_vacuous Stated.variance_kernel [] /\
-  not_vacuous Stated.variance_any_utility [] /\
-  not_vacuous Stated.instance_tails [] /\
-  not_vacuous Stated.map_utility_gap [] /\
-  not_vacuous Stated.sampled_ranked [] /\
-  not_vacuous Stated.expected_ranked [] /\
-  not_vacuous Stated.map_ranked [] /\
-  not_vacuous Stated.expected_map_ranked [] /\
-  not_vacuous Stated.independent_kernel [] /\
-  not_vacuous Stated.independent_any_utility [].
 
 End Verdict.

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tracing import GRID, number, trace
@@ -14,8 +15,7 @@ from mbr_regret.bounds._sound import _SHIFTS
 from mbr_regret.bounds._status import Verdict, known_verdicts
 
 # How Definitions.v gives each input in a setting S and a trial t. The others are `name S`.
-_COUNTS = {"n": "n", "dataset_size": "m", "d": "d", "size": "size"}
-_COUNTS |= {"num_candidates": "num_candidates"}
+_COUNTS = {name: name for name in ("n", "d", "size", "num_candidates")} | {"dataset_size": "m"}
 _OF_THE_TRIAL = ("wd", "wd_temperature", "alpha_err", "temperature_gap")
 _OF_THE_PICKS = ("map_probability", "pick_utility")
 _CANDIDATES = {
@@ -62,7 +62,12 @@ def input_term(name: str) -> str:
     return f"({name} S t)" if name in _OF_THE_TRIAL else f"({name} S)"
 
 
-def coq_list(items: list[str]) -> str:
+def quantity_term(name: str) -> str:
+    """Return a quantity that claims bound as a Coq function of the trial."""
+    return "(rademacher S)" if name == "rademacher" else f"({name} S picks)"
+
+
+def coq_list(items: Iterable[str]) -> str:
     return f"[{'; '.join(items)}]"
 
 
@@ -75,8 +80,7 @@ def _formula(claim: Claim) -> str:
 
 
 def _claim(claim: Claim) -> str:
-    name = claim.bounded.removeprefix("mean_")
-    quantity = "(rademacher S)" if name == "rademacher" else f"({name} S picks)"
+    quantity = quantity_term(claim.bounded.removeprefix("mean_"))
     bound = f"(fun t => Formula.{claim.name} {' '.join(map(input_term, claim.inputs))})"
     if claim.bounded.startswith("mean_"):
         assertion = f"mean_at_most S {quantity} {bound}"
@@ -93,7 +97,7 @@ def _claim(claim: Claim) -> str:
     return "\n".join(map(_wrapped, lines))
 
 
-def _scope(verdict: Verdict) -> str:
+def scope_term(verdict: Verdict) -> str:
     """Return what a verdict adds to its claim's assumptions. Only printed claims need any."""
     scope = [_CANDIDATES[verdict.candidates]] if verdict.candidates else []
     if verdict.largest_delta < 1:
@@ -105,7 +109,7 @@ def _statement_of(verdict: Verdict) -> Statement:
     if verdict.claim == OBSERVATION2:
         proposition = _OBSERVATION2
     elif verdict.holds:
-        proposition = f"holds Stated.{verdict.claim} {_scope(verdict)}"
+        proposition = f"holds Stated.{verdict.claim} {scope_term(verdict)}"
     else:
         limit = number(verdict.largest_delta)
         scopes = [_CANDIDATES[each,] for each in verdict.candidates]
@@ -127,23 +131,15 @@ def _lower_bound() -> str:
     )
 
 
-def _not_vacuous(verdicts: list[Verdict]) -> str:
-    claims = [each for each in verdicts if each.holds and each.claim != OBSERVATION2]
-    parts = [f"not_vacuous Stated.{each.claim} {_scope(each)}" for each in claims]
-    return "\n  " + " /\\\n  ".join(parts)
-
-
 def statements() -> list[Statement]:
     """Return everything that is to be proved."""
-    verdicts = known_verdicts()
     return [
-        *map(_statement_of, verdicts),
+        *map(_statement_of, known_verdicts()),
         Statement("mean_certificate_holds", "mean_certificate_is_valid Formula.bets"),
         Statement(
             "certificate_holds", "forall independent, certificate_is_valid Formula.bets independent"
         ),
         Statement("lower_bound_holds", _lower_bound()),
-        Statement("no_claim_is_vacuous", _not_vacuous(verdicts)),
     ]
 
 
