@@ -5,7 +5,7 @@
     that of a maximum of sub-Gaussian variables, and adds the deviation from the mean. *)
 
 Require Export Statements Trials Concentration.
-Require Import LargestExcess UnionBounds.
+Require Import LargestExcess.
 
 Lemma any_excess_mean {size p v} m n anchor :
   is_law size p -> in_unit_range size v -> (0 < n)%nat -> (anchor < size)%nat ->

@@ -1,7 +1,8 @@
 (** * Averages
 
-    Every expectation in this project is linear, monotone and fixes constants. The usual
-    inequalities follow from that alone, so they are proved once. *)
+    Every expectation in this project is linear and monotone, and fixes constants. The inequalities
+    of Jensen, Markov and Chernoff and the union bound follow from that alone, so they are proved
+    once. The chance of an event is the average of its indicator. *)
 
 Require Export Sums.
 
@@ -60,7 +61,9 @@ Proof.
   - apply (average_le H). intros a _. apply Rle_abs.
 Qed.
 
-(** Jensen's inequality, for a function that lies above a line through its value at the mean. *)
+(** ** Jensen's inequality *)
+
+(** The general form, for a function that lies above a line through its value at the mean. *)
 Lemma jensen_tangent (phi : R -> R) slope f :
   (forall x, phi (avg f) + slope * (x - avg f) <= phi x) ->
   phi (avg f) <= avg (fun a => phi (f a)).
@@ -86,9 +89,13 @@ Qed.
 Lemma jensen_exp f : exp (avg f) <= avg (fun a => exp (f a)).
 Proof.
   apply (jensen_tangent exp (exp (avg f))). intros x.
-  replace (exp x) with (exp (avg f) * exp (x - avg f)) by (rewrite <- exp_plus; f_equal; ring).
-  pose proof (exp_ineq1_le (x - avg f)). pose proof (exp_pos (avg f)). nra.
+  pose proof (exp_above_its_tangent (avg f) x). lra.
 Qed.
+
+Lemma mean_exp_positive W : 0 < avg (fun a => exp (W a)).
+Proof. eapply Rlt_le_trans; [apply exp_pos | apply jensen_exp]. Qed.
+
+(** ** Chances and union bounds *)
 
 Lemma chance_range event : 0 <= chance avg event <= 1.
 Proof. split; [apply average_at_least|apply average_at_most]; intros; apply indicator_range. Qed.
@@ -101,11 +108,6 @@ Lemma chance_never (event : A -> Prop) :
   (forall a, possible a -> ~ event a) -> chance avg event = 0.
 Proof.
   intros Hnever. rewrite <- (average_const H 0). apply average_ext. auto using indicator_false.
-Qed.
-
-Lemma chance_always (event : A -> Prop) : (forall a, possible a -> event a) -> chance avg event = 1.
-Proof.
-  intros Halways. rewrite <- (average_const H 1). apply average_ext. auto using indicator_true.
 Qed.
 
 Lemma chance_not (event : A -> Prop) : chance avg (fun a => ~ event a) = 1 - chance avg event.
@@ -136,6 +138,58 @@ Proof.
   - apply sum_nonneg. intros. apply indicator_range.
 Qed.
 
+(** The union bound, for cases that cover an event. *)
+Lemma chance_le_cases count bound (case : nat -> A -> Prop) (event : A -> Prop) :
+  (forall a, possible a -> event a -> exists i, (i < count)%nat /\ case i a) ->
+  (forall i, (i < count)%nat -> chance avg (case i) <= bound i) ->
+  chance avg event <= sum count bound.
+Proof.
+  intros Hcover Hbound. eapply Rle_trans; [apply chance_le, Hcover|].
+  eapply Rle_trans; [apply union_bound | now apply sum_le].
+Qed.
+
+(** A condition that is not random comes out of a chance as its indicator. *)
+Lemma chance_given_fact (fact : Prop) (event : A -> Prop) bound :
+  (fact -> chance avg event <= bound) ->
+  chance avg (fun a => fact /\ event a) <= indicator fact * bound.
+Proof.
+  intros Hbound. destruct (indicator_cases fact) as [[Hfact ->]|[Hfact ->]].
+  - rewrite Rmult_1_l. eapply Rle_trans; [apply chance_le | now apply Hbound]. tauto.
+  - rewrite chance_never; [lra | tauto].
+Qed.
+
+Lemma union_over_list {B} (items : list B) (event : B -> A -> Prop) c :
+  (forall b, In b items -> chance avg (event b) <= c) ->
+  chance avg (fun a => exists b, In b items /\ event b a) <= INR (length items) * c.
+Proof.
+  induction items as [|first rest IH]; intros Heach.
+  - rewrite chance_never; [simpl; lra | now intros a _ (b & [] & _)].
+  - apply Rle_trans
+      with (chance avg (fun a => event first a \/ exists b, In b rest /\ event b a)).
+    + apply chance_le. intros a _ (b & [-> | Hin] & Hevent); eauto.
+    + apply (Rle_trans _ _ _ (chance_or _ _)). cbn [length]. rewrite S_INR.
+      specialize (IH (fun b Hin => Heach b (or_intror Hin))).
+      specialize (Heach first (or_introl eq_refl)). lra.
+Qed.
+
+(** The rivals of an anchor are the other count - 1 indices. *)
+Lemma union_over_rivals count anchor (event : nat -> A -> Prop) c : (anchor < count)%nat ->
+  (forall i, (i < count)%nat -> i <> anchor -> chance avg (event i) <= c) ->
+  chance avg (fun a => exists i, (i < count)%nat /\ i <> anchor /\ event i a) <=
+  INR (count - 1) * c.
+Proof.
+  intros Hanchor Heach. apply (Rle_trans _ _ _ (union_bound _ _)).
+  apply Rle_trans with (sum count (fun i => c - same anchor i * c)).
+  - apply sum_le; intros i Hi. destruct (Nat.eq_dec i anchor) as [-> | Hrival].
+    + rewrite same_refl, chance_never by tauto. lra.
+    + rewrite same_other, Rmult_0_l, Rminus_0_r by congruence.
+      apply Rle_trans with (2 := Heach i Hi Hrival), chance_le. tauto.
+  - rewrite sum_minus, sum_const, (sum_same count anchor (fun _ => c)), minus_INR by lia.
+    simpl. lra.
+Qed.
+
+(** ** The inequalities of Markov and Chernoff *)
+
 Lemma markov f c :
   0 < c -> (forall a, possible a -> 0 <= f a) -> chance avg (fun a => c <= f a) <= avg f / c.
 Proof.
@@ -156,6 +210,34 @@ Proof.
 Qed.
 
 End OneAverage.
+
+(** ** Mean squares *)
+
+(** Rewrites the first average in the goal as that of [g], and then expands it by linearity. *)
+Ltac expand_average H g :=
+  rewrite (average_ext H _ g) by (intros; cbv beta; ring);
+  rewrite ?(average_plus H), ?(average_scale H), ?(average_const H).
+
+Section MeanSquares.
+Context {A : Type} {possible : A -> Prop} {avg : (A -> R) -> R} (H : is_average possible avg).
+Local Set Default Proof Using "H".
+
+Lemma mean_square_nonneg f : 0 <= avg (fun a => f a ^ 2).
+Proof. apply (average_at_least H). intros. apply pow2_ge_0. Qed.
+
+Lemma shifted_mean_square c f :
+  avg f = 0 -> avg (fun a => (c + f a) ^ 2) = c ^ 2 + avg (fun a => f a ^ 2).
+Proof.
+  intros Hcentred. expand_average H (fun a => c ^ 2 + 2 * c * f a + f a ^ 2).
+  rewrite Hcentred. ring.
+Qed.
+
+Lemma centred_mean_square f : avg (fun a => (f a - avg f) ^ 2) = avg (fun a => f a ^ 2) - avg f ^ 2.
+Proof. expand_average H (fun a => f a ^ 2 + -2 * avg f * f a + avg f ^ 2). ring. Qed.
+
+End MeanSquares.
+
+(** ** Two ways to build an average *)
 
 (** An average of averages is an average over pairs of outcomes. *)
 Lemma average_bind {A B C} (first : A -> Prop) (second : A -> B -> Prop) (possible : C -> Prop)
@@ -184,38 +266,3 @@ Proof.
   - intros c f. rewrite total_scale. lra.
   - intros c. rewrite total_const. field. lra.
 Qed.
-
-Definition in_support (size : nat) (p : Law) (y : nat) : Prop := (y < size)%nat /\ 0 < p y.
-
-(** These three facts hold for any weights p, which need not form a law. *)
-Lemma expect_pointwise size p f g :
-  (forall y, (y < size)%nat -> f y = g y) -> expect size p f = expect size p g.
-Proof. intros Heq. apply sum_ext. intros y Hy. now rewrite Heq. Qed.
-
-Lemma expect_times size p c f : expect size p (fun y => c * f y) = c * expect size p f.
-Proof. unfold expect. rewrite <- sum_scale. apply sum_ext. intros. ring. Qed.
-
-Lemma expect_exchange size p size' q (f : nat -> nat -> R) :
-  expect size p (fun x => expect size' q (f x)) =
-  expect size' q (fun y => expect size p (fun x => f x y)).
-Proof.
-  unfold expect at 1. erewrite sum_ext by (intros; symmetry; apply expect_times).
-  unfold expect. rewrite sum_swap. apply sum_ext. intros y _.
-  rewrite <- sum_scale. apply sum_ext. intros. ring.
-Qed.
-
-Lemma expect_is_average {size p} : is_law size p -> is_average (in_support size p) (expect size p).
-Proof.
-  intros [Hnonneg Htotal]. split.
-  - intros f g Hle. apply sum_le. intros y Hy. destruct (Hnonneg y Hy) as [Hpositive| <-]; [|lra].
-    apply Rmult_le_compat_l; [lra|now apply Hle].
-  - intros f g. unfold expect. rewrite <- sum_plus. apply sum_ext. intros. ring.
-  - apply expect_times.
-  - intros c. unfold expect. rewrite sum_scale_right, Htotal. ring.
-Qed.
-
-Lemma law_has_outcomes {size p} : is_law size p -> (0 < size)%nat.
-Proof. intros [_ Htotal]. destruct size; [simpl in Htotal; lra|lia]. Qed.
-
-Lemma law_range {size p} y : is_law size p -> (y < size)%nat -> 0 <= p y <= 1.
-Proof. intros [Hnonneg <-] Hy. split; [auto|now apply term_le_sum]. Qed.

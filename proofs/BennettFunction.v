@@ -3,52 +3,21 @@
     The inequalities of Bernstein and Bousquet bound the logarithm of a moment generating function
     by a multiple of e^t - 1 - t. This file has the calculus that they need. *)
 
-Require Export Sums.
+Require Export Derivatives.
 
 Definition bennett (t : R) : R := exp t - 1 - t.
 
 (** The entropy method meets the conjugate of Bennett's function, at the point e^t - 1. *)
 Definition bennett_dual (t : R) : R := 1 - (1 - t) * exp t.
 
-(** ** Derivatives *)
+#[export] Hint Unfold bennett bennett_dual : derivatives.
 
-Lemma derivative_equals f x l l' : derivable_pt_lim f x l -> l = l' -> derivable_pt_lim f x l'.
-Proof. now intros Hderivative <-. Qed.
-
-Ltac derivative_rules :=
-  lazymatch goal with
-  | |- derivable_pt_lim (fun _ => ?c) _ _ => apply (derivable_pt_lim_const c)
-  | |- derivable_pt_lim (fun x => x) _ _ => apply derivable_pt_lim_id
-  | |- derivable_pt_lim (fun x => @?f x + @?g x) _ _ =>
-    apply (derivable_pt_lim_plus f g); derivative_rules
-  | |- derivable_pt_lim (fun x => @?f x - @?g x) _ _ =>
-    apply (derivable_pt_lim_minus f g); derivative_rules
-  | |- derivable_pt_lim (fun x => @?f x * @?g x) _ _ =>
-    apply (derivable_pt_lim_mult f g); derivative_rules
-  | |- derivable_pt_lim (fun x => exp (@?f x)) _ _ =>
-    apply (derivable_pt_lim_comp f exp); [derivative_rules | apply derivable_pt_lim_exp]
-  | |- _ => solve [eauto]
-  end.
-
-(** This checks the derivative of an expression in sums, products, exponentials and functions
-    whose derivatives are assumed. *)
-Ltac check_derivative :=
-  unfold bennett, bennett_dual, Rdiv, pow;
-  eapply derivative_equals; [derivative_rules | cbv beta; field].
-
-Lemma grows_with_derivative f f' a b :
-  a <= b -> (forall x, a <= x <= b -> derivable_pt_lim f x (f' x)) ->
-  (forall x, a < x < b -> 0 <= f' x) -> f a <= f b.
-Proof.
-  intros [Hab | <-] Hderivative Hsign; [|lra].
-  destruct (MVT_cor2 f f' a b Hab Hderivative) as (c & Hchange & Hc).
-  specialize (Hsign c Hc). nra.
-Qed.
+(** ** A function with a double root and a simple one *)
 
 (** Let k vanish at 0 and 1, with the derivative x w(x) r(x), where w is positive and r falls.
     Then k falls to 0, rises, and falls to 0 again. *)
 Lemma nonneg_up_to_second_root (k k' w r : R -> R) :
-  (forall x, derivable_pt_lim k x (k' x)) -> k 0 = 0 -> k 1 = 0 ->
+  has_slope k k' -> k 0 = 0 -> k 1 = 0 ->
   (forall x, x <> 0 -> k' x = x * w x * r x) -> (forall x, 0 < w x) ->
   (forall a b, a <> 0 -> b <> 0 -> a < b -> r b <= r a) ->
   forall x, x <= 1 -> 0 <= k x.
@@ -76,12 +45,6 @@ Proof.
 Qed.
 
 (** ** Convexity of the exponential *)
-
-Lemma exp_above_its_tangent a b : exp a * (1 + (b - a)) <= exp b.
-Proof.
-  replace (exp b) with (exp a * exp (b - a)) by (rewrite <- exp_plus; f_equal; ring).
-  apply Rmult_le_compat_l; [left; apply exp_pos | apply exp_ineq1_le].
-Qed.
 
 Lemma exp_secant_grows lambda a b : a <> 0 -> b <> 0 -> a < b ->
   (exp (lambda * a) - 1) / a <= (exp (lambda * b) - 1) / b.
@@ -122,7 +85,7 @@ Proof.
   apply (nonneg_up_to_second_root (fun x => x ^ 2 * bennett lambda - bennett (lambda * x))
     (fun x => 2 * x * bennett lambda - lambda * (exp (lambda * x) - 1)) (fun _ => 1)
     (fun x => 2 * bennett lambda - lambda * ((exp (lambda * x) - 1) / x))); trivial.
-  - intros y. check_derivative.
+  - check_derivative.
   - unfold bennett. rewrite Rmult_0_r, exp_0. ring.
   - rewrite Rmult_1_r. ring.
   - intros y Hy. now field.
@@ -164,7 +127,7 @@ Proof.
     (fun x => exp (lambda * x))
     (fun x => c * (lambda + exp (- lambda * x) - (exp (- lambda * x) - 1) / x) - lambda ^ 2));
     trivial; unfold k.
-  - intros y. check_derivative.
+  - check_derivative.
   - unfold bennett_dual. rewrite Rmult_0_r, exp_0. field.
   - unfold c, bousquet_factor. rewrite Rmult_1_r. pose proof (exp_ineq1_le lambda). field. lra.
   - intros y Hy. rewrite Ropp_mult_distr_l_reverse, exp_Ropp.

@@ -12,7 +12,7 @@ Require Export Bernstein Entropy.
 
 (** If K starts flat at 0, and K/g falls for a g that starts with a positive slope, then K <= 0. *)
 Lemma flat_start_stays_nonpositive (K K' g g' : R -> R) :
-  (forall t, derivable_pt_lim K t (K' t)) -> (forall t, derivable_pt_lim g t (g' t)) ->
+  has_slope K K' -> has_slope g g' ->
   K 0 = 0 -> K' 0 = 0 -> (forall t, 0 < t -> t / 2 <= g t /\ K' t * g t <= g' t * K t) ->
   forall t, 0 <= t -> K t <= 0.
 Proof.
@@ -42,15 +42,15 @@ Qed.
 
 (** Herbst's argument, for the logarithm H of a moment generating function. *)
 Lemma bousquet_differential_inequality (H H' : R -> R) V :
-  (forall t, derivable_pt_lim H t (H' t)) -> H 0 = 0 ->
+  has_slope H H' -> H 0 = 0 ->
   (forall t, 0 < t -> t * H' t - H t <= bousquet_factor t * (H' t + V / 2)) ->
   forall t, 0 <= t -> H t <= t * H' 0 + (V + 2 * H' 0) * bennett t.
 Proof.
   intros Hderivative H0 Hinequality t Ht. apply Rminus_le. revert t Ht.
   apply (flat_start_stays_nonpositive _ (fun t => H' t - H' 0 - (V + 2 * H' 0) * (exp t - 1))
     (fun t => exp t - 1 - t / 2) (fun t => exp t - 1 / 2)).
-  - intros t. check_derivative.
-  - intros t. check_derivative.
+  - check_derivative.
+  - check_derivative.
   - unfold bennett. rewrite H0, exp_0. ring.
   - rewrite exp_0. ring.
   - intros t Ht. pose proof (exp_ineq1_le t). split; [lra|].

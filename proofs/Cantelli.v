@@ -6,11 +6,6 @@
 
 Require Export Averages.
 
-(** Rewrites the first average in the goal as that of [g], and then expands it by linearity. *)
-Ltac expand_average H g :=
-  rewrite (average_ext H _ g) by (intros; cbv beta; ring);
-  rewrite ?(average_plus H), ?(average_scale H), ?(average_const H).
-
 (** Cauchy-Schwarz in the plane: d + sqrt(K (rho - d^2)) is at most sqrt((1 + K) rho). *)
 Local Lemma margin_suffices K rho d : 0 < K -> 0 < rho -> d ^ 2 <= rho ->
   let margin := sqrt ((1 + K) * rho) - d in 0 < margin /\ K * (rho - d ^ 2) <= margin ^ 2.
@@ -31,19 +26,6 @@ Section OneAverage.
 Context {A : Type} {possible : A -> Prop} {avg : (A -> R) -> R} (H : is_average possible avg).
 Local Set Default Proof Using "H".
 
-Lemma mean_square_nonneg f : 0 <= avg (fun a => f a ^ 2).
-Proof. apply (average_at_least H). intros. apply pow2_ge_0. Qed.
-
-Lemma shifted_mean_square c f :
-  avg f = 0 -> avg (fun a => (c + f a) ^ 2) = c ^ 2 + avg (fun a => f a ^ 2).
-Proof.
-  intros Hcentred. expand_average H (fun a => c ^ 2 + 2 * c * f a + f a ^ 2).
-  rewrite Hcentred. ring.
-Qed.
-
-Lemma centred_mean_square f : avg (fun a => (f a - avg f) ^ 2) = avg (fun a => f a ^ 2) - avg f ^ 2.
-Proof. expand_average H (fun a => f a ^ 2 + -2 * avg f * f a + avg f ^ 2). ring. Qed.
-
 Lemma cantelli f margin delta : 0 < margin -> 0 < delta < 1 ->
   (1 - delta) * avg (fun a => (f a - avg f) ^ 2) <= delta * margin ^ 2 ->
   chance avg (fun a => avg f + margin < f a) <= delta.
@@ -57,7 +39,7 @@ Proof.
     destruct (indicator_cases (avg f + margin < f a)) as [[Habove ->] | [_ ->]].
     + rewrite Rmult_1_r. apply pow_incr. unfold g. nra.
     + rewrite Rmult_0_r. apply pow2_ge_0.
-  - rewrite shifted_mean_square; unfold g.
+  - rewrite (shifted_mean_square H); unfold g.
     + expand_average H (fun a => (1 - delta) ^ 2 * (f a - avg f) ^ 2).
       apply (Rmult_le_compat_l (1 - delta)) in Hvariance; lra.
     + rewrite (average_scale H), (average_minus H), (average_const H). ring.
@@ -78,7 +60,7 @@ Proof.
   - apply Rdiv_lt_0_compat; nra.
   - apply Rplus_lt_le_0_compat; [now apply pow_lt | now apply Rle_mult_inv_pos].
   - apply Rmult_le_reg_l with (scale ^ 2 * a); [now apply Rmult_lt_0_compat |].
-    pose proof (mean_square_nonneg (fun x => f x - avg f)). lra.
+    pose proof (mean_square_nonneg H (fun x => f x - avg f)). lra.
   - set (margin := sqrt _ - _) in *.
     eapply Rle_trans; [apply (chance_le H) | apply (cantelli f (scale * margin))].
     + unfold margin. intros x _ Habove. lra.

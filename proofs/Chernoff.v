@@ -126,10 +126,6 @@ End OneLaw.
 
 (** ** Draws from a dataset *)
 
-Lemma product_of_products {A} (xs : list A) f g :
-  product xs (fun x => f x * g x) = product xs f * product xs g.
-Proof. induction xs as [|x xs IH]; simpl; [|rewrite IH]; ring. Qed.
-
 Section OneDataset.
 Context {Y slots : nat} {D : list nat} (HD : is_sample Y slots D) (Hslots : (0 < slots)%nat).
 Variable h : nat -> R.
@@ -236,31 +232,3 @@ Proof.
   - apply Rmult_le_pos; [assumption | apply pos_INR].
   - unfold mean. field. now apply not_0_INR.
 Qed.
-
-(** ** Summing bounds over cases *)
-
-Section OneAverage.
-Context {A : Type} {possible : A -> Prop} {avg : (A -> R) -> R} (H : is_average possible avg).
-Local Set Default Proof Using "H".
-
-(** The union bound, for cases that cover an event. *)
-Lemma chance_le_cases count bound (case : nat -> A -> Prop) (event : A -> Prop) :
-  (forall a, possible a -> event a -> exists i, (i < count)%nat /\ case i a) ->
-  (forall i, (i < count)%nat -> chance avg (case i) <= bound i) ->
-  chance avg event <= sum count bound.
-Proof.
-  intros Hcover Hbound. eapply Rle_trans; [apply (chance_le H), Hcover|].
-  eapply Rle_trans; [apply (union_bound H) | now apply sum_le].
-Qed.
-
-(** A condition that is not random comes out of a chance as its indicator. *)
-Lemma chance_given_fact (fact : Prop) (event : A -> Prop) bound :
-  (fact -> chance avg event <= bound) ->
-  chance avg (fun a => fact /\ event a) <= indicator fact * bound.
-Proof.
-  intros Hbound. destruct (indicator_cases fact) as [[Hfact ->]|[Hfact ->]].
-  - rewrite Rmult_1_l. eapply Rle_trans; [apply (chance_le H) | now apply Hbound]. tauto.
-  - rewrite (chance_never H); [lra | tauto].
-Qed.
-
-End OneAverage.

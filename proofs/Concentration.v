@@ -223,18 +223,6 @@ Proof.
   pose proof (mean_bounded_differences n Hrange before x x' after Hys Hx'). lra.
 Qed.
 
-(** The largest of [count] sample means, each shifted by an offset, concentrates with one stage
-    or two. *)
-Lemma largest_mean_sub_gaussian {size p} m n count (f : nat -> nat -> R) (offset : nat -> R) width :
-  is_law size p -> (0 < n)%nat -> (0 < count)%nat ->
-  (forall i, (i < count)%nat -> has_range size (f i) width) ->
-  let Z ys := max_over count (fun i => mean ys (f i) - offset i) in
-  sub_gaussian (sample size p m n) (fun ys => Z ys - sample size p m n Z) (width / 2 * noise m n).
-Proof.
-  intros Hp Hn Hcount Hrange Z. apply (sample_mcdiarmid m n Z width Hp Hn).
-  apply (maximum_bounded_differences count _ Hcount). auto using shifted_mean_bounded_differences.
-Qed.
-
 Lemma excess_sub_gaussian {size p} m n f width :
   is_law size p -> (0 < n)%nat -> has_range size f width ->
   sub_gaussian (sample size p m n) (excess size p f) (width / 2 * noise m n).

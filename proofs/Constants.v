@@ -5,36 +5,20 @@
     the logarithm show that it is, in each range of delta that the verdicts name. *)
 
 Require Export Statements Concentration.
+Require Import Derivatives.
 
 Definition log_series (x : R) : R :=
   (1 - x) ^ 1 / 1 + (1 - x) ^ 2 / 2 + (1 - x) ^ 3 / 3 + (1 - x) ^ 4 / 4.
 
-Local Lemma log_term_derivative k divisor c : divisor = INR (S k) ->
-  derivable_pt_lim (fun x => (1 - x) ^ S k / divisor) c (- (1 - c) ^ k).
-Proof.
-  intros ->. replace (- (1 - c) ^ k) with (INR (S k) * (1 - c) ^ k * (0 - 1) / INR (S k))
-    by (field; now apply not_0_INR).
-  apply (derivable_pt_lim_div_scal (comp (fun z => z ^ S k) (fct_cte 1 - id)%F)).
-  apply derivable_pt_lim_comp; [| apply derivable_pt_lim_pow].
-  apply derivable_pt_lim_minus; [apply derivable_pt_lim_const | apply derivable_pt_lim_id].
-Qed.
-
 (** The sum of ln and the series is 0 at 1, and its derivative (1 - x)^4 / x is not negative. *)
 Lemma log_series_le x : 0 < x < 1 -> log_series x <= - ln x.
 Proof.
-  intros Hx.
-  destruct (MVT_cor2 (ln + log_series)%F (fun c => (1 - c) ^ 4 / c) x 1) as (c & Hmean & Hc).
-  - lra.
-  - intros c Hc.
-    replace ((1 - c) ^ 4 / c) with (/ c + (- (1 - c) ^ 0 - (1 - c) ^ 1 - (1 - c) ^ 2 - (1 - c) ^ 3))
-      by (field; lra).
-    apply derivable_pt_lim_plus; [apply derivable_pt_lim_ln; lra |].
-    repeat apply (derivable_pt_lim_plus (fun _ => _) (fun _ => _ / _));
-      apply log_term_derivative; simpl; lra.
-  - assert (Hrise : 0 <= (1 - c) ^ 4 / c * (1 - x)).
-    { apply Rmult_le_pos; [apply Rle_mult_inv_pos; [apply pow_le |] |]; lra. }
-    unfold plus_fct in Hmean. rewrite ln_1 in Hmean.
-    replace (log_series 1) with 0 in Hmean by (unfold log_series; field). lra.
+  intros Hx. enough (ln x + log_series x <= ln 1 + log_series 1) as Hgrows
+    by (rewrite ln_1 in Hgrows; unfold log_series in *; lra).
+  apply (grows_with_derivative (fun c => ln c + log_series c) (fun c => (1 - c) ^ 4 / c)); [lra|..].
+  - intros c Hc. pose proof (derivable_pt_lim_ln c ltac:(lra)).
+    unfold log_series. check_derivative. lra.
+  - intros c Hc. apply Rle_mult_inv_pos; [apply pow_le|]; lra.
 Qed.
 
 (** [root] is a lower bound on sqrt(L) for every delta up to the limit. *)
@@ -106,16 +90,6 @@ Qed.
 
 Lemma one_over_sqrt x : 1 / sqrt x = sqrt (1 / x).
 Proof. unfold Rdiv. now rewrite !Rmult_1_l, sqrt_inv. Qed.
-
-(** The manual's s <= t. *)
-Lemma noise_le_stages m n : noise m n <= sqrt (1 / INR n) + sqrt (1 / INR m).
-Proof.
-  pose proof (sqrt_pos (1 / INR n)). pose proof (sqrt_pos (1 / INR m)).
-  apply Rsqr_incr_0_var; [| lra].
-  rewrite Rsqr_plus, (Rsqr_pow2 (noise m n)), noise_square, !Rsqr_sqrt
-    by apply one_over_count_nonneg.
-  nra.
-Qed.
 
 Lemma one_stage_le_printed factor c delta count : factor <= c * sqrt (- ln delta) ->
   factor * sqrt (1 / INR count) <= c * sqrt (- ln delta / INR count).

@@ -4,7 +4,6 @@
     In each, P_human is certain of hypothesis 0 and all references are equal. So every trial has
     the same positive regret, while the printed bound vanishes as the samples grow. *)
 
-From Coq Require Import Psatz.
 Require Export Refutations.
 
 Local Lemma two_hypotheses (A : nat -> nat -> Prop) :

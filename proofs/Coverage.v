@@ -9,10 +9,6 @@ Require Export Trials Concentration Levels.
 
 (** ** The chance of missing a set *)
 
-Lemma expect_indicator_not {size p} (inside : nat -> Prop) : is_law size p ->
-  expect size p (fun y => indicator (~ inside y)) = 1 - chance (expect size p) inside.
-Proof. intros Hlaw. apply (chance_not (expect_is_average Hlaw)). Qed.
-
 Lemma miss_one_stage {size p} n (inside : nat -> Prop) : is_law size p ->
   chance (draws size p n) (fun ys => forall y, In y ys -> ~ inside y)
   <= exp (- INR n * chance (expect size p) inside).
@@ -24,7 +20,8 @@ Proof.
     + induction ys as [|y ys IH]; simpl in *; [lra|].
       rewrite indicator_true, Rmult_1_l; auto.
     + apply product_nonneg. intros. apply indicator_range.
-  - rewrite draws_product, expect_indicator_not by assumption.
+  - pose proof (chance_not (expect_is_average Hlaw) inside) as Houtside.
+    unfold chance at 1 in Houtside. rewrite draws_product, Houtside.
     eapply Rle_trans; [apply pow_le_exp|apply exp_le]; lra.
 Qed.
 
@@ -78,7 +75,8 @@ Proof.
   assert (Hterm : p y * indicator (~ inside y) <= expect size p (fun x => indicator (~ inside x))).
   { apply (term_le_sum size (fun x => p x * indicator (~ inside x))); auto. intros x Hx.
     apply Rmult_le_pos; [now apply Hlaw|apply indicator_range]. }
-  rewrite expect_indicator_not, indicator_true in Hterm by auto. lra.
+  pose proof (chance_not (expect_is_average Hlaw) inside).
+  rewrite indicator_true in Hterm by auto. unfold chance in *. lra.
 Qed.
 
 (** ** The best hypothesis drawn *)

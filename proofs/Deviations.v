@@ -4,7 +4,6 @@
     references is close to its expectation. The second and fourth moments show that a sum of
     independent centred terms still deviates by half of its standard deviation on average. *)
 
-From Coq Require Import Psatz.
 Require Export Draws.
 
 Section Chebyshev.

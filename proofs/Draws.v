@@ -4,7 +4,7 @@
     stage or two the sample mean is unbiased, and its variance is at most s^2 times that of one
     draw. *)
 
-Require Export Averages.
+Require Export Laws.
 
 Definition can_be_drawn (size : nat) (p : Law) (count : nat) (ys : list nat) : Prop :=
   length ys = count /\ forall y, In y ys -> in_support size p y.
@@ -34,21 +34,6 @@ Proof.
   - apply expect_pointwise. intros y Hy. apply IH. auto using is_sample_cons.
 Qed.
 
-Lemma draws_law_ext size p q count f :
-  (forall y, (y < size)%nat -> p y = q y) -> draws size p count f = draws size q count f.
-Proof.
-  intros Heq. revert f. induction count as [|count IH]; intros f; simpl; [reflexivity|].
-  apply sum_ext. intros y Hy. now rewrite IH, Heq.
-Qed.
-
-Lemma draws_app size p first rest f :
-  draws size p (first + rest) f =
-  draws size p first (fun xs => draws size p rest (fun ys => f (xs ++ ys))).
-Proof.
-  revert f. induction first as [|first IH]; intros f; simpl; [reflexivity|].
-  apply expect_pointwise. intros y _. apply IH.
-Qed.
-
 Lemma expect_draws_exchange size p size' q count (f : nat -> list nat -> R) :
   expect size p (fun x => draws size' q count (f x)) =
   draws size' q count (fun ys => expect size p (fun x => f x ys)).
@@ -56,6 +41,11 @@ Proof.
   revert f. induction count as [|count IH]; intros f; simpl; [reflexivity|].
   rewrite expect_exchange. apply expect_pointwise. intros y _. apply IH.
 Qed.
+
+(** The newest draw may be averaged first. *)
+Lemma draws_newest_first size p count F :
+  draws size p (S count) F = draws size p count (fun ys => expect size p (fun y => F (y :: ys))).
+Proof. apply expect_draws_exchange. Qed.
 
 Lemma draws_swap size p count size' q count' (f : list nat -> list nat -> R) :
   draws size p count (fun xs => draws size' q count' (f xs)) =
@@ -185,6 +175,10 @@ Definition noise (m n : nat) : R := sqrt (1 / INR n + 1 / INR m).
 Definition excess (size : nat) (p : Law) (f : nat -> R) (ys : list nat) : R :=
   mean ys f - expect size p f.
 
+Lemma excess_of_difference size p f g ys :
+  excess size p (fun x => f x - g x) ys = excess size p f ys - excess size p g ys.
+Proof. unfold excess. rewrite mean_of_difference, expect_of_difference. ring. Qed.
+
 (** This holds at 0 too, where 1/0 = 0. *)
 Lemma one_over_count_nonneg count : 0 <= 1 / INR count.
 Proof.
@@ -204,6 +198,16 @@ Qed.
 
 Lemma noise_one_stage n : noise 0 n = sqrt (1 / INR n).
 Proof. unfold noise, Rdiv. simpl. now rewrite Rinv_0, Rmult_0_r, Rplus_0_r. Qed.
+
+(** The manual's s <= t. *)
+Lemma noise_le_stages m n : noise m n <= sqrt (1 / INR n) + sqrt (1 / INR m).
+Proof.
+  pose proof (sqrt_pos (1 / INR n)). pose proof (sqrt_pos (1 / INR m)).
+  apply Rsqr_incr_0_var; [| lra].
+  rewrite Rsqr_plus, (Rsqr_pow2 (noise m n)), noise_square, !Rsqr_sqrt
+    by apply one_over_count_nonneg.
+  nra.
+Qed.
 
 (** The two cases of [sample], in a form that keeps m a variable. *)
 Lemma sample_stages m :

@@ -1,10 +1,130 @@
 (** * Embeddings: a kernel on a finite set is an inner product
 
-    This is Cholesky's factorisation. A row of the kernel, divided by the root of its diagonal
-    entry, is one coordinate of the embeddings. Subtracting that coordinate's share leaves a kernel
-    in which the row is zero, and the step is repeated until all rows are. *)
+    A utility in [0, 1] has embeddings of length at most 1, any two of which are at most sqrt(2)
+    apart. Cauchy-Schwarz turns such facts into bounds on scores.
 
-Require Export Sums.
+    Every kernel has embeddings, by Cholesky's factorisation. A row of the kernel, divided by the
+    root of its diagonal entry, is one coordinate of the embeddings. Subtracting that coordinate's
+    share leaves a kernel in which the row is zero, and the step is repeated until all rows are. *)
+
+Require Export Laws.
+
+(** ** Dot products and lengths *)
+
+Definition length_of (dimension : nat) (a : nat -> R) : R := sqrt (dot dimension a a).
+
+Lemma dot_commutes dimension a b : dot dimension a b = dot dimension b a.
+Proof. apply sum_ext. intros. ring. Qed.
+
+Lemma dot_square_nonneg dimension a : 0 <= dot dimension a a.
+Proof. apply sum_nonneg. intros i _. apply Rle_0_sqr. Qed.
+
+Lemma dot_of_difference dimension w a b :
+  dot dimension w (fun i => a i - b i) = dot dimension w a - dot dimension w b.
+Proof. unfold dot. rewrite <- sum_minus. apply sum_ext. intros. ring. Qed.
+
+Lemma square_of_difference dimension a b :
+  dot dimension (fun i => a i - b i) (fun i => a i - b i) =
+  dot dimension a a - 2 * dot dimension a b + dot dimension b b.
+Proof.
+  unfold dot. rewrite <- sum_scale, <- sum_minus, <- sum_plus. apply sum_ext. intros. ring.
+Qed.
+
+Lemma distance_is_length dimension a b :
+  distance dimension a b = length_of dimension (fun i => a i - b i).
+Proof. apply (f_equal sqrt), sum_ext. intros. ring. Qed.
+
+Lemma distance_to_itself dimension a : distance dimension a a = 0.
+Proof. unfold distance. rewrite sum_zero; [apply sqrt_0 | intros; ring]. Qed.
+
+Lemma cauchy_schwarz dimension a b :
+  Rabs (dot dimension a b) <= sqrt (dot dimension a a) * sqrt (dot dimension b b).
+Proof.
+  rewrite <- sqrt_mult, <- sqrt_Rsqr_abs by apply dot_square_nonneg. apply sqrt_le_1_alt.
+  (* By Lagrange's identity, the difference of the two sides is half a sum of squares. *)
+  assert (Hlagrange : 0 <= sum dimension (fun i => sum dimension (fun j =>
+    a i * a i * (b j * b j) + b i * b i * (a j * a j) - 2 * (a i * b i) * (a j * b j)))).
+  { apply sum_nonneg. intros i _. apply sum_nonneg. intros j _.
+    pose proof (pow2_ge_0 (a i * b j - a j * b i)). lra. }
+  erewrite sum_ext in Hlagrange by (intros; now rewrite sum_minus, sum_plus, 3 sum_scale).
+  rewrite sum_minus, sum_plus, 3 sum_scale_right, sum_scale in Hlagrange. unfold Rsqr, dot. lra.
+Qed.
+
+Lemma dot_abs_le dimension a b long far :
+  length_of dimension a <= long -> length_of dimension b <= far ->
+  Rabs (dot dimension a b) <= long * far.
+Proof.
+  intros Ha Hb. eapply Rle_trans; [apply cauchy_schwarz |].
+  apply Rmult_le_compat; auto using sqrt_pos.
+Qed.
+
+Lemma dot_le dimension a b long :
+  length_of dimension a <= long -> dot dimension a b <= long * length_of dimension b.
+Proof. intros Ha. apply (Rle_trans _ _ _ (Rle_abs _)), dot_abs_le; [exact Ha | apply Rle_refl]. Qed.
+
+Lemma dot_difference_abs dimension w a b long far :
+  length_of dimension w <= long -> distance dimension a b <= far ->
+  Rabs (dot dimension w a - dot dimension w b) <= long * far.
+Proof. rewrite distance_is_length, <- dot_of_difference. apply dot_abs_le. Qed.
+
+Lemma dot_difference_le dimension w a b long far :
+  length_of dimension w <= long -> distance dimension a b <= far ->
+  dot dimension w a - dot dimension w b <= long * far.
+Proof. intros Hlong Hfar. eapply Rle_trans; [apply Rle_abs | now apply dot_difference_abs]. Qed.
+
+(** ** The embeddings of a utility *)
+
+Lemma embedding_is_short {size dimension a v} y :
+  embeds size dimension a v -> (y < size)%nat -> v y y <= 1 -> length_of dimension (a y) <= 1.
+Proof. intros Hembeds Hy Hle. rewrite <- sqrt_1. apply sqrt_le_1_alt. now rewrite <- Hembeds. Qed.
+
+Lemma embeddings_are_close {size dimension a v} :
+  embeds size dimension a v -> in_unit_range size v ->
+  forall y x, (y < size)%nat -> (x < size)%nat -> distance dimension (a y) (a x) <= sqrt 2.
+Proof.
+  intros Hembeds Hrange y x Hy Hx. rewrite distance_is_length. apply sqrt_le_1_alt.
+  rewrite square_of_difference, <- !Hembeds by assumption.
+  generalize (Hrange y y Hy Hy), (Hrange y x Hy Hx), (Hrange x x Hx Hx). lra.
+Qed.
+
+(** The mean embedding under the weights q, which need not form a law. *)
+Definition mean_embedding (size : nat) (q : Law) (a : nat -> nat -> R) (i : nat) : R :=
+  expect size q (fun x => a x i).
+
+Lemma dot_mean_embedding size dimension q a w :
+  expect size q (fun x => dot dimension w (a x)) = dot dimension w (mean_embedding size q a).
+Proof. apply (expect_exchange size q dimension w). Qed.
+
+Lemma embedded_value {size dimension a v} q y : embeds size dimension a v -> (y < size)%nat ->
+  expect size q (v y) = dot dimension (a y) (mean_embedding size q a).
+Proof. intros Hembeds Hy. rewrite <- dot_mean_embedding. apply expect_pointwise. auto. Qed.
+
+Lemma embedded_form {size dimension a v} q : embeds size dimension a v ->
+  expect size q (fun y => expect size q (v y)) =
+  dot dimension (mean_embedding size q a) (mean_embedding size q a).
+Proof.
+  intros Hembeds. rewrite <- dot_mean_embedding. apply expect_pointwise. intros y Hy.
+  rewrite (dot_commutes dimension). now apply embedded_value.
+Qed.
+
+Lemma inner_product_is_kernel size dimension a v : embeds size dimension a v -> is_kernel size v.
+Proof.
+  intros Hembeds. split.
+  - intros y x Hy Hx. rewrite !Hembeds by assumption. apply dot_commutes.
+  - intros c. rewrite (embedded_form c Hembeds). apply dot_square_nonneg.
+Qed.
+
+(** MAP's utility 1{y = y'} is a kernel too. *)
+Lemma same_is_kernel size : is_kernel size same.
+Proof.
+  split; [intros; apply same_sym|]. intros c. apply sum_nonneg. intros y Hy.
+  rewrite expect_same by exact Hy. apply Rle_0_sqr.
+Qed.
+
+Lemma same_in_unit_range size : in_unit_range size same.
+Proof. intros y x _ _. apply same_range. Qed.
+
+(** ** Cholesky's factorisation *)
 
 Local Notation form size v c := (expect size c (fun y => expect size c (v y))).
 
@@ -25,23 +145,15 @@ Proof.
   rewrite <- !sum_scale, <- sum_plus. apply sum_ext; intros x _. ring.
 Qed.
 
-Lemma inner_product_is_kernel size dimension a v : embeds size dimension a v -> is_kernel size v.
+(** The quadratic form after the weight t is added at the hypothesis k. *)
+Lemma form_add_point {size v} c t k : is_kernel size v -> (k < size)%nat ->
+  form size v (fun y => c y + t * same k y) =
+  form size v c + 2 * t * expect size c (v k) + t ^ 2 * v k k.
 Proof.
-  intros Hembeds. split.
-  - intros y x Hy Hx. rewrite !Hembeds by assumption. apply sum_ext; intros i _. ring.
-  - intros c. rewrite (form_ext _ _ _ _ Hembeds). clear Hembeds. unfold dot.
-    induction dimension as [|i IH]; cbn [sum].
-    + right. symmetry. apply sum_zero; intros y _.
-      unfold expect. rewrite sum_zero; intros; ring.
-    + rewrite (form_with_coordinate size _ (fun y => a y i)).
-      apply Rplus_le_le_0_compat; [exact IH | apply pow2_ge_0].
-Qed.
-
-Local Lemma expect_with_atom size c k t f : (k < size)%nat ->
-  expect size (fun y => c y + t * same k y) f = expect size c f + t * f k.
-Proof.
-  intros Hk. unfold expect. rewrite <- (sum_same size k f Hk), <- sum_scale, <- sum_plus.
-  apply sum_ext; intros y _. ring.
+  intros [Hsymmetric _] Hk. rewrite !expect_add_point by exact Hk.
+  replace (expect size c _) with (form size v c + t * expect size c (v k)) at 1; [ring|].
+  unfold expect at 1 3 4. rewrite <- sum_scale, <- sum_plus. apply sum_ext; intros y Hy.
+  rewrite expect_add_point, (Hsymmetric y k) by assumption. ring.
 Qed.
 
 Local Lemma discriminant_nonpositive a b c :
@@ -71,11 +183,7 @@ Qed.
 Local Lemma row_bound c : expect size c (v k) ^ 2 <= v k k * form size v c.
 Proof.
   apply discriminant_nonpositive; [exact diagonal_nonneg | intros t].
-  apply (Rle_trans _ _ _ (proj2 Hkernel (fun y => c y + t * same k y))). right.
-  rewrite !expect_with_atom by assumption.
-  replace (expect size c _) with (form size v c + t * expect size c (v k)) at 1; [ring|].
-  unfold expect at 1 3 4. rewrite <- sum_scale, <- sum_plus. apply sum_ext; intros y Hy.
-  rewrite expect_with_atom, (proj1 Hkernel y k) by assumption. ring.
+  rewrite <- (form_add_point c t k Hkernel Hk). apply Hkernel.
 Qed.
 
 (** If the diagonal entry is zero then so is its row, and so is this coordinate, as 1/0 = 0. *)

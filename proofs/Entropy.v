@@ -18,11 +18,8 @@ Section OneAverage.
 Context {A : Type} {possible : A -> Prop} {avg : (A -> R) -> R} (Havg : is_average possible avg).
 Local Set Default Proof Using "Havg".
 
-Lemma mean_exp_positive W : 0 < avg (fun a => exp (W a)).
-Proof. eapply Rlt_le_trans; [apply exp_pos | apply (jensen_exp Havg)]. Qed.
-
 Lemma exp_log_mean_exp W : exp (log_mean_exp avg W) = avg (fun a => exp (W a)).
-Proof. apply exp_ln, mean_exp_positive. Qed.
+Proof. apply exp_ln, (mean_exp_positive Havg). Qed.
 
 (** One half of the duality formula for entropy: compare W with any T. *)
 Lemma entropy_duality W T :
@@ -61,14 +58,6 @@ Local Set Default Proof Using "Hlaw".
 Let Hone := expect_is_average Hlaw.
 Let Hall count := draws_is_average count Hlaw.
 
-Local Lemma first_draw_last count (f : nat -> list nat -> R) :
-  expect size p (fun x => draws size p count (f x)) =
-  draws size p count (fun ys => expect size p (fun x => f x ys)).
-Proof.
-  unfold expect. rewrite (average_sum (Hall count)).
-  apply sum_ext. intros x _. now rewrite (average_scale (Hall count)).
-Qed.
-
 (** Split the entropy into that of the later draws, given the first, and that of the conditional
     mean. By duality, the latter is at most the mean entropy in the first draw. *)
 Lemma entropy_of_one_more_draw count W :
@@ -81,7 +70,7 @@ Proof.
   { apply (f_equal ln), (average_ext Hone). intros x _. apply (exp_log_mean_exp (Hall count)). }
   eapply Rle_trans; [right | apply Rplus_le_compat_l, (average_le (Hall count));
     intros ys _; apply (entropy_duality Hone _ T)].
-  rewrite <- first_draw_last, HT, <- (average_plus Hone). unfold entropy. cbn [draws].
+  rewrite <- expect_draws_exchange, HT, <- (average_plus Hone). unfold entropy. cbn [draws].
   rewrite <- (average_scale Hone), <- (average_minus Hone).
   apply (average_ext Hone). intros x _. rewrite (average_scale (Hall count)). unfold T. ring.
 Qed.
@@ -100,7 +89,7 @@ Proof.
     + apply (average_le Hone). intros x _.
       apply (IH _ (fun ys => h (x :: ys))). intros before. apply (Hplace (x :: before)).
     + apply (average_le (Hall count)). intros ys _. apply (Hplace []).
-    + rewrite <- first_draw_last, <- (average_plus Hone). apply (average_ext Hone). intros x _.
+    + rewrite <- expect_draws_exchange, <- (average_plus Hone). apply (average_ext Hone). intros x _.
       rewrite Rplus_comm. symmetry. apply (average_plus (Hall count)).
 Qed.
 
@@ -113,11 +102,8 @@ Lemma draws_derivative size p count (f : R -> list nat -> R) f' t :
   derivable_pt_lim (fun s => draws size p count (f s)) t (draws size p count f').
 Proof.
   revert f f'. induction count as [|count IH]; intros f f' Hderivative; cbn [draws]; [trivial|].
-  unfold expect. generalize size at 1 3. intros terms.
-  induction terms as [|x IHterms]; cbn [sum].
-  - apply (derivable_pt_lim_const 0).
-  - apply (derivable_pt_lim_plus _ _ _ _ _ IHterms), (derivable_pt_lim_scal _ (p x)).
-    now apply (IH (fun s ys => f s (x :: ys))).
+  apply (expect_derivative size p (fun s x => draws size p count (fun ys => f s (x :: ys)))).
+  intros x. now apply (IH (fun s ys => f s (x :: ys))).
 Qed.
 
 Lemma log_mean_exp_derivative {size p} count Z lambda : is_law size p ->

@@ -4,28 +4,28 @@
     does its slope. Its second derivative is the variance under a tilted law, which is at most r^2
     if the variable stays within r of some point. So it lies below the parabola (lambda r)^2 / 2. *)
 
-Require Export Averages.
+Require Export Laws Derivatives.
 
-Local Lemma mean_value_from_zero f f' x : (forall t, derivable_pt_lim f t (f' t)) ->
+Local Lemma mean_value_from_zero f (f' : R -> R) x : has_slope f f' ->
   exists share, 0 <= share /\ f x = f 0 + x * f' (share * x).
 Proof.
   intros Hf. destruct (Rtotal_order x 0) as [Hx|[->|Hx]].
-  - destruct (MVT_cor2 f f' x 0 Hx (fun t _ => Hf t)) as (t & Heq & Ht). exists (t / x).
+  - destruct (mean_value x 0 Hf Hx) as (t & Heq & Ht). exists (t / x).
     assert (Hshare : t / x * x = t) by (field; lra). rewrite Hshare. split; nra.
   - exists 0. lra.
-  - destruct (MVT_cor2 f f' 0 x Hx (fun t _ => Hf t)) as (t & Heq & Ht). exists (t / x).
+  - destruct (mean_value 0 x Hf Hx) as (t & Heq & Ht). exists (t / x).
     assert (Hshare : t / x * x = t) by (field; lra). rewrite Hshare. split; nra.
 Qed.
 
 (** Taylor's bound for a function that is flat at 0. *)
-Local Lemma below_parabola f f' f'' curvature x :
-  (forall t, derivable_pt_lim f t (f' t)) -> (forall t, derivable_pt_lim f' t (f'' t)) ->
+Local Lemma below_parabola (f f' f'' : R -> R) curvature x :
+  has_slope f f' -> has_slope f' f'' ->
   f' 0 = 0 -> (forall t, f'' t <= curvature) -> f x <= f 0 + curvature / 2 * x ^ 2.
 Proof.
   intros Hf Hf' Hflat Hcurvature.
   destruct (mean_value_from_zero (fun t => f t - curvature / 2 * t ^ 2)
-    (fun t => f' t - curvature / 2 * (INR 2 * t ^ 1)) x) as (share & Hshare & Hvalue).
-  { intros t. apply (derivable_pt_lim_minus f), derivable_pt_lim_scal, derivable_pt_lim_pow; auto. }
+    (fun t => f' t - curvature * t) x) as (share & Hshare & Hvalue).
+  { check_derivative. }
   destruct (mean_value_from_zero f' f'' (share * x) Hf') as (inner & _ & Hslope).
   rewrite Hslope, Hflat in Hvalue. specialize (Hcurvature (inner * (share * x))). simpl in Hvalue.
   assert (0 <= share * x ^ 2) by (apply Rmult_le_pos; [exact Hshare|apply pow2_ge_0]). nra.
@@ -40,20 +40,15 @@ Let M k t := expect size p (fun x => f x ^ k * exp (t * f x)).
 
 Local Lemma mgf_derivative k t : derivable_pt_lim (M k) t (M (S k) t).
 Proof.
-  unfold M, expect. generalize size as count. induction count as [|x IH]; cbn [sum].
-  - apply derivable_pt_lim_const.
-  - apply (derivable_pt_lim_plus _ _ _ _ _ IH), (derivable_pt_lim_scal _ (p x)).
-    replace (f x ^ S k * _) with (f x ^ k * (exp (t * f x) * (1 * f x))) by (simpl; ring).
-    apply (derivable_pt_lim_scal _ (f x ^ k)), (derivable_pt_lim_comp (fun s => s * f x) exp).
-    + apply (derivable_pt_lim_scal_right id), derivable_pt_lim_id.
-    + apply derivable_pt_lim_exp.
+  apply (expect_derivative size p (fun s x => f x ^ k * exp (s * f x))). intros x.
+  cbn [pow]. generalize (f x ^ k). check_derivative.
 Qed.
 
 Local Lemma mgf_value t : M 0 t = expect size p (fun x => exp (t * f x)).
 Proof. apply expect_pointwise. intros. ring. Qed.
 
 Local Lemma mgf_positive t : 0 < M 0 t.
-Proof. rewrite mgf_value. eapply Rlt_le_trans; [apply exp_pos|apply (jensen_exp Havg)]. Qed.
+Proof. rewrite mgf_value. apply (mean_exp_positive Havg). Qed.
 
 (** The tilted variance is at most the tilted mean square distance from any centre. *)
 Local Lemma tilted_variance_le centre radius t :

@@ -14,76 +14,65 @@ Context (Hlaw : is_law size p) (Hembeds : embeds size dimension a v).
 Context (Hrange : in_unit_range size v).
 
 Local Notation xi ys := (fun i => excess size p (fun x => a x i) ys).
-Local Notation norm w := (sqrt (dot dimension w w)).
+Local Notation mu := (mean_embedding size p a).
 
-Local Lemma excess_as_inner_product n ys y : is_sample size n ys -> (y < size)%nat ->
+Lemma excess_as_inner_product n ys y : is_sample size n ys -> (y < size)%nat ->
   excess size p (v y) ys = dot dimension (a y) (xi ys).
 Proof.
-  intros Hys Hy.
-  assert (Hlinear : forall q,
-    expect size q (v y) = sum dimension (fun i => a y i * expect size q (fun x => a x i))).
-  { intros q. transitivity (sum size (fun x => sum dimension (fun i => a y i * (q x * a x i)))).
-    - apply sum_ext; intros x Hx. rewrite Hembeds by assumption.
-      unfold dot. rewrite <- sum_scale. apply sum_ext; intros; ring.
-    - rewrite sum_swap. apply sum_ext; intros i _. apply sum_scale. }
-  unfold excess. rewrite <- (expect_frequencies _ Hys), !Hlinear, <- sum_minus.
-  apply sum_ext; intros i _. rewrite (expect_frequencies _ Hys). ring.
-Qed.
-
-Local Lemma inner_product_le w z limit :
-  dot dimension w w <= limit -> dot dimension w z <= sqrt limit * norm z.
-Proof.
-  intros Hshort. apply (Rle_trans _ _ _ (Rle_abs _)), (Rle_trans _ _ _ (cauchy_schwarz _ _ _)).
-  apply Rmult_le_compat_r; [apply sqrt_pos | now apply sqrt_le_1_alt].
+  intros Hys Hy. unfold excess.
+  rewrite <- (expect_frequencies _ Hys), !(embedded_value _ _ Hembeds Hy), <- dot_of_difference.
+  apply sum_ext; intros i _. unfold mean_embedding. now rewrite (expect_frequencies _ Hys).
 Qed.
 
 Local Lemma excess_le_error n ys y : is_sample size n ys -> (y < size)%nat ->
-  excess size p (v y) ys <= norm (xi ys).
+  excess size p (v y) ys <= length_of dimension (xi ys).
 Proof.
-  intros Hys Hy. rewrite (excess_as_inner_product n), <- Rmult_1_l, <- sqrt_1 by assumption.
-  apply inner_product_le. rewrite <- Hembeds by assumption. now apply Hrange.
+  intros Hys Hy. rewrite (excess_as_inner_product n), <- Rmult_1_l by assumption.
+  now apply dot_le, (embedding_is_short y Hembeds), Hrange.
 Qed.
 
 Local Lemma range_le_error n ys : is_sample size n ys ->
-  excess_range size p v ys <= sqrt 2 * norm (xi ys).
+  excess_range size p v ys <= sqrt 2 * length_of dimension (xi ys).
 Proof.
   intros Hys. pose proof (law_has_outcomes Hlaw) as Hsize.
   apply max_over_le; [assumption | intros z Hz]. apply max_over_le; [assumption | intros y Hy].
   rewrite excess_of_difference, !(excess_as_inner_product n ys) by assumption.
-  replace (_ - _) with (dot dimension (fun i => a y i - a z i) (xi ys))
-    by (unfold dot; rewrite <- sum_minus; apply sum_ext; intros; ring).
-  apply inner_product_le. replace (dot _ _ _) with (v y y + v z z - 2 * v y z).
-  - generalize (Hrange y y Hy Hy), (Hrange z z Hz Hz), (Hrange y z Hy Hz). lra.
-  - rewrite !Hembeds by assumption. unfold dot. rewrite <- sum_scale, <- sum_plus, <- sum_minus.
-    apply sum_ext; intros; ring.
+  rewrite !(dot_commutes _ (a _)), Rmult_comm.
+  apply dot_difference_le; [apply Rle_refl | now apply (embeddings_are_close Hembeds Hrange)].
 Qed.
 
-Local Lemma variance_le_second_moment f :
-  expect size p (fun x => (f x - expect size p f) ^ 2) <= expect size p (fun x => f x * f x).
+(** The mean squared length of xi is the sum of the variances of its coordinates. *)
+Lemma error_mean_le_deviation m n : (0 < n)%nat ->
+  sample size p m n (fun ys => length_of dimension (xi ys)) <=
+  sqrt (expect size p (fun x => dot dimension (fun i => a x i - mu i) (fun i => a x i - mu i))) *
+  noise m n.
 Proof.
-  pose proof (expect_is_average Hlaw) as Havg. set (mu := expect size p f).
-  rewrite (average_ext Havg _ (fun x => f x * f x + (-2 * mu * f x + mu * mu))) by (intros; ring).
-  rewrite !(average_plus Havg), (average_scale Havg), (average_const Havg). fold mu. nra.
+  intros Hn. pose proof (sample_is_average m n Hlaw) as Hall.
+  pose proof (expect_is_average Hlaw) as Hone.
+  eapply Rle_trans; [apply (jensen_sqrt Hall); intros; apply dot_square_nonneg|].
+  rewrite <- (sqrt_pow2 (noise m n)), Rmult_comm, <- sqrt_mult_alt
+    by (apply sqrt_pos || apply pow2_ge_0).
+  apply sqrt_le_1_alt. unfold dot.
+  rewrite (average_sum Hall), (average_sum Hone), <- sum_scale. apply sum_le. intros i _.
+  rewrite (average_ext Hall _ (fun ys => xi ys i ^ 2)) by (intros; ring).
+  rewrite (average_ext Hone _ (fun x => (a x i - mu i) ^ 2)) by (intros; ring).
+  now apply excess_variance.
 Qed.
 
-(** The variances of the coordinates add up to at most the mean squared length of an embedding. *)
-Local Lemma error_mean m n : (0 < n)%nat -> sample size p m n (fun ys => norm (xi ys)) <= noise m n.
+(** The mean squared distance from mu is at most the mean squared length of an embedding. *)
+Local Lemma error_mean m n : (0 < n)%nat ->
+  sample size p m n (fun ys => length_of dimension (xi ys)) <= noise m n.
 Proof.
-  intros Hn. pose proof (sample_is_average m n Hlaw) as Havg.
-  eapply Rle_trans.
-  { apply (jensen_sqrt Havg). intros ys _. apply sum_nonneg; intros i _. apply Rle_0_sqr. }
-  rewrite <- (sqrt_pow2 (noise m n)) by apply sqrt_pos. apply sqrt_le_1_alt.
-  unfold dot. rewrite (average_sum Havg).
+  intros Hn. pose proof (expect_is_average Hlaw) as Hone.
+  apply (Rle_trans _ _ _ (error_mean_le_deviation m n Hn)). rewrite <- Rmult_1_l, <- sqrt_1.
+  apply Rmult_le_compat_r, sqrt_le_1_alt; [apply sqrt_pos|].
   apply Rle_trans
-    with (sum dimension (fun i => noise m n ^ 2 * expect size p (fun x => a x i * a x i))).
-  - apply sum_le; intros i _.
-    rewrite (average_ext Havg _ (fun ys => xi ys i ^ 2)) by (intros; ring).
-    apply (Rle_trans _ _ _ (excess_variance m n _ Hlaw Hn)).
-    apply Rmult_le_compat_l; [apply pow2_ge_0 | apply (variance_le_second_moment (fun x => a x i))].
-  - rewrite sum_scale, <- (average_sum (expect_is_average Hlaw)), <- Rmult_1_r.
-    apply Rmult_le_compat_l; [apply pow2_ge_0|].
-    apply (average_at_most (expect_is_average Hlaw)). intros x [Hx _].
-    apply Rle_trans with (v x x); [right; symmetry; now apply Hembeds | now apply Hrange].
+    with (expect size p (fun x => 1 - 2 * dot dimension mu (a x) + dot dimension mu mu)).
+  - apply (average_le Hone). intros x [Hx _].
+    rewrite square_of_difference, <- Hembeds, (dot_commutes _ (a x)) by assumption.
+    pose proof (Hrange x x Hx Hx). lra.
+  - rewrite (average_plus Hone), (average_minus Hone), (average_scale Hone), !(average_const Hone).
+    rewrite dot_mean_embedding. pose proof (dot_square_nonneg dimension mu). lra.
 Qed.
 
 End MeanEmbedding.

@@ -6,15 +6,6 @@
 
 Require Export Trials Concentration.
 
-Lemma excess_of_difference size p f g ys :
-  excess size p (fun x => f x - g x) ys = excess size p f ys - excess size p g ys.
-Proof.
-  unfold excess, expect, mean.
-  rewrite (sum_ext _ _ (fun x => p x * f x - p x * g x)), sum_minus by (intros; ring).
-  rewrite (total_ext _ _ (fun x => f x + -1 * g x)), total_plus, total_scale by (intros; ring).
-  lra.
-Qed.
-
 (** The anchor's own excess has mean zero, so it does not enter the mean of Z. *)
 Lemma largest_excess_mean_le {size p} v m n anchor (limit : list nat -> R) :
   is_law size p -> (0 < n)%nat ->

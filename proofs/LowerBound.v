@@ -31,15 +31,15 @@ Section Directions.
 Variable M : nat.
 
 Local Notation counts ys := (fun i => INR (hits ys i)).
-Local Definition norm (ys : list nat) : R := sqrt (dot M (counts ys) (counts ys)).
+Local Definition norm (ys : list nat) : R := length_of M (counts ys).
 Local Definition direction (ys : list nat) (i : nat) : R := INR (hits ys i) / norm ys.
 
 Local Lemma norm_square ys : norm ys * norm ys = dot M (counts ys) (counts ys).
-Proof. apply sqrt_sqrt, sum_nonneg; intros. apply Rle_0_sqr. Qed.
+Proof. apply sqrt_sqrt, dot_square_nonneg. Qed.
 
 Local Lemma direction_nonneg ys i : 0 <= direction ys i.
 Proof.
-  apply Rmult_le_pos; [apply pos_INR|]. unfold norm.
+  apply Rmult_le_pos; [apply pos_INR|]. unfold norm, length_of.
   destruct (sqrt_pos (dot M (counts ys) (counts ys))) as [Hpositive | <-].
   - left. now apply Rinv_0_lt_compat.
   - rewrite Rinv_0. lra.
@@ -57,9 +57,8 @@ Qed.
 Local Lemma directions_overlap ys xs : 0 <= dot M (direction ys) (direction xs) <= 1.
 Proof.
   split; [apply sum_nonneg; intros; apply Rmult_le_pos; apply direction_nonneg|].
-  apply (Rle_trans _ _ _ (Rle_abs _)), (Rle_trans _ _ _ (cauchy_schwarz _ _ _)).
   rewrite <- Rmult_1_r, <- sqrt_1.
-  apply Rmult_le_compat; auto using sqrt_pos, sqrt_le_1_alt, direction_is_short.
+  apply (Rle_trans _ _ _ (Rle_abs _)), dot_abs_le; apply sqrt_le_1_alt, direction_is_short.
 Qed.
 
 Local Lemma overlap_with_single ys x :
@@ -68,7 +67,7 @@ Proof.
   intros Hx. assert (Hcounts : forall i, INR (hits [x] i) = same x i)
     by (intros; rewrite hits_cons; apply Rplus_0_r).
   assert (Hnorm : norm [x] = 1).
-  { unfold norm, dot. rewrite (sum_ext _ _ (fun i => same x i * same x i))
+  { unfold norm, length_of, dot. rewrite (sum_ext _ _ (fun i => same x i * same x i))
       by (intros; now rewrite Hcounts).
     now rewrite sum_same, same_refl, sqrt_1. }
   rewrite <- (sum_same M x (direction ys) Hx). apply sum_ext; intros i _.

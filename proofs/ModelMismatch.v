@@ -4,11 +4,7 @@
     plus [model_gap], the most that Q overrates any hypothesis against the best one. That gap is at
     most sqrt(2) MMD for a kernel, 2 TV for any utility in [0, 1], and 2 WD for a smooth one. *)
 
-Require Export SharperKernel Wasserstein Stages Lengths.
-
-Lemma expect_law_difference size p q f :
-  expect size q f - expect size p f = expect size (fun y => q y - p y) f.
-Proof. unfold expect. rewrite <- sum_minus. apply sum_ext. intros. ring. Qed.
+Require Export SharperKernel Wasserstein Stages.
 
 Section OneSetting.
 Context {S : Setting} (Hwell : well_formed S).
@@ -53,7 +49,7 @@ Qed.
 Lemma model_gap_le_tv : in_unit_range Y (utility S) -> model_gap S <= 2 * tv S.
 Proof.
   intros Hrange. apply overrating_le. intros y Hy. unfold value, tv.
-  rewrite !expect_law_difference, <- expect_of_difference.
+  rewrite <- !expect_law_difference, <- expect_of_difference.
   apply Rle_trans with (sum Y (fun x => Rabs (law S x - P_human S x))); [| lra].
   apply sum_le. intros x Hx.
   pose proof (Hrange y x Hy Hx). pose proof (Hrange (best S) x (best_in_Y Hwell) Hx).
@@ -66,15 +62,9 @@ Lemma model_gap_le_mmd :
 Proof.
   intros Hmbr Hrange Hkernel. apply overrating_le. intros y Hy.
   destruct (kernel_has_embeddings _ _ Hkernel) as (dimension & a & Hembeds).
-  set (error x := law S x - P_human S x). set (shift i := expect Y error (fun x => a x i)).
-  assert (Hscore : forall z, (z < Y)%nat -> expect Y error (u S z) = dot dimension shift (a z)).
-  { intros z Hz. unfold shift. rewrite dot_of_mixture. apply sum_ext. intros x Hx.
-    now rewrite Hembeds, dot_commutes. }
-  assert (Hmmd : mmd S = length_of dimension shift).
-  { apply (f_equal sqrt). unfold shift at 1. rewrite dot_of_mixture. apply sum_ext. intros x Hx.
-    fold error. now rewrite Hscore, dot_commutes. }
-  rewrite !mbr_value_is_expect, !expect_law_difference by assumption. fold error.
-  rewrite !Hscore, Hmmd, Rmult_comm by (assumption || apply (best_in_Y Hwell)).
+  rewrite !mbr_value_is_expect, <- !expect_law_difference by assumption.
+  rewrite !(embedded_value _ _ Hembeds), !(dot_commutes _ (a _)) by auto using best_in_Y.
+  unfold mmd. cbv zeta. rewrite (embedded_form _ Hembeds), Rmult_comm.
   apply dot_difference_le; [apply Rle_refl |].
   apply (embeddings_are_close Hembeds Hrange); [assumption | apply (best_in_Y Hwell)].
 Qed.

@@ -4,7 +4,6 @@
     the copies hold about 55% of the mass, so they usually win and the regret is 1. Moving that
     mass costs only about 0.55 sqrt 2, which is less than 1. *)
 
-From Coq Require Import Psatz.
 Require Export Refutations Deviations.
 
 Definition right_and_two_wrong := from_rows [[1; 0]; [0; 1]; [0; 1]].
@@ -20,13 +19,7 @@ Definition outvoted (choice : Candidates) (count : nat) (chosen : R) : Setting :
 |}.
 
 Lemma softmax_of_three_is_law p : is_law 3 (softmax_of_three p).
-Proof.
-  assert (Hpositive : 0 < sum 3 (fun x => exp (p x / 2))).
-  { cbn. rewrite Rplus_0_l. auto using Rplus_lt_0_compat, exp_pos. }
-  unfold softmax_of_three. split.
-  - intros y _. left. apply Rdiv_lt_0_compat; [apply exp_pos | exact Hpositive].
-  - cbn in *. field. lra.
-Qed.
+Proof. apply (softmax_is_law 3 (fun y => p y / 2)). lia. Qed.
 
 (** The right hypothesis keeps the mass e^(1/2) / (e^(1/2) + 2). *)
 Lemma tempered_mass_of_right p : (forall y, p y = same 0 y) ->

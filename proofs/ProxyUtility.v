@@ -5,13 +5,7 @@
     utility. The shortfall is at most 2 max |u - u'|, and at most (2 + sqrt(2)) e if the embeddings
     are within e of each other. In one dimension it is at most 2e. *)
 
-Require Export AnyUtility Stages Lengths.
-
-Lemma max_over_pairs_ge size (f : nat -> nat -> R) y x :
-  (y < size)%nat -> (x < size)%nat -> f y x <= max_over size (fun z => max_over size (f z)).
-Proof.
-  intros Hy Hx. eapply Rle_trans; [| apply (max_over_ge _ _ y Hy)]. now apply max_over_ge.
-Qed.
+Require Export AnyUtility Stages.
 
 (** The case d = 1, in which the embeddings and their sample means are numbers. If the true mean is
     not within e of 0, then the proxies' mean has the same sign. *)

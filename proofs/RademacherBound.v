@@ -3,7 +3,7 @@
     By Cauchy-Schwarz, every signed mean utility is at most the length of the signed mean embedding.
     The signs are uncorrelated, so that length has a mean square of at most 1/n. *)
 
-Require Export Draws Embeddings Lengths.
+Require Export Draws Embeddings.
 
 Local Notation fair := (fun _ : nat => 1 / 2).
 
@@ -11,7 +11,7 @@ Definition signed_total (signs xs : list nat) (f : nat -> R) : R :=
   total (combine signs xs) (fun '(sign, x) => (-1) ^ sign * f x).
 
 Local Lemma signs_average count : is_average (can_be_drawn 2 fair count) (draws 2 fair count).
-Proof. apply draws_is_average. split; simpl; intros; lra. Qed.
+Proof. exact (draws_is_average count fair_coin_is_law). Qed.
 
 Lemma signed_total_mean_square xs f : forall start,
   draws 2 fair (length xs) (fun signs => (start + signed_total signs xs f) ^ 2) =
@@ -31,21 +31,12 @@ Context (Hembeds : embeds size dimension a v) (Hrange : in_unit_range size v).
 Context {xs : list nat} (Hxs : forall x, In x xs -> (x < size)%nat).
 Local Notation signed_sum signs := (fun i => signed_total signs xs (fun x => a x i)).
 
-Local Lemma sum_of_totals {A} (items : list A) (f : A -> nat -> R) :
-  sum dimension (fun i => total items (fun item => f item i)) =
-  total items (fun item => sum dimension (f item)).
-Proof.
-  unfold total. induction items as [| item items IH]; simpl.
-  - now apply sum_zero.
-  - now rewrite sum_plus, IH.
-Qed.
-
 Lemma signed_score_le_length signs y :
   (y < size)%nat -> Rabs (signed_total signs xs (v y)) <= length_of dimension (signed_sum signs).
 Proof.
   intros Hy. replace (signed_total signs xs (v y)) with (dot dimension (a y) (signed_sum signs)).
-  - eapply Rle_trans; [apply cauchy_schwarz |]. rewrite <- Rmult_1_l.
-    apply Rmult_le_compat_r; [apply sqrt_pos | now apply (embedding_is_short y Hembeds), Hrange].
+  - rewrite <- Rmult_1_l.
+    apply dot_abs_le; [now apply (embedding_is_short y Hembeds), Hrange | apply Rle_refl].
   - unfold dot, signed_total. erewrite sum_ext by (intros; symmetry; apply total_scale).
     rewrite sum_of_totals. apply total_ext. intros [sign x] Hx%in_combine_r.
     rewrite Hembeds by auto. unfold dot. rewrite <- sum_scale. apply sum_ext. intros. ring.
@@ -56,8 +47,7 @@ Lemma signed_sum_mean_length :
   sqrt (INR (length xs)).
 Proof.
   eapply Rle_trans.
-  { apply (jensen_sqrt (signs_average _)). intros signs _.
-    apply sum_nonneg. intros. apply Rle_0_sqr. }
+  { apply (jensen_sqrt (signs_average _)). intros. apply dot_square_nonneg. }
   apply sqrt_le_1_alt. unfold dot. rewrite (average_sum (signs_average _)).
   rewrite (sum_ext _ _ (fun i => total xs (fun x => a x i * a x i))).
   - rewrite sum_of_totals, <- (Rmult_1_r (INR _)), <- total_const. apply total_le. intros x Hx%Hxs.

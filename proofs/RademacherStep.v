@@ -5,7 +5,6 @@
     That sum has a mean absolute value of at least (sqrt n) / 2, so the complexity is at least
     1 / (4 sqrt n). *)
 
-From Coq Require Import Psatz.
 Require Export Refutations Deviations.
 
 Definition even_two_points (choice : Candidates) (count : nat) (chosen : R) : Setting := {|
@@ -15,14 +14,11 @@ Definition even_two_points (choice : Candidates) (count : nat) (chosen : R) : Se
   rate := fun _ _ => 0
 |}.
 
-Local Lemma fair_coin : is_law 2 (fun _ => 1 / 2).
-Proof. split; [intros | cbn]; lra. Qed.
-
 Lemma sum_of_signs_deviates count : (0 < count)%nat ->
   sqrt (INR count) / 2 <=
   draws 2 (fun _ => 1 / 2) count (fun signs => Rabs (total signs (pow (-1)))).
 Proof.
-  intros Hcount. rewrite <- (Rmult_1_r (INR count)). apply (centred_sum_deviates fair_coin).
+  intros Hcount. rewrite <- (Rmult_1_r (INR count)). apply (centred_sum_deviates fair_coin_is_law).
   - cbn. lra.
   - cbn. lra.
   - intros sign. pose proof (pow_1_abs sign) as Habs. split_Rabs; lra.
@@ -46,7 +42,7 @@ Lemma even_two_points_complexity choice count chosen t :
   sqrt (INR count) / (4 * INR count) <= rademacher (even_two_points choice count chosen) t.
 Proof.
   intros Hcount Hsample. pose proof (sum_of_signs_deviates count Hcount) as Hsigns.
-  pose proof (draws_is_average count fair_coin) as Hdraws. apply lt_0_INR in Hcount.
+  pose proof (draws_is_average count fair_coin_is_law) as Hdraws. apply lt_0_INR in Hcount.
   assert (Hinverse : 0 < / INR count) by now apply Rinv_0_lt_compat.
   apply Rle_trans with
     (draws 2 (fun _ => 1 / 2) count (fun signs => / INR count / 2 * Rabs (total signs (pow (-1))))).
@@ -69,7 +65,7 @@ Proof.
   set (factor := sqrt (INR 2 * ln (2 * sqrt (INR 2))) + 2 * sqrt (INR 2)).
   destruct (root_count_above (24 * factor + 4)) as (count & Hcount & Hroot).
   set (S := even_two_points choice count chosen). exists S.
-  assert (Hwell : well_formed S) by (apply printed_setting_well_formed; cbn; auto using fair_coin).
+  assert (Hwell : well_formed S) by (apply printed_setting_well_formed; cbn; auto using fair_coin_is_law).
   split; [easy | exact Hwell | |].
   { repeat apply conj; [apply same_in_unit_range | | exact I].
     intros y x Hy _. cbn [S even_two_points u alpha d].

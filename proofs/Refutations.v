@@ -4,8 +4,7 @@
     hypothesis, so that the regret is the same in every trial, and take samples so large that each
     term of the printed bound that shrinks with them is negligible. *)
 
-From Coq Require Import Psatz.
-Require Export Statements Trials Wasserstein.
+Require Export Statements Trials Embeddings Wasserstein.
 
 (** ** From a family of settings to a verdict *)
 
@@ -151,12 +150,6 @@ Qed.
 
 (** ** A certain hypothesis: the law [same x] *)
 
-Lemma certain_is_law size x : (x < size)%nat -> is_law size (same x).
-Proof.
-  intros Hx. split; [intros; apply same_range |].
-  rewrite (sum_single size _ x Hx); [apply same_refl |]. intros y _ Hy. apply same_other. lia.
-Qed.
-
 Section CertainDraws.
 Context {size x count : nat} {ys : list nat} (Hdrawn : can_be_drawn size (same x) count ys).
 
@@ -197,20 +190,13 @@ Definition from_rows (rows : list (list R)) (y i : nat) : R := nth i (nth y rows
 Definition inner_utility (a : nat -> nat -> R) : Utility := fun y x => dot 4 (a y) (a x).
 Definition euclidean_cost (a : nat -> nat -> R) (y x : nat) : R := distance 4 (a y) (a x).
 
-Lemma distance_to_itself dimension a : distance dimension a a = 0.
-Proof. unfold distance. rewrite sum_zero; [apply sqrt_0 | intros; ring]. Qed.
-
 (** Assumption 3 holds with the Euclidean cost, by the Cauchy-Schwarz inequality. *)
 Lemma euclidean_cost_is_smooth S : u S = inner_utility (alpha S) ->
   cost S = euclidean_cost (alpha S) -> UNIT_RANGE S -> SMOOTH S.
 Proof.
   intros Hu Hcost Hrange y x x' Hy _ _. specialize (Hrange y y Hy Hy). rewrite Hu, Hcost in *.
-  set (difference i := alpha S x i - alpha S x' i).
-  replace (_ - _) with (dot 4 (alpha S y) difference) by (cbn; unfold difference; ring).
-  replace (euclidean_cost _ _ _) with (1 * sqrt (dot 4 difference difference)).
-  - eapply Rle_trans; [apply cauchy_schwarz |]. apply Rmult_le_compat_r; [apply sqrt_pos |].
-    rewrite <- sqrt_1. apply sqrt_le_1_alt, Hrange.
-  - rewrite Rmult_1_l. apply (f_equal sqrt), sum_ext. intros i _. unfold difference. ring.
+  rewrite <- Rmult_1_l. apply dot_difference_abs; [| apply Rle_refl].
+  rewrite <- sqrt_1. apply sqrt_le_1_alt, Hrange.
 Qed.
 
 (** From a certain hypothesis, all mass has to move to where q puts it. *)

@@ -79,17 +79,13 @@ Qed.
 (** No score is more than 1/4 above the references' mean score, since a mu <= mu^2 + a^2 / 4 in
     each coordinate of the embeddings. *)
 Lemma score_le_mean_score {size count v ys} y :
-  is_kernel size v -> in_unit_range size v -> is_sample size count ys -> ys <> [] ->
+  is_kernel size v -> in_unit_range size v -> is_sample size count ys ->
   (y < size)%nat -> mean ys (v y) <= mean ys (fun z => mean ys (v z)) + 1 / 4.
 Proof.
-  intros (dimension & a & Hembeds)%kernel_has_embeddings Hrange [_ Hinside] Hys Hy.
-  pose proof (mean_is_average ys Hys) as Havg. set (mu i := mean ys (fun x => a x i)).
-  assert (Hlinear : forall b, mean ys (fun x => dot dimension b (a x)) = dot dimension mu b).
-  { intros b. unfold dot. rewrite (average_sum Havg). apply sum_ext. intros i _.
-    rewrite (average_scale Havg). apply Rmult_comm. }
-  assert (Hscore : forall z, (z < size)%nat -> mean ys (v z) = dot dimension mu (a z)).
-  { intros z Hz. rewrite <- Hlinear. apply (average_ext Havg). auto. }
-  rewrite (average_ext Havg _ _ (fun z Hz => Hscore z (Hinside z Hz))), Hlinear, (Hscore y Hy).
+  intros (dimension & a & Hembeds)%kernel_has_embeddings Hrange Hys Hy.
+  rewrite <- !(expect_frequencies _ Hys), (embedded_value _ _ Hembeds Hy).
+  rewrite (expect_pointwise _ _ _ _ (fun z _ => eq_sym (expect_frequencies (v z) Hys))).
+  rewrite (embedded_form _ Hembeds). set (mu := mean_embedding _ _ _).
   apply Rle_trans with (dot dimension mu mu + 1 / 4 * v y y); [|destruct (Hrange y y Hy Hy); lra].
   rewrite Hembeds by assumption. unfold dot. rewrite <- sum_scale, <- sum_plus.
   apply sum_le. intros i _. pose proof (pow2_ge_0 (mu i - a y i / 2)). lra.
@@ -111,7 +107,7 @@ Proof.
   assert (Hys : references t <> []) by (intros Hempty; now rewrite Hempty in Hin).
   (* The pick has at least the mean score, so the leader scores at most 1/4 more. *)
   pose proof (average_at_most (mean_is_average _ Hys) _ _ Hhighest) as Habove_mean.
-  pose proof (score_le_mean_score _ Hkernel Hrange (proj2 (proj2 Ht)) Hys (leader_in_Y Hwell)).
+  pose proof (score_le_mean_score _ Hkernel Hrange (proj2 (proj2 Ht)) (leader_in_Y Hwell)).
   (* The rest of the gap is the excess of the pick's lead over the leader. *)
   assert (Hexcess : excess (size S) (law S) (fun x => u S (pick S picks t) x - u S (leader S) x)
       (references t) <= largest_excess (size S) (law S) (u S) (leader S) (references t))

@@ -89,8 +89,7 @@ Proof.
   transitivity (expect size p (fun x => expect size p (fun y =>
     draws size p k (fun zs => F y (x :: zs))))).
   - apply sum_ext. intros x _. f_equal. apply (IH k (fun y zs => F y (x :: zs))). lia.
-  - exact (draws_swap size p 1 size p 1 (fun xs ys =>
-      draws size p k (fun zs => F (hd O ys) (hd O xs :: zs)))).
+  - apply expect_exchange.
 Qed.
 
 (** The excess of the score of reference j against the others. *)

@@ -5,24 +5,13 @@
     distance, and Cantelli's inequality bounds Q. Each shift c = g S gives a valid bound that does
     not depend on the sample, so the least over the grid is valid too. *)
 
-Require Export Kernels TwoMoments.
+Require Export Kernels TwoMoments Cantelli.
 
 (** The bound at the shift g, in the manual's notation, with [s2] for S^2. *)
 Definition shifted_bound (s2 nu e3 e4 delta g : R) : R :=
   let z := 1 + nu - 2 * e4 in
   let H := cantelli_level (z + 1) ((1 + nu - e4) / (z + 1)) (g ^ 2 * (1 + e3 ^ 2 / z)) delta in
   sqrt s2 * Rmax g (sqrt (2 * (H + g ^ 2)) - g).
-
-Local Lemma expect_add_point size e a y h : (y < size)%nat ->
-  expect size (fun x => e x + a * same y x) h = expect size e h + a * h y.
-Proof.
-  intros Hy. unfold expect. rewrite <- (sum_same size y h Hy), <- sum_scale, <- sum_plus.
-  apply sum_ext. intros. ring.
-Qed.
-
-Local Lemma expect_difference size q p h :
-  expect size (fun x => q x - p x) h = expect size q h - expect size p h.
-Proof. unfold expect. rewrite <- sum_minus. apply sum_ext. intros. ring. Qed.
 
 Section OneKernel.
 Context {size : nat} {p : Law} {v : Utility}.
@@ -36,17 +25,6 @@ Hypotheses (Hanchor : (anchor < size)%nat) (Hn : (0 < n)%nat).
 
 Local Notation squared_length e := (expect size e (fun y => expect size e (v y))).
 
-Local Lemma squared_length_add_point e a y : (y < size)%nat ->
-  squared_length (fun x => e x + a * same y x) =
-  squared_length e + 2 * a * expect size e (v y) + a ^ 2 * v y y.
-Proof.
-  intros Hy. rewrite !expect_add_point by exact Hy.
-  enough (expect size e (fun x => expect size (fun x => e x + a * same y x) (v x)) =
-    squared_length e + a * expect size e (v y)) as -> by ring.
-  unfold expect at 1 3 5. rewrite <- sum_scale, <- sum_plus. apply sum_ext. intros x Hx.
-  rewrite expect_add_point, (proj1 Hkernel x y) by assumption. ring.
-Qed.
-
 (** Inequality (1) of the manual. The vector xi + (r - c) a* - r a(y) has a non-negative squared
     length, where r = (R + c) / 2 and R is the excess of y's lead. *)
 Local Lemma lead_forces_distance e y c : (y < size)%nat ->
@@ -55,8 +33,8 @@ Local Lemma lead_forces_distance e y c : (y < size)%nat ->
 Proof.
   intros Hy R Hc. set (r := (R + c) / 2).
   pose proof (proj2 Hkernel (fun x => e x + (r - c) * same anchor x + - r * same y x)) as Hlength.
-  rewrite (squared_length_add_point (fun x => e x + (r - c) * same anchor x)) in Hlength by easy.
-  rewrite squared_length_add_point, expect_add_point in Hlength by easy.
+  rewrite (form_add_point (fun x => e x + (r - c) * same anchor x)) in Hlength by easy.
+  rewrite form_add_point, expect_add_point in Hlength by easy.
   assert (Hfirst : (r - c) ^ 2 * v anchor anchor <= (r - c) ^ 2 * 1).
   { apply Rmult_le_compat_l; [apply pow2_ge_0 | now apply Hrange]. }
   assert (Hsecond : r ^ 2 * v y y <= r ^ 2 * 1).
@@ -74,14 +52,14 @@ Proof.
   intros Hq%expect_is_average. pose proof (expect_is_average Hlaw) as Hp.
   assert (Hcross : expect size p (fun y => expect size q (v y)) =
     expect size q (fun y => expect size p (v y))).
-  { etransitivity; [exact (draws_swap size p 1 size q 1 (fun xs ys => v (hd O xs) (hd O ys))) |].
+  { rewrite expect_exchange.
     apply sum_ext. intros y Hy. f_equal. apply sum_ext. intros x Hx. f_equal. now apply Hkernel. }
   rewrite (average_ext Hq _ (fun x => expect size q (v x) - expect size p (v x) -
     expect size q (fun y => expect size p (v y)) + (1 - @dispersion size p v))).
-  - unfold expect at 1. erewrite sum_ext by (intros; now rewrite expect_difference).
+  - unfold expect at 1. erewrite sum_ext by (intros; now rewrite expect_law_difference).
     change (sum size _) with
       (expect size (fun x => q x - p x) (fun y => expect size q (v y) - expect size p (v y))).
-    rewrite expect_difference, (average_plus Hq), !(average_minus Hq), !(average_const Hq).
+    rewrite expect_law_difference, (average_plus Hq), !(average_minus Hq), !(average_const Hq).
     rewrite (average_minus Hp), Hcross. unfold dispersion. ring.
   - intros x _. unfold centred_kernel.
     now rewrite (average_plus Hq), (average_const Hq), !(average_minus Hq), (average_const Hq).
@@ -101,13 +79,13 @@ Proof.
     as (y & Hy & ->).
   { unfold largest_excess, max_over. set (y := argmax _ _). exists y.
     split; [apply argmax_in; lia |]. unfold excess, e.
-    rewrite !expect_difference, <- (expect_frequencies _ Hys).
+    rewrite !expect_law_difference, <- (expect_frequencies _ Hys).
     rewrite (average_minus (expect_is_average Hq)), (average_minus (expect_is_average Hlaw)). lra. }
   intros Hc. eapply Rle_trans; [now apply lead_forces_distance |]. apply Rplus_le_compat_r.
   eapply Rle_trans; [right | now apply (quadratic_statistic_ge Hkernel Hrange)].
   unfold e. rewrite squared_error, <- !Hmeans, <- !(expect_frequencies _ Hys) by exact Hq. f_equal.
   - apply sum_ext. intros x _. now rewrite <- Hmeans, (expect_frequencies _ Hys).
-  - now rewrite expect_difference, (average_minus (expect_is_average Hq)),
+  - now rewrite expect_law_difference, (average_minus (expect_is_average Hq)),
       (average_const (expect_is_average Hq)).
 Qed.
 

@@ -7,7 +7,6 @@
     If the candidates are the references, the pair's two draws are independent of those bet on. *)
 
 Require Export Bets.
-Require Import UnionBounds.
 
 (** ** Draws at chosen places *)
 
@@ -56,8 +55,7 @@ Proof.
       expect size p (fun y => draws size p count (fun xs => F y (x :: xs))))).
     + apply (average_ext Hone); intros x _. apply (IH place (fun y xs => F y (x :: xs))); [lia|].
       intros y xs xs' Hagree. apply Hignores. intros [|i] Hi; [reflexivity | apply Hagree; lia].
-    + unfold expect at 2. rewrite (average_sum Hone). apply sum_ext; intros y _.
-      apply (average_scale Hone).
+    + apply expect_exchange.
 Qed.
 
 (** ** Betting on one pair *)

@@ -16,46 +16,26 @@ Local Set Default Proof Using "All".
 Let Hone := expect_is_average Hlaw.
 Let Hall := sample_is_average m n Hlaw.
 
-Let mu (i : nat) : R := expect size p (fun x => a x i).
+Let mu := mean_embedding size p a.
 Let xi (ys : list nat) (i : nat) : R := excess size p (fun x => a x i) ys.
 Let square_distance (centre : nat -> R) (y : nat) : R :=
   dot dimension (fun i => a y i - centre i) (fun i => a y i - centre i).
 Let from_centre (y : nat) : R :=
   v y y - 2 * expect size p (v y) + expect size p (fun x => expect size p (v x)).
 
-Local Lemma mean_inner_product w :
-  expect size p (fun x => dot dimension w (a x)) = dot dimension w mu.
-Proof.
-  unfold dot. rewrite (average_sum Hone). apply sum_ext. intros i _. apply (average_scale Hone).
-Qed.
-
 Local Lemma from_centre_is_distance y : (y < size)%nat -> from_centre y = square_distance mu y.
 Proof.
-  assert (Hvalue : forall z, (z < size)%nat -> expect size p (v z) = dot dimension mu (a z)).
-  { intros z Hz. transitivity (dot dimension (a z) mu); [|apply sum_ext; intros; ring].
-    rewrite <- mean_inner_product. apply (average_ext Hone). intros x [Hx _]. now apply Hembeds. }
-  intros Hy. unfold from_centre. rewrite Hembeds, Hvalue by assumption.
-  rewrite (average_ext Hone _ (fun x => dot dimension mu (a x))), mean_inner_product
-    by (intros x [Hx _]; now apply Hvalue).
-  unfold dot. rewrite <- sum_scale, <- sum_minus, <- sum_plus. apply sum_ext. intros. ring.
+  intros Hy. unfold from_centre, square_distance.
+  rewrite square_of_difference.
+  now rewrite (embedded_form _ Hembeds), (embedded_value _ _ Hembeds), Hembeds.
 Qed.
 
-(** The mean squared length of xi is the sum of the variances of its coordinates. *)
 Local Lemma mean_error_length :
-  sample size p m n (fun ys => sqrt (dot dimension (xi ys) (xi ys))) <=
+  sample size p m n (fun ys => length_of dimension (xi ys)) <=
   sqrt (expect size p from_centre) * noise m n.
 Proof.
-  eapply Rle_trans.
-  { apply (jensen_sqrt Hall). intros ys _. apply sum_nonneg. intros i _. apply Rle_0_sqr. }
-  rewrite <- (sqrt_pow2 (noise m n)), Rmult_comm, <- sqrt_mult_alt
-    by (apply sqrt_pos || apply pow2_ge_0).
-  rewrite (average_ext Hone _ (square_distance mu))
-    by (intros y [Hy _]; now apply from_centre_is_distance).
-  apply sqrt_le_1_alt. unfold square_distance, dot.
-  rewrite (average_sum Hall), (average_sum Hone), <- sum_scale. apply sum_le. intros i _.
-  rewrite (average_ext Hall _ (fun ys => xi ys i ^ 2)) by (intros; ring).
-  rewrite (average_ext Hone _ (fun x => (a x i - mu i) ^ 2)) by (intros; ring).
-  now apply excess_variance.
+  rewrite (expect_pointwise _ _ _ _ from_centre_is_distance).
+  exact (error_mean_le_deviation Hlaw m n Hn).
 Qed.
 
 Local Lemma excess_mean_about centre limit anchor :
@@ -65,9 +45,9 @@ Local Lemma excess_mean_about centre limit anchor :
 Proof.
   intros Hnear. eapply Rle_trans.
   - apply (largest_excess_mean_le v m n anchor (fun ys =>
-      sqrt limit * sqrt (dot dimension (xi ys) (xi ys)) + dot dimension centre (xi ys)) Hlaw Hn).
-    intros ys y Hys Hy. rewrite (Kernels.excess_as_inner_product Hembeds n ys y Hys Hy).
-    eapply Rle_trans; [right | apply Rplus_le_compat_r, Kernels.inner_product_le, (Hnear y Hy)].
+      sqrt limit * length_of dimension (xi ys) + dot dimension centre (xi ys)) Hlaw Hn).
+    intros ys y Hys Hy. rewrite (excess_as_inner_product Hembeds n ys y Hys Hy).
+    eapply Rle_trans; [right | apply Rplus_le_compat_r, dot_le, sqrt_le_1_alt, (Hnear y Hy)].
     unfold dot, xi. rewrite <- sum_plus. apply sum_ext. intros. ring.
   - assert (Hcentred : sample size p m n (fun ys => dot dimension centre (xi ys)) = 0).
     { unfold dot, xi. rewrite (average_sum Hall). apply sum_zero. intros i _.
@@ -88,7 +68,7 @@ Proof.
       apply Rle_trans with (v y y); [right | now apply Hrange].
       rewrite Hembeds by exact Hy. apply sum_ext. intros. ring.
   - apply (average_at_least Hone). intros y [Hy _]. rewrite from_centre_is_distance by exact Hy.
-    apply sum_nonneg. intros i _. apply Rle_0_sqr.
+    apply dot_square_nonneg.
 Qed.
 
 End Embedded.

@@ -13,10 +13,6 @@ Definition dataset_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial)
 Definition sampling_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial) : R :=
   largest_excess (size S) (reference_law S (dataset t)) v anchor (references t).
 
-Lemma expect_of_difference size p f g :
-  expect size p (fun x => f x - g x) = expect size p f - expect size p g.
-Proof. unfold expect. rewrite <- sum_minus. apply sum_ext. intros. ring. Qed.
-
 Lemma excess_difference_le size p v anchor ys y : (y < size)%nat ->
   (mean ys (v y) - expect size p (v y)) - (mean ys (v anchor) - expect size p (v anchor)) <=
   largest_excess size p v anchor ys.

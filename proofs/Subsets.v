@@ -9,7 +9,6 @@
     sampled and the pick is overrated almost as much. A large K then breaks the printed bound
     3 sqrt (ln (1 / delta) / m), with either set of candidates. *)
 
-From Coq Require Import Psatz.
 Require Export Refutations Deviations Concentration.
 
 Local Lemma sum_of_remainders blocks width g : (0 < width)%nat ->
@@ -38,7 +37,7 @@ Variable K : nat.
 (** The remainder of y by 2K is its atom. Pair k has the atoms k and K + k, and bit k of the
     quotient says which of them y selects. *)
 Definition subsets_size : nat := (2 ^ K * (K + K))%nat.
-Definition subsets_law : Law := fun _ => / INR subsets_size.
+Definition subsets_law : Law := equal_weights subsets_size.
 Definition in_atom (a x : nat) : R := same a (x mod (K + K)).
 Definition pair_contrast (k x : nat) : R := in_atom k x - in_atom (K + k) x.
 Definition selected_side (y k : nat) : R := if Nat.testbit (y / (K + K)) k then 1 else -1.
@@ -61,12 +60,7 @@ Lemma pairs_below_size : (K <= Y)%nat.
 Proof. pose proof (Nat.pow_nonzero 2 K). unfold subsets_size. nia. Qed.
 
 Lemma subsets_is_law : is_law Y P.
-Proof.
-  assert (Hsize : 0 < INR Y) by (apply lt_0_INR; pose proof pairs_below_size; lia).
-  unfold subsets_law. split.
-  - intros y _. left. now apply Rinv_0_lt_compat.
-  - rewrite sum_const. field. lra.
-Qed.
+Proof. apply equal_weights_is_law. pose proof pairs_below_size. lia. Qed.
 
 Local Lemma in_one_atom x : sum (K + K) (fun a => in_atom a x) = 1.
 Proof.
@@ -76,7 +70,7 @@ Qed.
 
 Local Lemma atom_mass a : (a < K + K)%nat -> expect Y P (in_atom a) = / INR K / 2.
 Proof.
-  intros Ha. unfold expect, subsets_law, in_atom, subsets_size.
+  intros Ha. unfold expect, subsets_law, equal_weights, in_atom, subsets_size.
   rewrite sum_scale, (sum_of_remainders _ _ (same a)), (proj2 (certain_is_law _ _ Ha)) by lia.
   rewrite mult_INR, plus_INR. pose proof (lt_0_INR K HK). field.
   repeat split; [lra | lra | now apply not_0_INR, Nat.pow_nonzero].
@@ -245,7 +239,7 @@ Local Lemma unsampled_strays ys y : (y < Y)%nat -> ~ In y ys -> misses_a_hypothe
 Proof.
   intros Hy Hmissed. exists y. split; [exact Hy |]. rewrite <- frequency_positive in Hmissed.
   unfold excess. rewrite (expect_same _ _ _ Hy), <- Rabs_Ropp. eapply Rle_trans; [| apply Rle_abs].
-  unfold frequencies, subsets_law in *. lra.
+  unfold frequencies, subsets_law, equal_weights in *. lra.
 Qed.
 
 Lemma seldom_misses_a_hypothesis : Pr S (fun t => misses_a_hypothesis (references t)) <= 0.2.

@@ -123,15 +123,6 @@ Proof.
   destruct (Rlt_dec _ _); [lia|]. destruct size; [simpl|]; lia.
 Qed.
 
-Lemma argmax_ext size f g :
-  (0 < size)%nat -> (forall y, (y < size)%nat -> f y = g y) -> argmax size f = argmax size g.
-Proof.
-  intros _. induction size as [|size IH]; intros Heq; simpl; [reflexivity|].
-  assert (argmax size g <= size)%nat.
-  { destruct size; [reflexivity|]. apply Nat.lt_le_incl, argmax_in. lia. }
-  rewrite IH by auto. now rewrite !Heq by lia.
-Qed.
-
 Lemma max_over_ge size f y : (y < size)%nat -> f y <= max_over size f.
 Proof.
   unfold max_over. induction size as [|size IH]; intros Hy; simpl; [lia|].
@@ -140,16 +131,15 @@ Proof.
   - specialize (IH ltac:(lia)). destruct (Rlt_dec _ _); lra.
 Qed.
 
+Lemma max_over_pairs_ge size (f : nat -> nat -> R) y x :
+  (y < size)%nat -> (x < size)%nat -> f y x <= max_over size (fun z => max_over size (f z)).
+Proof.
+  intros Hy Hx. eapply Rle_trans; [| apply (max_over_ge _ _ y Hy)]. now apply max_over_ge.
+Qed.
+
 Lemma max_over_le size f c :
   (0 < size)%nat -> (forall y, (y < size)%nat -> f y <= c) -> max_over size f <= c.
 Proof. intros Hsize Hle. now apply Hle, argmax_in. Qed.
-
-Lemma max_over_ext size f g :
-  (0 < size)%nat -> (forall y, (y < size)%nat -> f y = g y) -> max_over size f = max_over size g.
-Proof.
-  intros Hsize Heq. unfold max_over. rewrite (argmax_ext size f g) by assumption.
-  now apply Heq, argmax_in.
-Qed.
 
 Lemma least_in xs : xs <> [] -> In (least xs) xs.
 Proof.
@@ -188,12 +178,9 @@ Proof. induction xs; cbn [length]; rewrite ?S_INR; simpl; lra. Qed.
 Lemma total_app {A} (xs ys : list A) f : total (xs ++ ys) f = total xs f + total ys f.
 Proof. induction xs; simpl; lra. Qed.
 
-Lemma total_as_sum {A} (xs : list A) default f :
-  total xs f = sum (length xs) (fun i => f (nth i xs default)).
-Proof.
-  induction xs as [|x xs IH]; [reflexivity|].
-  change (length (x :: xs)) with (1 + length xs)%nat. rewrite sum_split. simpl. lra.
-Qed.
+Lemma sum_of_totals {A} size (xs : list A) (f : A -> nat -> R) :
+  sum size (fun i => total xs (fun x => f x i)) = total xs (fun x => sum size (f x)).
+Proof. induction xs as [|x xs IH]; simpl; [now apply sum_zero|now rewrite sum_plus, IH]. Qed.
 
 Lemma mean_of_difference {A} (xs : list A) f g :
   mean xs (fun x => f x - g x) = mean xs f - mean xs g.
@@ -207,6 +194,10 @@ Proof. induction xs as [|x xs IH]; simpl; [apply exp_0|now rewrite exp_plus, IH]
 Lemma product_ext {A} (xs : list A) f g :
   (forall x, In x xs -> f x = g x) -> product xs f = product xs g.
 Proof. induction xs as [|x xs IH]; simpl; intros Heq; [|rewrite IH, Heq]; auto. Qed.
+
+Lemma product_of_products {A} (xs : list A) f g :
+  product xs (fun x => f x * g x) = product xs f * product xs g.
+Proof. induction xs as [|x xs IH]; simpl; [|rewrite IH]; ring. Qed.
 
 Lemma product_nonneg {A} (xs : list A) f : (forall x, In x xs -> 0 <= f x) -> 0 <= product xs f.
 Proof. induction xs as [|x xs IH]; simpl; intros Hf; [lra|apply Rmult_le_pos; auto]. Qed.
@@ -226,25 +217,16 @@ Proof. intros [Hlt| ->]; [left; now apply exp_increasing|lra]. Qed.
 Lemma ln_le x y : 0 < x -> x <= y -> ln x <= ln y.
 Proof. intros Hx [Hlt| ->]; [left; now apply ln_increasing|lra]. Qed.
 
+Lemma exp_above_its_tangent a b : exp a * (1 + (b - a)) <= exp b.
+Proof.
+  replace (exp b) with (exp a * exp (b - a)) by (rewrite <- exp_plus; f_equal; ring).
+  apply Rmult_le_compat_l; [left; apply exp_pos | apply exp_ineq1_le].
+Qed.
+
 Lemma pow_le_exp x count : 0 <= x -> x ^ count <= exp (INR count * (x - 1)).
 Proof.
   intros Hx. induction count as [|count IH].
   - simpl. rewrite Rmult_0_l, exp_0. lra.
   - rewrite S_INR, Rmult_plus_distr_r, exp_plus, Rmult_1_l, Rmult_comm. simpl.
     pose proof (exp_ineq1_le (x - 1)). apply Rmult_le_compat; auto using pow_le; lra.
-Qed.
-
-Lemma cauchy_schwarz dimension a b :
-  Rabs (dot dimension a b) <= sqrt (dot dimension a a) * sqrt (dot dimension b b).
-Proof.
-  assert (Hsquares : forall v, 0 <= dot dimension v v).
-  { intros v. apply sum_nonneg. intros i _. apply Rle_0_sqr. }
-  rewrite <- sqrt_mult, <- sqrt_Rsqr_abs by apply Hsquares. apply sqrt_le_1_alt.
-  (* By Lagrange's identity, the difference of the two sides is half a sum of squares. *)
-  assert (Hlagrange : 0 <= sum dimension (fun i => sum dimension (fun j =>
-    a i * a i * (b j * b j) + b i * b i * (a j * a j) - 2 * (a i * b i) * (a j * b j)))).
-  { apply sum_nonneg. intros i _. apply sum_nonneg. intros j _.
-    pose proof (pow2_ge_0 (a i * b j - a j * b i)). lra. }
-  erewrite sum_ext in Hlagrange by (intros; now rewrite sum_minus, sum_plus, 3 sum_scale).
-  rewrite sum_minus, sum_plus, 3 sum_scale_right, sum_scale in Hlagrange. unfold Rsqr, dot. lra.
 Qed.

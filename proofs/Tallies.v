@@ -64,8 +64,8 @@ Proof.
     + rewrite same_refl. transitivity hit; [|ring].
       destruct j; [apply (average_const (draws_is_average n Hlaw) 0) | reflexivity].
     + rewrite same_other by congruence. transitivity (mass n j); [reflexivity | ring].
-  - rewrite (average_plus Havg), (average_scale_right Havg), (average_const Havg). unfold expect.
-    rewrite (sum_ext _ _ (fun y => same x y * p y)), sum_same by (intros; assumption || ring). ring.
+  - rewrite (average_plus Havg), (average_scale_right Havg), (average_const Havg).
+    rewrite expect_same by exact Hx. ring.
 Qed.
 
 Local Lemma mass_ratio n : forall j,

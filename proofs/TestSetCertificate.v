@@ -7,7 +7,6 @@
     show that this is rare. *)
 
 Require Export Bets.
-Require Import UnionBounds.
 
 Local Notation Test := (Source * nat)%type.
 Local Notation are_tests tests :=

@@ -143,12 +143,6 @@ Proof. intros Hy. apply Rge_le, Rge_minus, Rle_ge. exact (max_over_ge Y (value S
 Lemma gap_nonneg y : (y < Y)%nat -> 0 <= gap S y.
 Proof. intros Hy. apply Rge_le, Rge_minus, Rle_ge. exact (max_over_ge Y (value S _) y Hy). Qed.
 
-Lemma model_gap_nonneg : 0 <= model_gap S.
-Proof.
-  apply Rge_le, Rge_minus, Rle_ge.
-  exact (max_over_ge Y (fun y => value S (law S) y - value S (P_human S) y) _ best_in_Y).
-Qed.
-
 Lemma model_gap_unbiased : UNBIASED S -> model_gap S = 0.
 Proof.
   intros Hunbiased. unfold model_gap, overrating, max_over. rewrite (law_unbiased Hunbiased). ring.
@@ -208,17 +202,3 @@ Qed.
 End OneSetting.
 Arguments can_occur : clear implicits.
 Arguments SCORES_TRULY : clear implicits.
-
-(** ** MAP's utility *)
-
-Lemma expect_same size p y : (y < size)%nat -> expect size p (same y) = p y.
-Proof. intros Hy. rewrite <- (sum_same size y p Hy). apply sum_ext. intros. ring. Qed.
-
-Lemma same_is_kernel size : is_kernel size same.
-Proof.
-  split; [intros; apply same_sym|]. intros c. apply sum_nonneg. intros y Hy.
-  rewrite expect_same by exact Hy. apply Rle_0_sqr.
-Qed.
-
-Lemma same_in_unit_range size : in_unit_range size same.
-Proof. intros y x _ _. apply same_range. Qed.

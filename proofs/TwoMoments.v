@@ -62,8 +62,7 @@ Proof.
   set (tilted x := Ex (fun x' => v x x' * centred_value x')).
   assert (Htilted : Ex tilted = value_variance).
   { transitivity (Ex (fun x' => Ex (fun x => v x x' * centred_value x'))).
-    - exact (draws_swap size p 1 size p 1
-        (fun xs xs' => v (hd O xs) (hd O xs') * centred_value (hd O xs'))).
+    - apply expect_exchange.
     - rewrite (average_ext H _ (fun x => centred_value x ^ 2 + (1 - tau) * centred_value x)).
       + rewrite (average_plus H), (average_scale H), centred_value_mean. ring.
       + intros x' [Hx' _]. rewrite (average_scale_right H), (average_ext H _ (v x')).
@@ -157,8 +156,7 @@ Local Lemma increment_square w count :
   4 * c ^ 2 * w count ^ 2 * anchor_variance + 4 * w count ^ 2 * power_sum count 2 w * kernel_moment.
 Proof.
   set (weight := w count).
-  transitivity (Ex (fun x => draws size p count (fun D => increment w D x ^ 2))).
-  { symmetry. exact (draws_newest_first size p count (fun D => increment w (tl D) (hd O D) ^ 2)). }
+  rewrite <- (expect_draws_exchange _ _ _ _ _ (fun x D => increment w D x ^ 2)).
   rewrite <- !(average_scale H), <- !(average_plus H). apply (average_ext H). intros x _.
   rewrite (draws_ext _ _ _ _
     (fun D => (single_term weight x + slot_sum w D (fun x' => 2 * weight * k x x')) ^ 2)).

@@ -6,7 +6,7 @@
     at that limit. The mean of a parabola depends only on the mean and the variance of f, and under
     the law on those two points it is the mean of the integrand. This is Bennett's argument. *)
 
-Require Export Averages.
+Require Export Laws Derivatives.
 
 (** The expectation of [phi] under the law on two points, one of them [top], that has the mean [mu]
     and the variance [v]. *)
@@ -14,43 +14,7 @@ Definition two_points (mu v top : R) (phi : R -> R) : R :=
   let rise := top - mu in
   v / (v + rise ^ 2) * phi top + rise ^ 2 / (v + rise ^ 2) * phi (mu - v / rise).
 
-Lemma two_points_moments mu v top : 0 <= v -> mu < top ->
-  two_points mu v top (fun _ => 1) = 1 /\
-  two_points mu v top (fun x => x) = mu /\
-  two_points mu v top (fun x => (x - mu) ^ 2) = v.
-Proof.
-  intros Hv Htop. assert (0 < (top - mu) ^ 2) by (apply pow_lt; lra).
-  unfold two_points. repeat split; field; lra.
-Qed.
-
 (** ** A parabola above the integrand *)
-
-Definition has_slope (phi slope : R -> R) : Prop :=
-  forall x, derivable_pt_lim phi x (slope x).
-
-(** The rules of differentiation for sums, products and exponentials. *)
-Local Ltac differentiate x :=
-  lazymatch goal with
-  | |- derivable_pt_lim (fun _ => ?c) _ _ => apply (derivable_pt_lim_const c x)
-  | |- derivable_pt_lim (fun y => y) _ _ => apply (derivable_pt_lim_id x)
-  | |- derivable_pt_lim (fun y => @?f y + @?g y) _ _ =>
-    apply (derivable_pt_lim_plus f g x); differentiate x
-  | |- derivable_pt_lim (fun y => @?f y - @?g y) _ _ =>
-    apply (derivable_pt_lim_minus f g x); differentiate x
-  | |- derivable_pt_lim (fun y => @?f y * @?g y) _ _ =>
-    apply (derivable_pt_lim_mult f g x); differentiate x
-  | |- derivable_pt_lim (fun y => exp (@?f y)) _ _ =>
-    apply (derivable_pt_lim_comp f exp x); [differentiate x | apply derivable_pt_lim_exp]
-  | Hslope : has_slope ?f _ |- derivable_pt_lim (fun y => ?f y) _ _ => apply (Hslope x)
-  end.
-
-Local Ltac check_slope :=
-  let x := fresh "x" in
-  intros x; eapply eq_ind; [differentiate x | cbv beta; ring].
-
-Local Lemma mean_value {phi slope} a b : has_slope phi slope -> a < b ->
-  exists c, phi b - phi a = slope c * (b - a) /\ a < c < b.
-Proof. intros Hslope Hab. now apply MVT_cor2. Qed.
 
 Section DoubleZero.
 Context {D slope bend : R -> R} (Hslope : has_slope D slope) (Hbend : has_slope slope bend).
@@ -102,8 +66,8 @@ Proof.
   (* D is the height of phi above the parabola. *)
   set (D x := phi x - (phi low + slope low * (x - low) + c * ((x - low) * (x - low)))).
   set (D' x := slope x - (slope low + 2 * c * (x - low))).
-  assert (HD : has_slope D D') by (unfold D, D'; check_slope).
-  assert (HD' : has_slope D' (fun x => bend x - 2 * c)) by (unfold D'; check_slope).
+  assert (HD : has_slope D D') by (unfold D, D'; check_derivative).
+  assert (HD' : has_slope D' (fun x => bend x - 2 * c)) by (unfold D'; check_derivative).
   assert (Hlow : D low = 0) by (unfold D; ring).
   assert (Hflat : D' low = 0) by (unfold D'; ring).
   assert (Htop : D top = 0) by (unfold D, c; field; lra).
@@ -147,7 +111,7 @@ Lemma one_stage_integrand_convex lambda : 0 <= lambda ->
 Proof.
   intros Hlambda.
   exists (fun x => lambda * exp (lambda * x)), (fun x => lambda ^ 2 * exp (lambda * x)).
-  repeat split; [check_slope | check_slope | |].
+  repeat split; [check_derivative | check_derivative | |].
   - intros x. apply Rmult_le_pos; [apply pow2_ge_0 | apply Rlt_le, exp_pos].
   - intros x y Hxy. apply Rmult_le_compat_l; [apply pow2_ge_0|].
     now apply exp_le, Rmult_le_compat_l.
@@ -162,7 +126,7 @@ Proof.
   assert (Hphi : forall x, 0 <= phi x) by (intros x; apply Rlt_le, exp_pos).
   assert (Hfactor : forall x, 0 <= w x + w x ^ 2) by (intros x; specialize (Hw x); nra).
   exists (fun x => lambda * w x * phi x), (fun x => lambda ^ 2 * ((w x + w x ^ 2) * phi x)).
-  repeat split; [unfold w, phi; check_slope .. | |].
+  repeat split; [unfold w, phi; check_derivative .. | |].
   - intros x. auto using Rmult_le_pos, pow2_ge_0.
   - intros x y Hxy.
     assert (Hexp : exp (lambda * x) <= exp (lambda * y)) by now apply exp_le, Rmult_le_compat_l.

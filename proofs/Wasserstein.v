@@ -4,7 +4,7 @@
     above, and each function that is Lipschitz for the cost bounds it from below. The second fact is
     the easy half of Kantorovich duality, and the only half that the paper's Lemma 3 needs. *)
 
-Require Export Averages.
+Require Export Laws.
 
 Lemma infimum_is_greatest_lower_bound (X : R -> Prop) floor :
   (exists x, X x) -> (forall x, X x -> floor <= x) ->

@@ -6,7 +6,7 @@
     also finds the means of the power sums o_2, o_3 and o_4 of the weights, and the variance of o_2,
     by adding one draw at a time. *)
 
-Require Export Draws Cantelli.
+Require Export Draws.
 
 (** ** Slots and weights *)
 
@@ -17,7 +17,6 @@ Definition slot_sum (w : nat -> R) (D : list nat) (h : nat -> R) : R :=
 Definition power_sum (count k : nat) (w : nat -> R) : R := sum count (fun j => w j ^ k).
 
 Definition slot_count (m n : nat) : nat := match m with O => n | _ => m end.
-Definition equal_weights (count : nat) : Law := fun _ => 1 / INR count.
 
 (** The expectation over the weights. *)
 Definition over_weights (m n : nat) (F : (nat -> R) -> R) : R :=
@@ -37,13 +36,6 @@ Local Lemma mean_as_slot_sum D h : mean D h = slot_sum (equal_weights (length D)
 Proof.
   unfold mean, equal_weights. generalize (INR (length D)). intros count.
   induction D as [| x D IH]; [cbn; lra |]. rewrite slot_sum_cons, <- IH. cbn. unfold total. lra.
-Qed.
-
-Local Lemma equal_weights_is_law count : (0 < count)%nat -> is_law count (equal_weights count).
-Proof.
-  intros Hcount%lt_0_INR. unfold equal_weights. split.
-  - intros. apply Rle_mult_inv_pos; lra.
-  - rewrite sum_const. field. lra.
 Qed.
 
 Lemma over_weights_is_average m n : is_average (fun _ => True) (over_weights m n).
@@ -92,11 +84,6 @@ Proof.
     intros places Hplaces%drawn_is_sample. apply Hle; [eauto using read_slots_is_sample | easy |].
     intros h. apply (mean_of_read_slots n). now rewrite (proj1 HD).
 Qed.
-
-(** The newest draw may be averaged first. *)
-Lemma draws_newest_first size p count F :
-  draws size p (S count) F = draws size p count (fun ys => expect size p (fun y => F (y :: ys))).
-Proof. exact (draws_swap size p 1 size p count (fun first ys => F (hd O first :: ys))). Qed.
 
 (** ** Moments of the counts of uniform draws *)
 
