@@ -18,28 +18,6 @@ Local Notation before := (precedes (gap S)).
 Definition is_best_drawn (z : nat) (ys : list nat) : Prop :=
   In z ys /\ forall x, In x ys -> ~ before x z.
 
-Local Lemma never_before_itself z : ~ before z z.
-Proof. intros [Hless|[_ Hless]]; [lra | lia]. Qed.
-
-Local Lemma before_trans x y z : before x y -> before y z -> before x z.
-Proof. intros [?|[? ?]] [?|[? ?]]; [left; lra .. | right; split; [lra | lia]]. Qed.
-
-Local Lemma same_or_later y z : ~ before y z -> y = z \/ before z y.
-Proof.
-  unfold precedes. destruct (Rtotal_order (gap S y) (gap S z)) as [?|[->|?]]; [tauto| |tauto].
-  destruct (Nat.lt_total y z) as [?|[?|?]]; tauto.
-Qed.
-
-Lemma some_is_best_drawn ys : ys <> [] -> exists z, is_best_drawn z ys.
-Proof.
-  induction ys as [|y [|y' ys] IH]; [easy| |]; intros _.
-  - exists y. split; [now left|]. intros x [<-|[]]. apply never_before_itself.
-  - destruct IH as (z & Hin & Hfirst); [easy|]. destruct (classic (before y z)) as [Hyz|Hyz].
-    + exists y. split; [now left|]. intros x [<-|Hx]; [apply never_before_itself|].
-      intros Hxy. exact (Hfirst x Hx (before_trans x y z Hxy Hyz)).
-    + exists z. split; [now right|]. intros x [<-|Hx]; auto.
-Qed.
-
 Lemma onward_nonneg z x : 0 <= onward S z x.
 Proof. apply indicator_range. Qed.
 
@@ -55,7 +33,7 @@ Lemma best_drawn_le_products z ys :
   indicator (is_best_drawn z ys) <=
   product ys (onward S z) - product ys (fun x => onward S z x - same z x).
 Proof.
-  assert (Hown : onward S z z = 1) by apply indicator_true, never_before_itself.
+  assert (Hown : onward S z z = 1) by apply indicator_true, precedes_irreflexive.
   destruct (indicator_cases (is_best_drawn z ys)) as [[[Hin Hfirst] ->]|[_ ->]].
   - rewrite (product_onward z ys Hfirst). clear Hfirst.
     enough (product ys (fun x => onward S z x - same z x) = 0) by lra.
@@ -171,14 +149,14 @@ Proof.
     exists y, (y < Y)%nat /\ precedes (gap S) z y /\ bad y /\ upsets y t)).
   { apply (chance_le Havg). intros t Ht [Hbest Hbad].
     destruct (pick_is_best_reference t Ht) as [Hdrawn Hbeats].
-    destruct (same_or_later S _ z (proj2 Hbest _ Hdrawn)) as [<-|Hlater]; [now left | right].
+    destruct (same_or_later _ _ z (proj2 Hbest _ Hdrawn)) as [<-|Hlater]; [now left | right].
     exists (pick S picks t). unfold upsets. specialize (Hbeats z (proj1 Hbest)).
     auto 7 using pick_in_Y, occurring_is_trial. }
   eapply Rle_trans; [apply (chance_or Havg) | apply Rplus_le_compat].
   - apply (chance_given_fact Havg). intros _. now apply chance_of_best_drawn.
   - eapply Rle_trans; [apply (union_bound Havg) | apply sum_le]. intros y Hy. rewrite Rmult_assoc.
     apply (chance_given_fact Havg). intros Hlater. apply (chance_given_fact Havg). intros _.
-    apply chance_of_upset; try assumption. intros ->. exact (never_before_itself S z Hlater).
+    apply chance_of_upset; try assumption. intros ->. exact (precedes_irreflexive _ z Hlater).
 Qed.
 
 Lemma chance_le_share g z : (z < Y)%nat ->
@@ -192,10 +170,11 @@ Qed.
 Lemma trial_has_best_drawn t : can_occur S t ->
   exists z, (z < Y)%nat /\ is_best_drawn S z (references t).
 Proof.
-  intros Ht. destruct (some_is_best_drawn S (references t)) as [z Hbest].
-  - intros Hempty. destruct (pick_is_best_reference t Ht) as [Hdrawn _].
-    now rewrite Hempty in Hdrawn.
-  - exists z. split; [apply Ht, Hbest | assumption].
+  intros Ht. assert (Hinside : forall z, In z (references t) -> (z < Y)%nat) by apply Ht.
+  destruct (first_by_level Y (gap S) (fun z => In z (references t)))
+    as [Hnone|(z & Hz & Hdrawn & Hfirst)].
+  - destruct (pick_is_best_reference t Ht) as [Hdrawn _]. now destruct (Hnone _ (Hinside _ Hdrawn)).
+  - exists z. repeat split; auto.
 Qed.
 
 (** Either the best one drawn comes before [stop], or nothing before [stop] is drawn. *)
@@ -214,8 +193,8 @@ Proof.
     + intros t Ht [Hhit Hbad]. destruct (trial_has_best_drawn t Ht) as (z & Hz & Hbest).
       exists z. enough (precedes (gap S) z stop) by auto.
       apply NNPP. intros Hlate. apply Hhit. intros x Hx Hearly. apply Hlate.
-      destruct (same_or_later S x z (proj2 Hbest x Hx)) as [<-|Hzx]; [assumption|].
-      exact (before_trans S z x stop Hzx Hearly).
+      destruct (same_or_later _ x z (proj2 Hbest x Hx)) as [<-|Hzx]; [assumption|].
+      exact (precedes_transitive _ z x stop Hzx Hearly).
     + intros z Hz. apply (chance_given_fact Havg). intros _. now apply chance_le_share.
   - apply (Pr_le_chernoff Hwell); auto using onward_nonneg, NoDup_nil; [easy|].
     intros t _ Hmissed. rewrite product_onward by assumption. split; [easy | lra].

@@ -27,6 +27,22 @@ Proof.
   now rewrite exp_plus, exp_Ropp, !exp_ln by lra.
 Qed.
 
+Lemma root_log_one_tail delta : 0 < delta < 1 -> exp (- root_log 1 delta ^ 2 / 2) = delta.
+Proof. intros Hdelta. rewrite root_log_tail; lra. Qed.
+
+Lemma root_log_positive events delta : 0 < delta < events -> 0 < root_log events delta.
+Proof. intros Hdelta. apply sqrt_lt_R0. pose proof (ln_increasing delta events). lra. Qed.
+
+Lemma score_has_range {size v} y : in_unit_range size v -> (y < size)%nat -> has_range size (v y) 1.
+Proof. intros Hv Hy x x' Hx Hx'. generalize (Hv y x Hy Hx), (Hv y x' Hy Hx'). lra. Qed.
+
+Lemma lead_has_range {size v} y z : in_unit_range size v -> (y < size)%nat -> (z < size)%nat ->
+  has_range size (fun x => v y x - v z x) 2.
+Proof.
+  intros Hv Hy Hz x x' Hx Hx'.
+  generalize (score_has_range y Hv Hy x x' Hx Hx'), (score_has_range z Hv Hz x' x Hx' Hx). lra.
+Qed.
+
 (** ** Sub-Gaussian variables *)
 
 Lemma sub_gaussian_tail {A possible avg} (f : A -> R) scale r :
@@ -38,6 +54,23 @@ Proof.
   eapply Rle_trans; [apply (chernoff_bound Havg _ _ _ Hlambda)|].
   eapply Rle_trans; [apply Rmult_le_compat_l; [left; apply exp_pos|apply Hf]|].
   rewrite <- exp_plus. right. f_equal. field. lra.
+Qed.
+
+Lemma tail_from_mean {A possible avg} (Z : A -> R) scale centre r :
+  is_average possible avg -> sub_gaussian avg (fun a => Z a - avg Z) scale ->
+  avg Z <= centre * scale -> 0 < scale -> 0 <= r ->
+  chance avg (fun a => (centre + r) * scale < Z a) <= exp (- r ^ 2 / 2).
+Proof.
+  intros Havg Hsub Hmean Hscale Hr.
+  apply Rle_trans with (2 := sub_gaussian_tail _ _ r Havg Hsub Hscale Hr).
+  apply (chance_le Havg). intros a _ Hlarge. lra.
+Qed.
+
+Lemma sub_gaussian_negated {A possible avg} (f : A -> R) scale :
+  is_average possible avg -> sub_gaussian avg f scale -> sub_gaussian avg (fun a => - f a) scale.
+Proof.
+  intros Havg Hf lambda. replace ((lambda * scale) ^ 2) with ((- lambda * scale) ^ 2) by ring.
+  eapply Rle_trans; [|apply Hf]. apply (average_le Havg). intros a _. apply exp_le. lra.
 Qed.
 
 Lemma sub_gaussian_maximum {A possible avg} count (f : nat -> A -> R) scale :
@@ -66,23 +99,23 @@ Qed.
 
 (** Variance proxies add over two draws, of which the second may depend on the first. *)
 Lemma proxies_add {A B possible} {outer : (A -> R) -> R} (inner : A -> (B -> R) -> R)
-    (F : A -> B -> R) first second lambda :
-  let G a := inner a (F a) in
+    (F : A -> B -> R) (f : A -> R) (g : A -> B -> R) first second lambda :
   is_average possible outer ->
   (forall a, possible a -> exists allowed, is_average allowed (inner a)) ->
-  sub_gaussian outer (fun a => G a - outer G) first ->
-  (forall a, possible a -> sub_gaussian (inner a) (fun b => F a b - G a) second) ->
-  outer (fun a => inner a (fun b => exp (lambda * (F a b - outer G)))) <=
+  sub_gaussian outer f first ->
+  (forall a, possible a -> sub_gaussian (inner a) (g a) second) ->
+  (forall a b, F a b = f a + g a b) ->
+  outer (fun a => inner a (fun b => exp (lambda * F a b))) <=
   exp (lambda ^ 2 * (first ^ 2 + second ^ 2) / 2).
 Proof.
-  intros G Houter Hinner Hfirst Hsecond.
+  intros Houter Hinner Hfirst Hsecond Hsplit.
   replace (_ / 2) with ((lambda * first) ^ 2 / 2 + (lambda * second) ^ 2 / 2) by lra.
   rewrite exp_plus.
   eapply Rle_trans; [|apply Rmult_le_compat_r; [left; apply exp_pos|apply Hfirst]].
   rewrite <- (average_scale_right Houter). apply (average_le Houter). intros a Ha.
   eapply Rle_trans; [|apply Rmult_le_compat_l; [left; apply exp_pos|apply (Hsecond a Ha)]].
   destruct (Hinner a Ha) as [allowed Havg]. rewrite <- (average_scale Havg).
-  right. apply (average_ext Havg). intros b _. rewrite <- exp_plus. f_equal. ring.
+  right. apply (average_ext Havg). intros b _. rewrite <- exp_plus, Hsplit. f_equal. ring.
 Qed.
 
 Lemma hoeffding_lemma {size p} f width :
@@ -127,11 +160,13 @@ Proof.
   intros Hp. revert F. induction count as [|count IH]; intros F HF lambda.
   - apply exp_le. simpl. rewrite sqrt_0. lra.
   - eapply Rle_trans.
-    + apply (proxies_add (fun _ => draws size p count) (fun y ys => F (y :: ys))
-        (step / 2) (step / 2 * sqrt (INR count)) lambda (expect_is_average Hp)).
+    + eapply (proxies_add (fun _ => draws size p count)
+        (fun y ys => F (y :: ys) - draws size p (S count) F) (fun y => _) (fun y ys => _)
+        _ _ lambda (expect_is_average Hp)).
       * eauto using draws_is_average.
       * exact (hoeffding_lemma _ _ Hp (bounded_differences_first Hp HF)).
       * intros y [Hy _]. exact (IH _ (bounded_differences_rest y HF Hy)).
+      * intros y ys. cbn [draws]. ring.
     + apply exp_le. rewrite !Rpow_mult_distr, !pow2_sqrt, S_INR by apply pos_INR. lra.
 Qed.
 
@@ -192,14 +227,18 @@ Proof.
   assert (Hmodel : forall D, can_be_drawn size p m D -> is_law size (frequencies D)).
   { intros D HD. exact (frequencies_is_law (drawn_is_sample HD) Hm). }
   intros lambda. rewrite !Htwo. eapply Rle_trans.
-  - apply (proxies_add (fun D => draws size (frequencies D) n) (fun _ => F)
-      (width / 2 * sqrt (1 / INR m)) (width / 2 * sqrt (1 / INR n)) lambda (draws_is_average m Hp)).
+  - set (given D := draws size (frequencies D) n F).
+    apply (proxies_add (fun D => draws size (frequencies D) n)
+      (fun _ ys => F ys - draws size p m given) (fun D => given D - draws size p m given)
+      (fun D ys => F ys - given D) (width / 2 * sqrt (1 / INR m)) (width / 2 * sqrt (1 / INR n))
+      lambda (draws_is_average m Hp)).
     + eauto using draws_is_average.
     + apply (mcdiarmid_of_width m _ width Hp Hm).
       replace (width / INR m) with (INR n * (width / INR n / INR m))
         by (field; split; apply not_0_INR; lia).
       now apply conditional_mean_bounded_differences.
     + intros D HD. apply mcdiarmid_of_width; auto.
+    + intros. ring.
   - apply exp_le. rewrite !Rpow_mult_distr, noise_square, !pow2_sqrt by apply one_over_count_nonneg.
     lra.
 Qed.
@@ -230,41 +269,4 @@ Proof.
   intros Hp Hn Hrange.
   pose proof (sample_mcdiarmid m n _ width Hp Hn (mean_bounded_differences n Hrange)) as Hmean.
   now rewrite sample_mean_unbiased in Hmean.
-Qed.
-
-(** Z of the manual: the largest excess of any hypothesis's lead over [anchor]. *)
-Definition largest_excess (size : nat) (p : Law) (v : Utility) (anchor : nat) (ys : list nat) : R :=
-  max_over size (fun y => excess size p (fun x => v y x - v anchor x) ys).
-
-(** W of the manual: the range of the excess over all of Y. *)
-Definition excess_range (size : nat) (p : Law) (v : Utility) (ys : list nat) : R :=
-  max_over size (fun anchor => largest_excess size p v anchor ys).
-
-Lemma largest_excess_bounded_differences {size v} p n anchor :
-  in_unit_range size v -> (anchor < size)%nat ->
-  has_bounded_differences size n (largest_excess size p v anchor) (2 / INR n).
-Proof.
-  intros Hv Hanchor. apply maximum_bounded_differences; [lia|]. intros y Hy.
-  apply shifted_mean_bounded_differences. intros x x' Hx Hx'.
-  pose proof (Hv y x Hy Hx). pose proof (Hv anchor x Hanchor Hx).
-  pose proof (Hv y x' Hy Hx'). pose proof (Hv anchor x' Hanchor Hx'). lra.
-Qed.
-
-Lemma largest_excess_sub_gaussian {size p v} m n anchor :
-  is_law size p -> (0 < n)%nat -> in_unit_range size v -> (anchor < size)%nat ->
-  let Z := largest_excess size p v anchor in
-  sub_gaussian (sample size p m n) (fun ys => Z ys - sample size p m n Z) (noise m n).
-Proof.
-  intros Hp Hn Hv Hanchor Z. replace (noise m n) with (2 / 2 * noise m n) by lra.
-  now apply sample_mcdiarmid, largest_excess_bounded_differences.
-Qed.
-
-Lemma excess_range_sub_gaussian {size p v} m n :
-  is_law size p -> (0 < n)%nat -> in_unit_range size v -> let W := excess_range size p v in
-  sub_gaussian (sample size p m n) (fun ys => W ys - sample size p m n W) (noise m n).
-Proof.
-  intros Hp Hn Hv W. replace (noise m n) with (2 / 2 * noise m n) by lra.
-  apply (sample_mcdiarmid m n W 2 Hp Hn), maximum_bounded_differences.
-  - exact (law_has_outcomes Hp).
-  - intros anchor. now apply largest_excess_bounded_differences.
 Qed.

@@ -5,7 +5,7 @@
     gap drawn, and so its quantiles and its mean. The rest of the regret is how far the pick is
     behind the best hypothesis drawn. *)
 
-Require Export Trials Concentration Levels.
+Require Export Trials Levels.
 
 (** ** The chance of missing a set *)
 
@@ -141,7 +141,6 @@ End BestDrawn.
 
 Section RestOfRegret.
 Context {S : Setting} (Hwell : well_formed S) {picks : Picks} (Hpicks : decodes S picks).
-Local Notation Y := (size S).
 
 (** Half of delta goes to the gap of a candidate, and half to how far the pick is behind it. *)
 Lemma regret_in_two_halves (candidate : Trial -> nat) covered behind :
@@ -154,24 +153,6 @@ Proof.
   eapply Rle_trans; [|apply (chance_or (E_is_average Hwell))].
   apply (chance_le (E_is_average Hwell)). intros t Ht%(occurring_is_trial Hwell).
   pose proof (regret_le_gap Hwell _ (pick_in_Y Hwell picks t Hpicks Ht)). unfold regret. lra.
-Qed.
-
-Hypothesis Htrue : SCORES_TRULY S.
-
-Lemma pick_within_largest_excess t y :
-  is_trial S t -> (y < Y)%nat -> decoder S = MAP \/ is_candidate S t y ->
-  gap S (pick S picks t) <= gap S y + largest_excess Y (law S) (utility S) y (references t).
-Proof.
-  intros Ht Hy Hcandidate. eapply Rle_trans; [now apply (gap_le_excess Hwell picks t y)|].
-  apply Rplus_le_compat_l, (max_over_ge Y (fun z => excess Y (law S) (lead S z y) (references t))).
-  now apply (pick_in_Y Hwell).
-Qed.
-
-Lemma pick_within_excess_range t y : is_trial S t -> (y < Y)%nat -> is_candidate S t y ->
-  gap S (pick S picks t) <= gap S y + excess_range Y (law S) (utility S) (references t).
-Proof.
-  intros Ht Hy Hcandidate. eapply Rle_trans; [apply (pick_within_largest_excess t y); auto|].
-  now apply Rplus_le_compat_l, (max_over_ge Y (fun z => largest_excess Y _ _ z _)).
 Qed.
 
 End RestOfRegret.

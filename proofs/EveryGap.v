@@ -47,7 +47,5 @@ Theorem instance_tails_holds : Verdict.instance_tails_holds.
 Proof.
   intros S picks (Hwell & _ & _ & Htrue & Hall & Hknown & _) Hdecodes.
   eapply Rle_trans; [|exact (picked_gap_le_tail_gap Hwell Hdecodes (or_intror Htrue) Hall Hknown)].
-  apply (chance_le (E_is_average Hwell)). unfold Formula.instance_tails, regret. intros t Ht Hlarge.
-  assert (Hpick : (pick S picks t < size S)%nat) by auto using pick_in_Y, occurring_is_trial.
-  pose proof (regret_le_gap Hwell _ Hpick). lra.
+  now apply regret_tail_le_gap_tail.
 Qed.

@@ -31,12 +31,7 @@ Lemma mean_regret_by_largest_excess limit :
   avg (largest_excess Y (law S) (utility S) (leader S)) <= limit ->
   mean_at_most S (regret S picks) (fun _ => limit + model_gap S).
 Proof.
-  intros Hdecoder. apply mean_regret_by_references. intros t Ht.
-  pose proof (leader_in_Y Hwell) as Hleader.
-  eapply Rle_trans; [apply (pick_within_largest_excess Hwell Hpicks) with (y := leader S); auto|].
-  - unfold SCORES_TRULY. tauto.
-  - unfold is_candidate. destruct Hdecoder as [Hmap|[_ ->]]; auto.
-  - unfold gap. lra.
+  intros Hdecoder. apply mean_regret_by_references. intros t. now apply gap_le_largest_excess.
 Qed.
 
 End MeanRegret.

@@ -19,18 +19,11 @@ Proof.
   intros Hlaw Hrange Hn Hr Hinside Hanchor. pose proof (sample_is_average m n Hlaw) as Havg.
   set (rivals := remove Nat.eq_dec anchor ys).
   apply Rle_trans with (INR (length rivals) * exp (- r ^ 2 / 2)).
-  - apply Rle_trans with (chance (sample size p m n) (fun xs => exists i, (i < length rivals)%nat /\
-      r * noise m n <= excess size p (fun x => v (nth i rivals O) x - v anchor x) xs)).
-    { apply (chance_le Havg). intros xs _ (y & Hy & Hother & Hlarge).
-      destruct (In_nth rivals y O) as (i & Hi & <-); [now apply in_in_remove|].
-      exists i. split; [assumption|lra]. }
-    eapply Rle_trans; [apply (union_bound Havg)|]. rewrite <- sum_const. apply sum_le.
-    intros i [Hrival _]%(nth_In rivals O)%in_remove.
-    apply (sub_gaussian_tail _ _ _ Havg); auto using noise_positive.
-    replace (noise m n) with (2 / 2 * noise m n) by lra. apply excess_sub_gaussian; auto.
-    intros x x' Hx Hx'. apply Hinside in Hrival, Hanchor.
-    destruct (Hrange _ x Hrival Hx), (Hrange _ x' Hrival Hx').
-    destruct (Hrange _ x Hanchor Hx), (Hrange _ x' Hanchor Hx'). lra.
+  - eapply Rle_trans; [|apply (union_over_list Havg rivals
+      (fun y xs => r * noise m n < excess size p (fun x => v y x - v anchor x) xs))].
+    + apply (chance_le Havg). intros xs _ (y & Hy & Hother & Hlarge).
+      exists y. split; [now apply in_in_remove|exact Hlarge].
+    + intros y [Hy _]%in_remove. apply lead_excess_tail; auto.
   - apply Rmult_le_compat_r; [apply Rlt_le, exp_pos|].
     apply (remove_length_lt Nat.eq_dec), le_INR in Hanchor. rewrite S_INR in Hanchor.
     unfold rivals. lra.
@@ -44,12 +37,6 @@ Lemma num_candidates_positive : (0 < num_candidates S)%nat.
 Proof.
   destruct Hindependent as (k & C & Hcandidates). unfold num_candidates. rewrite Hcandidates.
   now apply (candidates_can_be_drawn S Hwell k C).
-Qed.
-
-Lemma independent_candidates_have_a_law p : is_law Y p -> is_law Y (candidate_law S p).
-Proof.
-  destruct Hindependent as (k & C & Hcandidates). unfold candidate_law. rewrite Hcandidates.
-  destruct (m S); auto. intros _. now apply (candidates_can_be_drawn S Hwell k C).
 Qed.
 
 Lemma best_candidate_in t : is_trial S t ->
@@ -84,7 +71,7 @@ Proof.
   apply Rle_trans with (Pr S (fun t => wider (extra t) (references t))).
   - apply (chance_le (E_is_average Hwell)). intros t Ht%(occurring_is_trial Hwell). auto.
   - assert (Hlaw : is_law Y (candidate_law S (P_model S []))).
-    { apply independent_candidates_have_a_law, Hwell. now rewrite Hone. }
+    { apply (candidate_law_is_law Hwell), Hwell. now rewrite Hone. }
     unfold Pr, E, law in *. rewrite Hone in *.
     apply (average_at_most (draws_is_average _ Hlaw)). intros cs Hcs%drawn_is_sample.
     exact (Hgiven cs Hcs).
@@ -97,7 +84,7 @@ Proof.
   intros Hpicks Hknown. apply (regret_in_two_halves Hwell Hpicks (fun t => best_drawn S (extra t))).
   unfold Pr. rewrite (E_of_candidates (fun cs => indicator (_ < gap S (best_drawn S cs))) Hknown).
   apply (best_drawn_quantile Hwell); [|apply num_candidates_positive].
-  apply independent_candidates_have_a_law, Hwell.
+  apply (candidate_law_is_law Hwell), Hwell.
 Qed.
 
 End Independent.
@@ -111,7 +98,7 @@ Proof.
   pose proof (law_is_law Hwell) as Hlaw. pose proof (n_positive S Hwell) as Hn.
   destruct (Req_EM_T (INR (m S)) 0) as [Hone%(INR_eq _ O)|_].
   - (* With one stage, the best candidate is the anchor. *)
-    apply (Pr_given_candidates Hwell Hindependent _ (fun cs ys =>
+    apply (Pr_given_candidates Hwell _ (fun cs ys =>
       (1 + root_log 2 (delta S)) * noise (m S) (n S)
       < largest_excess (size S) (law S) (u S) (best_drawn S cs) ys) _ Hone).
     + intros t Ht. destruct (best_candidate_in Hwell Hindependent t Ht) as [Hcandidate Hbest].
@@ -135,7 +122,7 @@ Proof.
   apply (independent_regret_tail Hwell Hindependent _ Hpicks (or_intror Hone)).
   set (rivals := Rmax _ 1). fold (root_log (2 * rivals) (delta S)). set (r := root_log _ _).
   replace (sqrt (1 / INR (n S))) with (noise (m S) (n S)) by now rewrite Hone, noise_one_stage.
-  apply (Pr_given_candidates Hwell Hindependent _ (fun cs xs => exists y,
+  apply (Pr_given_candidates Hwell _ (fun cs xs => exists y,
     In y cs /\ y <> best_drawn S cs /\ r * noise (m S) (n S) <
     excess (size S) (law S) (fun x => u S y x - u S (best_drawn S cs) x) xs) _ Hone).
   - (* A pick that is far behind is a rival whose lead has a large excess. *)

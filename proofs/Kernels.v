@@ -5,8 +5,7 @@
     error of the sample's mean embedding. The mean length of xi is at most the noise scale, whatever
     the dimension, and concentration does the rest. *)
 
-Require Export Statements Trials Concentration Embeddings.
-Require Import LargestExcess.
+Require Export Statements LargestExcess Embeddings.
 
 Section MeanEmbedding.
 Context {size : nat} {p : Law} {v : Utility} {dimension : nat} {a : nat -> nat -> R}.
@@ -112,6 +111,14 @@ Proof.
   - rewrite Rmult_1_l. now apply kernel_excess_mean.
 Qed.
 
+Lemma kernel_excess_bound anchor delta : (anchor < size)%nat -> 0 < delta < 1 ->
+  chance (sample size p m n)
+    (fun ys => (1 + root_log 1 delta) * noise m n < largest_excess size p v anchor ys) <= delta.
+Proof.
+  intros Hanchor Hdelta. apply (Rle_trans _ _ _ (kernel_excess_tail _ _ Hanchor (sqrt_pos _))).
+  now apply Req_le, root_log_one_tail.
+Qed.
+
 Lemma kernel_range_tail r : 0 <= r ->
   chance (sample size p m n) (fun ys => (sqrt 2 + r) * noise m n < excess_range size p v ys) <=
   exp (- r ^ 2 / 2).
@@ -133,10 +140,8 @@ Proof.
   intros Hwell Hdecodes Hmbr Hrange Htrue Hall Hkernel Hunbiased.
   rewrite <- (Rplus_0_r (_ * _)), <- (model_gap_unbiased Hwell Hunbiased).
   eapply Rle_trans; [apply regret_tail_le_excess_tail; try assumption; now left|].
-  eapply Rle_trans.
-  - apply (kernel_excess_tail (law_is_law Hwell) Hkernel Hrange);
-      [apply Hwell | exact (leader_in_Y Hwell) | apply sqrt_pos].
-  - pose proof (delta_in_range S Hwell). rewrite root_log_tail; lra.
+  apply (kernel_excess_bound (law_is_law Hwell) Hkernel Hrange);
+    [apply Hwell | exact (leader_in_Y Hwell) | apply Hwell].
 Qed.
 
 Theorem kernel_one_stage_holds : Verdict.kernel_one_stage_holds.

@@ -8,6 +8,21 @@
 From Coq Require Import Classical.
 Require Export Averages.
 
+(** ** The order of levels, with ties broken by place *)
+
+Lemma precedes_irreflexive level z : ~ precedes level z z.
+Proof. intros [Hless|[_ Hless]]; [lra | lia]. Qed.
+
+Lemma precedes_transitive level x y z :
+  precedes level x y -> precedes level y z -> precedes level x z.
+Proof. intros [?|[? ?]] [?|[? ?]]; [left; lra .. | right; split; [lra | lia]]. Qed.
+
+Lemma same_or_later level y z : ~ precedes level y z -> y = z \/ precedes level z y.
+Proof.
+  unfold precedes. destruct (Rtotal_order (level y) (level z)) as [?|[->|?]]; [tauto| |tauto].
+  destruct (Nat.lt_total y z) as [?|[?|?]]; tauto.
+Qed.
+
 (** Among the hypotheses with a property, one comes first in the order of their levels. *)
 Lemma first_by_level size level (property : nat -> Prop) :
   (forall y, (y < size)%nat -> ~ property y) \/
@@ -29,6 +44,8 @@ Proof.
     + exists y. repeat split; auto. intros x [Hx| ->]%Hcases Hpx; auto.
       intros [?|[_ ?]]; [tauto|lia].
 Qed.
+
+(** ** The steps between levels *)
 
 Section Steps.
 Variables (size : nat) (level : nat -> R).
@@ -61,7 +78,7 @@ Proof.
   destruct (first_by_level size level (fun z => sum size (term z) < level z))
     as [Hnone|(first & Hfirst & Hfails & Hearlier)]; [intros Hz; now apply Rnot_lt_le, Hnone|].
   exfalso. assert (Hown : term first first = level_step first).
-  { unfold term. rewrite indicator_true; [lra|]. intros [?|[_ ?]]; [lra|lia]. }
+  { unfold term. rewrite indicator_true; [lra|apply precedes_irreflexive]. }
   destruct (level_step_cases first Hfirst) as [Hstep|(x & Hx & Hbefore & Hstep)].
   - enough (term first first <= sum size (term first)) by lra.
     apply term_le_sum; auto. intros y Hy.
@@ -74,11 +91,12 @@ Proof.
     + rewrite same_refl, Hown. unfold term. rewrite indicator_false by tauto. lra.
     + rewrite same_other, Rmult_0_l, Rplus_0_r by assumption.
       apply Rmult_le_compat_l; [now apply level_step_nonneg|]. apply indicator_le.
-      intros Hnot Hafter. apply Hnot. unfold precedes in *.
-      destruct Hbefore as [?|[? ?]], Hafter as [?|[? ?]]; try (left; lra). right. split; [lra|lia].
+      intros Hnot Hafter. exact (Hnot (precedes_transitive _ _ _ _ Hbefore Hafter)).
 Qed.
 
 End Steps.
+
+(** ** The quantile and the mean *)
 
 Section RandomHypothesis.
 Context {A : Type} {possible : A -> Prop} {avg : (A -> R) -> R} (H : is_average possible avg).

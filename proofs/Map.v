@@ -149,8 +149,7 @@ Proof.
   intros Hn%lt_0_INR Hdelta Hpeak. pose proof (law_range mode Hlaw Hmode) as Hrange.
   assert (Hbins : 1 < 8 / p mode) by (apply Rmult_lt_reg_r with (p mode); [| field_simplify]; lra).
   pose proof (root_log_tail (8 / p mode) delta ltac:(lra)) as Htail.
-  assert (Hroot : 0 < root_log (8 / p mode) delta).
-  { apply sqrt_lt_R0. pose proof (ln_increasing delta (8 / p mode)). lra. }
+  pose proof (root_log_positive (8 / p mode) delta ltac:(lra)) as Hroot.
   (* With a = sqrt p and the manual's w, the level is 2 w a. *)
   set (a := sqrt (p mode)). set (b := sqrt (2 * INR n)). set (w := root_log (8 / p mode) delta / b).
   assert (0 < a /\ 0 < b) as [Ha Hb] by (split; apply sqrt_lt_R0; lra).

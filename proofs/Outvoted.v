@@ -65,8 +65,7 @@ Qed.
 Lemma right_seldom_leads : Pr S (fun t => 1 / 2 <= frequencies (references t) 0%nat) <= 1 / 2.
 Proof.
   pose proof outvoted_well_formed as Hwell. pose proof (large_positive Hlarge) as Hcount.
-  rewrite <- (average_const (draws_is_average count (human_is_law S Hwell)) (1 / 2)) at 1.
-  apply (Pr_le_given_dataset (fun _ ys => 1 / 2 <= frequencies ys 0%nat) _ Hwell Hchoice).
+  apply (E_at_most_given_dataset Hwell (fun _ ys => indicator (1 / 2 <= frequencies ys 0%nat))).
   intros D HD. pose proof (softmax_of_three_is_law (frequencies D)) as Hlaw.
   pose proof (tempered_mass_of_right _ (fun y => certain_frequencies HD y Hcount)) as Hmass.
   eapply Rle_trans; [| eapply Rle_trans].

@@ -42,8 +42,8 @@ Local Notation e := (embedding_error S).
 Local Lemma references_average t :
   can_occur S t -> is_average (fun x => In x (references t)) (mean (references t)).
 Proof.
-  intros (_ & _ & [Hlength _]). apply mean_is_average. intros Hempty.
-  pose proof (n_positive S Hwell). rewrite Hempty in Hlength. simpl in Hlength. lia.
+  intros (_ & _ & Hdrawn).
+  exact (sample_mean_is_average (drawn_is_sample Hdrawn) (n_positive S Hwell)).
 Qed.
 
 Local Lemma reference_in_Y t x : can_occur S t -> In x (references t) -> (x < Y)%nat.
@@ -70,10 +70,8 @@ Lemma proxy_kernel_bound slack : UNBIASED S -> UNIT_RANGE S -> KERNEL S ->
     (fun _ => Formula.kernel_two_stage (INR (n S)) (INR (m S)) (delta S) + slack) (delta S).
 Proof.
   intros Hunbiased Hrange Hkernel. apply proxy_regret_bound; [assumption |].
-  eapply Rle_trans.
-  - exact (kernel_excess_tail (human_is_law S Hwell) Hkernel Hrange (m S) (n S) (n_positive S Hwell)
-      _ (root_log 1 (delta S)) (best_in_Y Hwell) (sqrt_pos _)).
-  - pose proof (delta_in_range S Hwell). rewrite root_log_tail; lra.
+  exact (kernel_excess_bound (human_is_law S Hwell) Hkernel Hrange (m S) (n S) (n_positive S Hwell)
+    _ _ (best_in_Y Hwell) (delta_in_range S Hwell)).
 Qed.
 
 (** The shortfall is at most the most that the proxy distorts a lead against one reference. *)

@@ -67,18 +67,6 @@ Qed.
 
 End Exceeded.
 
-(** The chance of an event is the mean, over datasets, of its chance given the dataset. *)
-Lemma Pr_le_given_dataset {S} (event : list nat -> list nat -> Prop) limit :
-  well_formed S -> is_printed_choice (candidates S) ->
-  (forall D, can_be_drawn (size S) (P_human S) (m S) D ->
-    chance (draws (size S) (temper S (P_model S D)) (n S)) (event D) <= limit D) ->
-  Pr S (fun t => event (dataset t) (references t)) <= draws (size S) (P_human S) (m S) limit.
-Proof.
-  intros Hwell Hchoice Hgiven.
-  apply (average_le (draws_is_average (m S) (human_is_law S Hwell))). intros D HD.
-  unfold num_candidates. destruct Hchoice as [-> | ->]; exact (Hgiven D HD).
-Qed.
-
 (** What [well_formed] asks of a setting with the paper's candidates and a delta of at most 0.2. *)
 Lemma printed_setting_well_formed S :
   is_printed_choice (candidates S) -> (0 < n S)%nat -> (0 < d S)%nat -> 0 < delta S <= 0.2 ->

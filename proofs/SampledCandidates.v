@@ -13,9 +13,6 @@ Proof.
   apply (gap_nonneg Hwell), argmax_in, (Y_inhabited Hwell).
 Qed.
 
-Lemma utility_of_mbr {S} : decoder S = MBR -> utility S = u S.
-Proof. unfold utility. now intros ->. Qed.
-
 Section Sampled.
 Context {S : Setting} (Hwell : well_formed S) {picks : Picks} (Hpicks : decodes S picks).
 Local Notation Y := (size S).
@@ -95,10 +92,8 @@ Theorem sampled_quarter_holds : Verdict.sampled_quarter_holds.
 Proof.
   intros S picks (Hwell & Hmbr & Hrange & Htrue & Hsampled & Hkernel & Hunbiased & _) Hpicks.
   pose proof (n_positive S Hwell) as Hn. pose proof (law_is_law Hwell) as Hlaw.
-  pose proof (kernel_excess_tail Hlaw Hkernel Hrange (m S) (n S) Hn
-    (leader S) (root_log 1 (delta S)) (leader_in_Y Hwell) (sqrt_pos _)) as Htail.
-  rewrite root_log_tail in Htail by (destruct (delta_in_range S Hwell); lra).
-  eapply Rle_trans; [|apply Rle_trans with (1 := Htail); lra].
+  eapply Rle_trans; [|exact (kernel_excess_bound Hlaw Hkernel Hrange (m S) (n S) Hn _ _
+    (leader_in_Y Hwell) (delta_in_range S Hwell))].
   apply (Pr_le_sample Hwell); [now left|]. intros t Ht%(occurring_is_trial Hwell).
   change (Formula.sampled_quarter _ _ _)
     with (0.25 + (1 + root_log 1 (delta S)) * noise (m S) (n S)).
@@ -109,12 +104,7 @@ Proof.
   pose proof (average_at_most (mean_is_average _ Hys) _ _ Hhighest) as Habove_mean.
   pose proof (score_le_mean_score _ Hkernel Hrange (proj2 (proj2 Ht)) (leader_in_Y Hwell)).
   (* The rest of the gap is the excess of the pick's lead over the leader. *)
-  assert (Hexcess : excess (size S) (law S) (fun x => u S (pick S picks t) x - u S (leader S) x)
-      (references t) <= largest_excess (size S) (law S) (u S) (leader S) (references t))
-    by exact (max_over_ge _ (fun y => excess _ _ (fun x => u S y x - _) _) _ Hpick).
-  unfold excess in Hexcess.
-  rewrite (average_minus (mean_is_average _ Hys)), (average_minus (expect_is_average Hlaw))
-    in Hexcess.
+  pose proof (excess_difference_le _ (law S) (u S) (leader S) (references t) _ Hpick) as Hexcess.
   pose proof (regret_le_gap Hwell _ Hpick) as Hregret. unfold gap, value in Hregret.
   rewrite (model_gap_unbiased Hwell Hunbiased), (utility_of_mbr Hmbr) in Hregret.
   unfold regret. lra.

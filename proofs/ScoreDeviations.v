@@ -4,7 +4,7 @@
     of a finite set. With one stage it also extends to the references themselves, however large Y
     is: given one reference, its score against the others is a mean of independent terms. *)
 
-Require Export Concentration.
+Require Export LargestExcess.
 
 (** ** All hypotheses *)
 
@@ -17,13 +17,8 @@ Proof.
   intros Hlaw Hrange Hn Hy Hr. pose proof (sample_is_average m n Hlaw) as Havg.
   assert (Hscale : 0 < 1 / 2 * noise m n) by (pose proof (noise_positive m n Hn); lra).
   assert (Hupper : sub_gaussian (sample size p m n) (excess size p (v y)) (1 / 2 * noise m n)).
-  { apply excess_sub_gaussian; auto. intros x x' Hx Hx'.
-    destruct (Hrange y x Hy Hx), (Hrange y x' Hy Hx'). lra. }
-  assert (Hlower :
-    sub_gaussian (sample size p m n) (fun ys => - excess size p (v y) ys) (1 / 2 * noise m n)).
-  { intros lambda. eapply Rle_trans; [|eapply Rle_trans; [apply (Hupper (- lambda))|]].
-    - apply (average_le Havg). intros ys _. apply exp_le. lra.
-    - apply exp_le. lra. }
+  { apply excess_sub_gaussian; auto using score_has_range. }
+  pose proof (sub_gaussian_negated _ _ Havg Hupper) as Hlower.
   apply (sub_gaussian_tail _ _ r Havg) in Hupper, Hlower; auto.
   rewrite double. eapply Rle_trans; [|apply (Rplus_le_compat _ _ _ _ Hupper Hlower)].
   eapply Rle_trans; [|apply (chance_or Havg)]. apply (chance_le Havg). intros ys _.
@@ -52,13 +47,10 @@ Proof.
   eapply Rle_trans; [|apply (union_of_both_tails size
     (fun y ys => r * noise m n / 2 < Rabs (excess size p (v y) ys)) delta Havg Hsize Hdelta)].
   - (* The range is a difference of two excesses, and one of them is at least half as large. *)
-    apply (chance_le Havg). intros ys [Hlength _].
-    assert (Hys : ys <> []) by (intros ->; simpl in Hlength; lia).
+    apply (chance_le Havg). intros ys _.
     unfold excess_range, max_over at 1. set (low := argmax _ _).
     unfold largest_excess, max_over. set (high := argmax _ _). intros Hwide.
-    replace (excess _ _ _ ys) with (excess size p (v high) ys - excess size p (v low) ys) in Hwide
-      by (unfold excess; rewrite (average_minus (mean_is_average _ Hys)),
-        (average_minus (expect_is_average Hlaw)); lra).
+    rewrite excess_of_difference in Hwide.
     destruct (Rlt_dec (r * noise m n / 2) (excess size p (v high) ys)); [exists high|exists low];
       (split; [now apply argmax_in|unfold Rabs; destruct (Rcase_abs _); lra]).
   - intros y Hy. apply score_excess_tails; auto. apply sqrt_pos.

@@ -146,12 +146,7 @@ Lemma sharp_excess_tail delta : 0 < delta < 1 ->
   chance (sample size p m n) (fun ys => Formula.kernel_sharp (INR n) delta (INR m) < Z ys) <= delta.
 Proof using All.
   intros Hdelta.
-  assert (Hfallback : chance (sample size p m n)
-    (fun ys => Formula.kernel_two_stage (INR n) (INR m) delta < Z ys) <= delta).
-  { eapply Rle_trans.
-    - apply (kernel_excess_tail Hlaw Hkernel Hrange m n Hn anchor (root_log 1 delta) Hanchor).
-      apply sqrt_pos.
-    - rewrite root_log_tail; lra. }
+  pose proof (kernel_excess_bound Hlaw Hkernel Hrange m n Hn anchor _ Hanchor Hdelta) as Hfallback.
   (* The bound is one of its entries, and which one does not depend on the sample. *)
   unfold Formula.kernel_sharp. set (entries := map _ Formula.shifts).
   unfold Rmin. destruct (Rle_dec _ _) as [_ | _]; [exact Hfallback |].
@@ -183,22 +178,7 @@ Proof.
   eapply Rle_trans; [eapply (Pr_le_sample Hwell _ _ Hknown) |
     apply (sharp_excess_tail (law_is_law Hwell) Hkernel Hrange (leader S)); trivial; apply Hwell].
   intros t Ht%(occurring_is_trial Hwell) Habove. eapply Rlt_le_trans; [exact Habove |].
-  eapply Rle_trans; [apply (gap_le_excess Hwell picks t (leader S)); trivial |].
-  - unfold SCORES_TRULY. tauto.
-  - destruct Hcase as [Hmap | (_ & _ & Hall & _)]; [now left | right].
-    unfold is_candidate. now rewrite Hall.
-  - unfold gap. rewrite Rminus_eq_0, Rplus_0_l.
-    apply (max_over_ge _ (fun y => excess _ _ (lead S y (leader S)) _)). now apply pick_in_Y.
-Qed.
-
-(** A bound on the pick's gap is a bound on regret once [model_gap] is added. *)
-Lemma regret_tail_le_gap_tail S picks level : well_formed S -> decodes S picks ->
-  Pr S (fun t => level + model_gap S < regret S picks t) <=
-  Pr S (fun t => level < gap S (pick S picks t)).
-Proof.
-  intros Hwell Hpicks. apply (chance_le (E_is_average Hwell)).
-  intros t Ht%(occurring_is_trial Hwell) Habove. unfold regret in Habove.
-  pose proof (regret_le_gap Hwell _ (pick_in_Y Hwell picks t Hpicks Ht)). lra.
+  apply gap_le_largest_excess; tauto.
 Qed.
 
 Theorem kernel_sharp_holds : Verdict.kernel_sharp_holds.

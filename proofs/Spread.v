@@ -5,7 +5,7 @@
     mu without changing the mean of the largest excess Z. So EZ is at most rho sigma s, where rho
     is the less of the two radii and sigma^2 is the mean squared distance from mu. *)
 
-Require Import Kernels LargestExcess.
+Require Export Kernels.
 
 Section Embedded.
 Context {size : nat} {p : Law} {v : Utility} {dimension : nat} {a : nat -> nat -> R}.

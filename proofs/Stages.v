@@ -7,19 +7,10 @@
 
 Require Export Kernels.
 
-Definition reference_law (S : Setting) (D : list nat) : Law := temper S (P_model S D).
 Definition dataset_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial) : R :=
   largest_excess (size S) (P_human S) v anchor (dataset t).
 Definition sampling_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial) : R :=
   largest_excess (size S) (reference_law S (dataset t)) v anchor (references t).
-
-Lemma excess_difference_le size p v anchor ys y : (y < size)%nat ->
-  (mean ys (v y) - expect size p (v y)) - (mean ys (v anchor) - expect size p (v anchor)) <=
-  largest_excess size p v anchor ys.
-Proof.
-  intros Hy. eapply Rle_trans; [| apply (max_over_ge _ _ y Hy)].
-  unfold excess. rewrite mean_of_difference, expect_of_difference. lra.
-Qed.
 
 Section OneSetting.
 Context {S : Setting} (Hwell : well_formed S).
@@ -40,21 +31,6 @@ Proof. intros Huntempered. unfold reference_law. now rewrite Huntempered. Qed.
 Lemma one_stage_has_no_dataset t : ONE_STAGE S -> can_occur S t -> dataset t = [].
 Proof. intros Hone [[Hlength _] _]. apply length_zero_iff_nil. now rewrite Hlength. Qed.
 
-Lemma mbr_value_is_expect p y : decoder S = MBR -> value S p y = expect Y p (u S y).
-Proof. intros Hmbr. unfold value, utility. now rewrite Hmbr. Qed.
-
-Lemma occurring_pick_in_Y picks t : decodes S picks -> can_occur S t -> (pick S picks t < Y)%nat.
-Proof. intros Hdecodes Ht. now apply pick_in_Y, occurring_is_trial. Qed.
-
-Lemma mbr_pick_beats_all picks t y :
-  decoder S = MBR -> ALL_CANDIDATES S -> decodes S picks -> can_occur S t -> (y < Y)%nat ->
-  mean (references t) (u_decoder S y) <= mean (references t) (u_decoder S (pick S picks t)).
-Proof.
-  intros Hmbr Hall Hdecodes Ht Hy. unfold pick. rewrite Hmbr.
-  destruct (Hdecodes t (occurring_is_trial Hwell t Ht)) as [[_ Hmaximal] _].
-  apply Hmaximal. unfold is_candidate. now rewrite Hall.
-Qed.
-
 Lemma dataset_excess_ge v anchor t y : EMPIRICAL S -> can_occur S t -> (y < Y)%nat ->
   let error z := expect Y (P_model S (dataset t)) (v z) - expect Y (P_human S) (v z) in
   error y - error anchor <= dataset_excess S v anchor t.
@@ -68,41 +44,11 @@ Lemma sampling_excess_ge v anchor t y : (y < Y)%nat ->
   error y - error anchor <= sampling_excess S v anchor t.
 Proof. apply excess_difference_le. Qed.
 
-(** A claim follows from another whose quantity exceeds its bound by more in every trial. *)
-Lemma exceeds_follows {quantity bound allowed quantity' bound' allowed'} :
-  exceeds_with_chance_at_most S quantity bound allowed -> allowed <= allowed' ->
-  (forall t, can_occur S t -> quantity' t - bound' t <= quantity t - bound t) ->
-  exceeds_with_chance_at_most S quantity' bound' allowed'.
-Proof.
-  intros Hknown Hallowed Hcompare.
-  eapply Rle_trans; [| apply (Rle_trans _ _ _ Hknown Hallowed)].
-  apply (chance_le (E_is_average Hwell)). intros t Ht. specialize (Hcompare t Ht). lra.
-Qed.
-
-(** ** Conditioning on the dataset *)
+(** ** The sum over both stages *)
 
 Local Notation over_datasets := (draws Y (P_human S) (m S)).
 Local Notation given D := (draws Y (reference_law S D) (n S)).
 Local Notation datasets_average := (draws_is_average (m S) (human_is_law S Hwell)).
-
-Lemma E_given_dataset (g : list nat -> list nat -> R) :
-  E S (fun t => g (dataset t) (references t)) = over_datasets (fun D => given D (g D)).
-Proof.
-  apply draws_ext. intros D HD. simpl.
-  pose proof (candidate_law_is_law Hwell _ (model_is_law S Hwell D HD)) as Hlaw.
-  apply (average_const (draws_is_average _ Hlaw)).
-Qed.
-
-Lemma E_at_most_given_dataset (g : list nat -> list nat -> R) c :
-  (forall D, is_dataset D -> given D (g D) <= c) ->
-  E S (fun t => g (dataset t) (references t)) <= c.
-Proof. intros Hgiven. rewrite E_given_dataset. now apply (average_at_most datasets_average). Qed.
-
-Lemma E_of_dataset g : E S (fun t => g (dataset t)) = over_datasets g.
-Proof.
-  rewrite (E_given_dataset (fun D _ => g D)). apply (average_ext datasets_average). intros D HD.
-  apply (average_const (draws_is_average _ (reference_law_is_law D HD))).
-Qed.
 
 (** Variance proxies add over the two stages. *)
 Lemma stages_sub_gaussian (f : list nat -> R) (g : list nat -> list nat -> R) :
@@ -110,27 +56,18 @@ Lemma stages_sub_gaussian (f : list nat -> R) (g : list nat -> list nat -> R) :
   (forall D, is_dataset D -> sub_gaussian (given D) (g D) (noise 0 (n S))) ->
   sub_gaussian (E S) (fun t => f (dataset t) + g (dataset t) (references t)) (noise (m S) (n S)).
 Proof.
-  intros Hf Hg lambda. rewrite (E_given_dataset (fun D ys => exp (lambda * (f D + g D ys)))).
-  replace ((lambda * noise (m S) (n S)) ^ 2 / 2)
-    with ((lambda * noise 0 (m S)) ^ 2 / 2 + (lambda * noise 0 (n S)) ^ 2 / 2)
-    by (rewrite !Rpow_mult_distr, !noise_square; simpl INR; unfold Rdiv; rewrite Rinv_0; ring).
-  rewrite exp_plus.
-  eapply Rle_trans; [| apply Rmult_le_compat_r, Hf; apply Rlt_le, exp_pos].
-  rewrite <- (average_scale_right datasets_average).
-  apply (average_le datasets_average). intros D HD.
-  eapply Rle_trans; [| apply Rmult_le_compat_l, (Hg D HD); apply Rlt_le, exp_pos].
-  pose proof (draws_is_average (n S) (reference_law_is_law D HD)) as Hgiven.
-  rewrite <- (average_scale Hgiven). apply (average_le Hgiven). intros ys _.
-  rewrite Rmult_plus_distr_l, exp_plus. apply Rle_refl.
+  intros Hf Hg lambda. rewrite (E_given_dataset Hwell (fun D ys => exp (lambda * (f D + g D ys)))).
+  eapply Rle_trans.
+  - apply (proxies_add (fun D => given D) _ f g (noise 0 (m S)) (noise 0 (n S)) _ datasets_average);
+      eauto using draws_is_average, reference_law_is_law.
+  - apply exp_le. rewrite !noise_one_stage, Rpow_mult_distr, noise_square.
+    rewrite !pow2_sqrt by apply one_over_count_nonneg. lra.
 Qed.
 
 (** ** The bounds for a kernel *)
 
 Context {v : Utility} (Hkernel : is_kernel Y v) (Hrange : in_unit_range Y v).
 Context {anchor : nat} (Hanchor : (anchor < Y)%nat).
-
-Local Lemma tail_is_delta : exp (- root_log 1 (delta S) ^ 2 / 2) = delta S.
-Proof. pose proof (delta_in_range S Hwell). rewrite root_log_tail; lra. Qed.
 
 Local Lemma one_stage_mean p count : is_law Y p -> (0 < count)%nat ->
   draws Y p count (largest_excess Y p v anchor) <= sqrt (1 / INR count).
@@ -144,27 +81,26 @@ Local Lemma one_stage_tail p count : is_law Y p -> (0 < count)%nat ->
     Formula.kernel_one_stage (INR count) (delta S) < largest_excess Y p v anchor ys) <= delta S.
 Proof.
   intros Hp Hcount. unfold Formula.kernel_one_stage. rewrite <- noise_one_stage.
-  eapply Rle_trans; [| apply Req_le, tail_is_delta].
-  exact (kernel_excess_tail Hp Hkernel Hrange 0 count Hcount anchor _ Hanchor (sqrt_pos _)).
+  exact (kernel_excess_bound Hp Hkernel Hrange 0 count Hcount _ _ Hanchor (delta_in_range S Hwell)).
 Qed.
 
 Lemma sampling_excess_mean : E S (sampling_excess S v anchor) <= sqrt (1 / INR (n S)).
 Proof.
-  apply (E_at_most_given_dataset (fun D => largest_excess Y (reference_law S D) v anchor)).
+  apply (E_at_most_given_dataset Hwell (fun D => largest_excess Y (reference_law S D) v anchor)).
   intros D HD. apply one_stage_mean; [now apply reference_law_is_law | apply Hwell].
 Qed.
 
 Lemma dataset_excess_mean :
   (0 < m S)%nat -> E S (dataset_excess S v anchor) <= sqrt (1 / INR (m S)).
 Proof.
-  intros Hm. unfold dataset_excess. rewrite E_of_dataset.
+  intros Hm. unfold dataset_excess. rewrite (E_of_dataset Hwell).
   apply one_stage_mean; [apply Hwell | assumption].
 Qed.
 
 Lemma sampling_excess_tail : exceeds_with_chance_at_most S (sampling_excess S v anchor)
   (fun _ => Formula.kernel_one_stage (INR (n S)) (delta S)) (delta S).
 Proof.
-  apply (E_at_most_given_dataset (fun D ys =>
+  apply (E_at_most_given_dataset Hwell (fun D ys =>
     indicator (_ < largest_excess Y (reference_law S D) v anchor ys))).
   intros D HD. apply one_stage_tail; [now apply reference_law_is_law | apply Hwell].
 Qed.
@@ -174,7 +110,8 @@ Lemma dataset_excess_tail : (0 < m S)%nat ->
     (fun _ => Formula.kernel_one_stage (INR (m S)) (delta S)) (delta S).
 Proof.
   intros Hm. eapply Rle_trans; [| apply (one_stage_tail _ _ (human_is_law S Hwell) Hm)].
-  apply Req_le, (E_of_dataset (fun D => indicator (_ < largest_excess Y (P_human S) v anchor D))).
+  apply Req_le, (E_of_dataset Hwell
+    (fun D => indicator (_ < largest_excess Y (P_human S) v anchor D))).
 Qed.
 
 (** The sum of both excesses obeys the bound that [Formula.map_utility_gap] names. *)
@@ -191,7 +128,7 @@ Proof.
        (reference_law_is_law D HD) Hn Hrange Hanchor)) as Hsum.
   apply (sub_gaussian_tail _ _ (root_log 1 (delta S)) (E_is_average Hwell)) in Hsum;
     [| now apply noise_positive | apply sqrt_pos].
-  rewrite tail_is_delta in Hsum. eapply Rle_trans; [| exact Hsum].
+  rewrite (root_log_one_tail _ (delta_in_range S Hwell)) in Hsum. eapply Rle_trans; [| exact Hsum].
   (* The means are at most 1/sqrt(m) and 1/sqrt(n). *)
   apply (chance_le (E_is_average Hwell)). intros t [HD _].
   pose proof (one_stage_mean _ _ Hhuman Hm).

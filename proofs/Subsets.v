@@ -9,7 +9,7 @@
     sampled and the pick is overrated almost as much. A large K then breaks the printed bound
     3 sqrt (ln (1 / delta) / m), with either set of candidates. *)
 
-Require Export Refutations Deviations Concentration.
+Require Export Refutations Deviations LargestExcess.
 
 Local Lemma sum_of_remainders blocks width g : (0 < width)%nat ->
   sum (blocks * width) (fun y => g (y mod width)%nat) = INR blocks * sum width g.
@@ -200,10 +200,7 @@ Proof.
   pose proof (largest_excess_sub_gaussian 0 dataset_size anchor subsets_is_law Hpositive
     subsets_in_unit_range Hanchor) as Hupper.
   unfold fits_poorly. set (Z := largest_excess Y P v anchor) in *.
-  assert (Hlower : sub_gaussian over_datasets (fun D => over_datasets Z - Z D) s).
-  { intros lambda. replace ((lambda * s) ^ 2) with ((- lambda * s) ^ 2) by ring.
-    eapply Rle_trans; [| apply Hupper]. apply (average_le Hdraws). intros D _.
-    apply exp_le. cbn [sample]. lra. }
+  pose proof (sub_gaussian_negated _ _ Hdraws Hupper) as Hlower. cbn [sample] in Hlower.
   apply (sub_gaussian_tail _ _ 3 Hdraws) in Hlower; [| now apply noise_positive | lra].
   eapply Rle_trans; [| eapply Rle_trans; [exact Hlower |]].
   - apply (chance_le Hdraws). intros D _ Hpoor. lra.
@@ -265,8 +262,9 @@ Lemma seldom_strays_from_model :
   Pr S (fun t => strays_from_model (dataset t) (references t)) <= 0.1.
 Proof.
   destruct sizes_positive as (HY & Hsamples & Hcount).
-  rewrite <- (average_const (draws_is_average dataset_size subsets_is_law) 0.1).
-  apply (Pr_le_given_dataset _ _ subsets_well_formed Hchoice). intros D HD.
+  apply (E_at_most_given_dataset subsets_well_formed
+    (fun D ys => indicator (strays_from_model D ys))).
+  intros D HD.
   pose proof (model_is_law S subsets_well_formed D (drawn_is_sample HD)) as Hmodel.
   eapply Rle_trans.
   { apply (some_mean_strays_rarely Hmodel 0 count s Hcount), subsets_in_unit_range.
@@ -285,9 +283,7 @@ Proof.
   replace 0.5 with (0.2 + (0.2 + 0.1)) by lra.
   eapply Rle_trans; [apply (chance_or HE) | apply Rplus_le_compat].
   - eapply Rle_trans; [| apply (seldom_fits_poorly _ (best_in_Y Hwell))].
-    apply (Pr_le_given_dataset (fun D _ => fits_poorly (best S) D) _ Hwell Hchoice). intros D HD.
-    pose proof (model_is_law S Hwell D (drawn_is_sample HD)) as Hmodel.
-    right. exact (average_const (draws_is_average count Hmodel) (indicator _)).
+    right. exact (E_of_dataset Hwell (fun D => indicator (fits_poorly (best S) D))).
   - eapply Rle_trans; [apply (chance_or HE) | apply Rplus_le_compat].
     + exact seldom_misses_a_hypothesis.
     + exact seldom_strays_from_model.

@@ -6,6 +6,15 @@
 
 Require Export Draws.
 
+Lemma utility_of_mbr {S} : decoder S = MBR -> utility S = u S.
+Proof. unfold utility. now intros ->. Qed.
+
+Lemma mbr_value_is_expect {S} p y : decoder S = MBR -> value S p y = expect (size S) p (u S y).
+Proof. intros Hmbr. unfold value. now rewrite utility_of_mbr. Qed.
+
+(** The law of one reference, given the dataset D. *)
+Definition reference_law (S : Setting) (D : list nat) : Law := temper S (P_model S D).
+
 Section OneSetting.
 Context {S : Setting} (Hwell : well_formed S).
 Local Set Default Proof Using "Hwell".
@@ -41,6 +50,41 @@ Proof.
     (fun _ _ => draws_is_average (n S) (tempered_is_law S Hwell _ Hmodel))).
   intros cs ys Hcs Hys _. exact (conj HD (conj Hcs Hys)).
 Qed.
+
+(** Given the dataset, the references are independent draws. The extra draws are not read. *)
+Lemma E_given_dataset (g : list nat -> list nat -> R) :
+  E S (fun t => g (dataset t) (references t)) =
+  draws Y (P_human S) (m S) (fun D => draws Y (reference_law S D) (n S) (g D)).
+Proof.
+  apply draws_ext. intros D HD%(model_is_law S Hwell)%candidate_law_is_law.
+  exact (average_const (draws_is_average _ HD) (draws Y (reference_law S D) (n S) (g D))).
+Qed.
+
+Lemma E_at_most_given_dataset (g : list nat -> list nat -> R) c :
+  (forall D, can_be_drawn Y (P_human S) (m S) D -> draws Y (reference_law S D) (n S) (g D) <= c) ->
+  E S (fun t => g (dataset t) (references t)) <= c.
+Proof.
+  rewrite E_given_dataset. apply (average_at_most (draws_is_average _ (human_is_law S Hwell))).
+Qed.
+
+Lemma E_of_dataset g : E S (fun t => g (dataset t)) = draws Y (P_human S) (m S) g.
+Proof.
+  rewrite (E_given_dataset (fun D _ => g D)). apply draws_ext. intros D HD.
+  eapply average_const, draws_is_average, Hwell, Hwell, HD.
+Qed.
+
+(** A claim follows from another whose quantity exceeds its bound by more in every trial. *)
+Lemma exceeds_follows {quantity bound allowed quantity' bound' allowed'} :
+  exceeds_with_chance_at_most S quantity bound allowed -> allowed <= allowed' ->
+  (forall t, can_occur t -> quantity' t - bound' t <= quantity t - bound t) ->
+  exceeds_with_chance_at_most S quantity' bound' allowed'.
+Proof.
+  intros Hknown Hallowed Hcompare.
+  eapply Rle_trans; [| apply (Rle_trans _ _ _ Hknown Hallowed)].
+  apply (chance_le E_is_average). intros t Ht. specialize (Hcompare t Ht). lra.
+Qed.
+
+(** ** Decoding is possible *)
 
 (** In each trial the candidates form a list that is not empty. *)
 Local Definition listed_candidates (t : Trial) : list nat :=
@@ -93,7 +137,6 @@ Proof.
   destruct Hunbiased as [[[Hone _]|Hfresh] Huntempered]; auto.
 Qed.
 
-(** With a known law, anything that is bounded through the references reduces to [sample]. *)
 Lemma references_can_be_drawn t :
   KNOWN_LAW S -> can_occur t -> can_be_drawn Y (law S) (n S) (references t).
 Proof.
@@ -104,17 +147,14 @@ Proof.
   - rewrite Huntempered, Hmodel in Hys. exact (redrawn_can_be_drawn HD Hys).
 Qed.
 
+(** With a known law, the expectation of a function of the references reduces to [sample]. *)
 Lemma E_of_references g :
   KNOWN_LAW S -> E S (fun t => g (references t)) = sample Y (law S) (m S) (n S) g.
 Proof.
-  intros Hknown.
-  transitivity (draws Y (P_human S) (m S) (fun D => draws Y (temper S (P_model S D)) (n S) g)).
-  - (* The extra draws are not read. *)
-    apply draws_ext. intros D HD%(model_is_law S Hwell)%candidate_law_is_law.
-    exact (average_const (draws_is_average _ HD) (draws Y (temper S (P_model S D)) (n S) g)).
-  - destruct (known_law_cases Hknown) as [Hone|([Hm Hmodel] & Huntempered & ->)].
-    + unfold law. now rewrite Hone.
-    + rewrite Huntempered, Hmodel. destruct (m S); [lia|reflexivity].
+  intros Hknown. rewrite (E_given_dataset (fun _ => g)). unfold reference_law.
+  destruct (known_law_cases Hknown) as [Hone|([Hm Hmodel] & Huntempered & ->)].
+  - unfold law. now rewrite Hone.
+  - rewrite Huntempered, Hmodel. destruct (m S); [lia|reflexivity].
 Qed.
 
 Lemma E_le_sample f g :
@@ -165,7 +205,19 @@ Proof.
   destruct (candidates S); auto.
 Qed.
 
-(** The decoder maximises the sample mean of [utility]. *)
+Lemma occurring_pick_in_Y picks t : decodes S picks -> can_occur t -> (pick S picks t < Y)%nat.
+Proof. intros Hdecodes Ht. now apply pick_in_Y, occurring_is_trial. Qed.
+
+(** A bound on the pick's gap is a bound on regret once [model_gap] is added. *)
+Lemma regret_tail_le_gap_tail picks level : decodes S picks ->
+  Pr S (fun t => level + model_gap S < regret S picks t) <=
+  Pr S (fun t => level < gap S (pick S picks t)).
+Proof.
+  intros Hdecodes. apply (chance_le E_is_average). intros t Ht. unfold regret.
+  pose proof (regret_le_gap _ (occurring_pick_in_Y picks t Hdecodes Ht)). lra.
+Qed.
+
+(** Under this assumption the decoder maximises the sample mean of [utility]. *)
 Definition SCORES_TRULY : Prop := decoder S = MAP \/ TRUE_UTILITY S.
 
 Lemma pick_beats_candidate picks t y :
@@ -176,6 +228,15 @@ Proof.
   unfold lead. rewrite mean_of_difference. apply Rge_le, Rge_minus, Rle_ge.
   unfold SCORES_TRULY, pick, utility in *. destruct (decoder S); [|exact (Hmap y Hy)].
   destruct Htruly as [| <-], Hcandidate; try discriminate. now apply Hmbr.
+Qed.
+
+Lemma mbr_pick_beats_all picks t y :
+  decoder S = MBR -> ALL_CANDIDATES S -> decodes S picks -> can_occur t -> (y < Y)%nat ->
+  mean (references t) (u_decoder S y) <= mean (references t) (u_decoder S (pick S picks t)).
+Proof.
+  intros Hmbr Hall Hdecodes Ht Hy. unfold pick. rewrite Hmbr.
+  destruct (Hdecodes t (occurring_is_trial t Ht)) as [[_ Hmaximal] _].
+  apply Hmaximal. unfold is_candidate. now rewrite Hall.
 Qed.
 
 Lemma map_pick_is_sampled picks t :

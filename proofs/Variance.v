@@ -5,11 +5,7 @@
     inequality with a union over the rivals bounds the largest excess Z for any utility. For a
     kernel, the mean of Z is at most spread / sqrt n, and Bousquet's inequality bounds the rest. *)
 
-Require Export Statements Trials Concentration.
-Require Import Embeddings LargestExcess Bousquet Spread.
-
-Lemma root_log_positive events delta : 0 < delta < events -> 0 < root_log events delta.
-Proof. intros Hdelta. apply sqrt_lt_R0. pose proof (ln_increasing delta events). lra. Qed.
+Require Export Spread Bousquet.
 
 Section OneStage.
 Context {S : Setting} (Hwell : well_formed S) (Hmbr : decoder S = MBR) (Hrange : UNIT_RANGE S).
@@ -64,38 +60,28 @@ Proof. unfold lead, utility. now rewrite Hmbr. Qed.
 
 (** ** Any utility *)
 
-(** Bernstein's inequality for one hypothesis. The leader has no excess over itself. *)
+(** Bernstein's inequality for one hypothesis. *)
 Local Lemma rival_tail y r level :
   (y < Y)%nat -> 0 < r -> r * sqrt (variance S / N) + r ^ 2 / (3 * N) <= level ->
-  chance over_references (fun ys => level < lead_excess y ys) <=
-  exp (- r ^ 2 / 2) - same (leader S) y * exp (- r ^ 2 / 2).
+  chance over_references (fun ys => level < lead_excess y ys) <= exp (- r ^ 2 / 2).
 Proof.
-  intros Hy Hr Hlevel. destruct (Nat.eq_dec (leader S) y) as [<- | Hrival].
-  - rewrite same_refl, (chance_never Hall); [lra|]. intros ys _.
-    unfold excess, mean. rewrite lead_mean_from_gap. unfold gap, lead.
-    rewrite (total_ext _ _ (fun _ => 0)), total_const by (intros; ring).
-    pose proof (sqrt_pos (variance S / N)).
-    assert (0 < r ^ 2 / (3 * N)) by (apply Rdiv_lt_0_compat; nra). nra.
-  - rewrite same_other, Rmult_0_l, Rminus_0_r by exact Hrival.
-    eapply Rle_trans;
-      [|apply (bernstein_tail (lead_excess y) N (variance S) r Hall); auto using variance_nonneg].
-    + apply (chance_le Hall). intros. lra.
-    + apply (sub_poisson_weaken _ _ _ _ Hall
-        (total_sub_poisson (n S) _ _ Hlaw (half_lead_is_term y Hy))); [|lra].
-      intros ys [Hlength _]. rewrite total_half_lead by exact Hlength. lra.
+  intros Hy Hr Hlevel. eapply Rle_trans;
+    [|apply (bernstein_tail (lead_excess y) N (variance S) r Hall); auto using variance_nonneg].
+  - apply (chance_le Hall). intros. lra.
+  - apply (sub_poisson_weaken _ _ _ _ Hall
+      (total_sub_poisson (n S) _ _ Hlaw (half_lead_is_term y Hy))); [|lra].
+    intros ys [Hlength _]. rewrite total_half_lead by exact Hlength. lra.
 Qed.
 
 Local Lemma any_rival_tail r level :
   0 < r -> r * sqrt (variance S / N) + r ^ 2 / (3 * N) <= level ->
   chance over_references (fun ys => level < Z ys) <= (INR Y - 1) * exp (- r ^ 2 / 2).
 Proof.
-  intros Hr Hlevel. apply Rle_trans
-    with (chance over_references (fun ys => exists y, (y < Y)%nat /\ level < lead_excess y ys)).
-  { apply (chance_le Hall). intros ys _. rewrite largest_lead_excess. intros Hlarge.
-    eexists. split; [apply argmax_in, (Y_inhabited Hwell) | exact Hlarge]. }
-  eapply Rle_trans; [apply (union_bound Hall)|].
-  eapply Rle_trans; [apply sum_le; intros y Hy; exact (rival_tail y r level Hy Hr Hlevel)|].
-  rewrite sum_minus, sum_const, sum_same by exact (leader_in_Y Hwell). lra.
+  intros Hr Hlevel. rewrite <- (utility_of_mbr Hmbr).
+  apply (largest_excess_by_union _ _ _ _ _ _ Hall (leader_in_Y Hwell)).
+  - pose proof (sqrt_pos (variance S / N)).
+    assert (0 < r ^ 2 / (3 * N)) by (apply Rdiv_lt_0_compat; nra). nra.
+  - intros y Hy. now apply rival_tail.
 Qed.
 
 (** ** Kernels *)
@@ -166,5 +152,5 @@ Proof.
   - apply Rmult_le_pos; apply sqrt_pos.
   - now apply largest_excess_mean.
   - now apply root_log_positive.
-  - rewrite root_log_tail; lra.
+  - now apply Req_le, root_log_one_tail.
 Qed.
