@@ -1,6 +1,6 @@
 (** * Any bounded utility
 
-    There are two bounds on the largest excess Z, and the formula takes the less. One is a union
+    There are two bounds on the largest excess Z, and the formula takes the lesser. One is a union
     over the rivals of the anchor, whose leads have a range of 2. The other bounds the mean of Z by
     that of a maximum of sub-Gaussian variables, and adds the deviation from the mean. *)
 

@@ -1,7 +1,9 @@
 (** * Bennett's function
 
     The inequalities of Bernstein and Bousquet bound the logarithm of a moment generating function
-    by a multiple of e^t - 1 - t. This file has the calculus that they need. *)
+    by a multiple of e^t - 1 - t. They need two comparisons that are equalities at x = 0 and at
+    x = 1, and one lemma on functions with these two roots gives both. A third comparison passes
+    from Bennett's form of a tail bound to Bernstein's. *)
 
 Require Export Derivatives.
 

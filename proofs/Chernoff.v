@@ -14,18 +14,11 @@ Require Export Trials.
 (** The number of ways to choose a place in [ys] for each hypothesis in [rare]. *)
 Definition placements (rare ys : list nat) : R := product rare (fun y => total ys (same y)).
 
-Local Lemma count_nonneg y ys : 0 <= total ys (same y).
-Proof. induction ys as [|x ys IH]; simpl; [|pose proof (same_range y x)]; lra. Qed.
-
 Local Lemma count_of_member y ys : In y ys -> 1 <= total ys (same y).
-Proof.
-  induction ys as [|x ys IH]; simpl; [tauto|]. intros [->|Hin].
-  - rewrite same_refl. pose proof (count_nonneg y ys). lra.
-  - pose proof (same_range y x). specialize (IH Hin). lra.
-Qed.
+Proof. intros Hin. rewrite total_same_is_hits. now apply (le_INR 1), count_occ_In. Qed.
 
 Lemma placements_nonneg rare ys : 0 <= placements rare ys.
-Proof. apply product_nonneg. intros y _. apply count_nonneg. Qed.
+Proof. apply product_nonneg. intros y _. rewrite total_same_is_hits. apply pos_INR. Qed.
 
 Lemma drawn_le_placements rare ys : indicator (incl rare ys) <= placements rare ys.
 Proof.

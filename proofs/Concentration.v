@@ -56,6 +56,7 @@ Proof.
   rewrite <- exp_plus. right. f_equal. field. lra.
 Qed.
 
+(** A bound on the mean of Z, in units of the scale, shifts the tail. *)
 Lemma tail_from_mean {A possible avg} (Z : A -> R) scale centre r :
   is_average possible avg -> sub_gaussian avg (fun a => Z a - avg Z) scale ->
   avg Z <= centre * scale -> 0 < scale -> 0 <= r ->
@@ -243,7 +244,7 @@ Proof.
     lra.
 Qed.
 
-(** ** Maxima of sample means *)
+(** ** Sample means and their maxima *)
 
 Lemma maximum_bounded_differences {size n step} count (F : nat -> list nat -> R) :
   (0 < count)%nat -> (forall i, (i < count)%nat -> has_bounded_differences size n (F i) step) ->

@@ -2,8 +2,8 @@
 
     A sample misses a set of probability alpha with a chance of at most exp(-alpha / s^2), with one
     stage or two. Applied to the hypotheses whose gap is below g, this bounds the tail of the least
-    gap drawn, and so its quantiles and its mean. The rest of the regret is how far the pick is
-    behind the best hypothesis drawn. *)
+    gap drawn, and so its quantiles and its mean. The rest of the pick's gap is how far it is
+    behind the best hypothesis drawn, and each part is given half of delta. *)
 
 Require Export Trials Levels.
 
@@ -25,7 +25,7 @@ Proof.
     eapply Rle_trans; [apply pow_le_exp|apply exp_le]; lra.
 Qed.
 
-(** The transform of the share of D that lies in a set, by 1 - exp(-x) >= x / (1 + x). *)
+(** The Laplace transform of the count of D in a set, bounded by 1 - exp(-x) >= x / (1 + x). *)
 Lemma share_transform {size p} m (inside : nat -> Prop) x : is_law size p -> 0 <= x ->
   draws size p m (fun D => exp (total D (fun y => - x * indicator (inside y))))
   <= exp (- INR m * chance (expect size p) inside * (x / (1 + x))).
@@ -51,7 +51,7 @@ Lemma miss_any_stages {size p} m n (inside : nat -> Prop) : is_law size p -> (0 
 Proof.
   intros Hlaw Hn%lt_0_INR. destruct m as [|slots].
   - eapply Rle_trans; [apply (miss_one_stage n inside Hlaw)|].
-    right. f_equal. simpl. unfold Rdiv. rewrite Rinv_0. field. lra.
+    right. f_equal. rewrite one_over_zero. field. lra.
   - unfold sample, chance at 1. assert (Hm : (0 < S slots)%nat) by lia.
     revert Hm. generalize (S slots). intros m Hm. pose proof (lt_0_INR _ Hm) as Hpositive.
     eapply Rle_trans; [|eapply Rle_trans; [apply (share_transform m inside (INR n / INR m) Hlaw)|]].
@@ -72,9 +72,8 @@ Proof.
   intros Hlaw Hn Hsure. apply (chance_never (sample_is_average m n Hlaw)).
   intros [|y ys] [Hlength Hsupport] Hmissed; simpl in *; [lia|].
   destruct (Hsupport y) as [Hy Hpositive]; auto.
-  assert (Hterm : p y * indicator (~ inside y) <= expect size p (fun x => indicator (~ inside x))).
-  { apply (term_le_sum size (fun x => p x * indicator (~ inside x))); auto. intros x Hx.
-    apply Rmult_le_pos; [now apply Hlaw|apply indicator_range]. }
+  pose proof (term_le_expect (fun x => indicator (~ inside x)) y Hlaw Hy
+    (fun x _ => proj1 (indicator_range _))) as Hterm. cbv beta in Hterm.
   pose proof (chance_not (expect_is_average Hlaw) inside).
   rewrite indicator_true in Hterm by auto. unfold chance in *. lra.
 Qed.
@@ -137,9 +136,9 @@ Qed.
 
 End BestDrawn.
 
-(** ** The rest of the regret *)
+(** ** The two parts of the gap *)
 
-Section RestOfRegret.
+Section TwoHalves.
 Context {S : Setting} (Hwell : well_formed S) {picks : Picks} (Hpicks : decodes S picks).
 
 (** Half of delta goes to the gap of a candidate, and half to how far the pick is behind it. *)
@@ -155,4 +154,4 @@ Proof.
   pose proof (regret_le_gap Hwell _ (pick_in_Y Hwell picks t Hpicks Ht)). unfold regret. lra.
 Qed.
 
-End RestOfRegret.
+End TwoHalves.

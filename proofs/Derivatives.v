@@ -34,6 +34,7 @@ Ltac check_derivative :=
   intros; autounfold with derivatives; unfold Rdiv, pow;
   eapply derivative_equals; [derivative_rules | cbv beta; field].
 
+(** An expectation over a finite set can be differentiated term by term. *)
 Lemma expect_derivative size p (f : R -> nat -> R) slope t :
   (forall x, derivable_pt_lim (fun s => f s x) t (slope x)) ->
   derivable_pt_lim (fun s => expect size p (f s)) t (expect size p slope).

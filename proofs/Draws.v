@@ -1,8 +1,8 @@
 (** * Independent draws, with one stage or two
 
-    The expectation over independent draws is an average, by induction on their number. With one
-    stage or two the sample mean is unbiased, and its variance is at most s^2 times that of one
-    draw. *)
+    The expectation over independent draws is an average, by induction on their number. With two
+    stages, the references are drawn from the empirical law of a first sample D. Either way the
+    sample mean is unbiased, and its variance is at most s^2 = 1/n + 1/m times that of one draw. *)
 
 Require Export Laws.
 
@@ -119,6 +119,29 @@ Qed.
 
 (** ** The empirical law *)
 
+(** How often x is drawn. *)
+Definition hits (ys : list nat) (x : nat) : nat := count_occ Nat.eq_dec ys x.
+
+Lemma hits_cons y ys x : INR (hits (y :: ys) x) = same y x + INR (hits ys x).
+Proof.
+  unfold hits. cbn [count_occ]. destruct (Nat.eq_dec y x) as [-> | Hother].
+  - rewrite same_refl, S_INR. ring.
+  - rewrite same_other by assumption. ring.
+Qed.
+
+Lemma total_by_hits size ys f : (forall y, In y ys -> (y < size)%nat) ->
+  total ys f = sum size (fun x => INR (hits ys x) * f x).
+Proof.
+  induction ys as [|y ys IH]; intros Hys.
+  - symmetry. apply sum_zero; intros. apply Rmult_0_l.
+  - change (total (y :: ys) f) with (f y + total ys f).
+    rewrite IH, <- (sum_same size y f), <- sum_plus by auto with datatypes.
+    apply sum_ext; intros x _. rewrite hits_cons. ring.
+Qed.
+
+Lemma total_same_is_hits ys x : total ys (same x) = INR (hits ys x).
+Proof. induction ys as [|y ys IH]; [reflexivity|]. now rewrite hits_cons, <- IH, same_sym. Qed.
+
 Lemma sample_mean_is_average {size count ys} :
   is_sample size count ys -> (0 < count)%nat -> is_average (fun y => In y ys) (mean ys).
 Proof. intros [<- _] Hcount. apply mean_is_average. intros ->. inversion Hcount. Qed.
@@ -136,22 +159,14 @@ Qed.
 Lemma expect_frequencies {size count ys} f :
   is_sample size count ys -> expect size (frequencies ys) f = mean ys f.
 Proof.
-  intros [_ Hin]. unfold expect, frequencies, mean.
-  rewrite (sum_ext _ _ (fun y => total ys (same y) * f y * / INR (length ys))) by (intros; lra).
-  rewrite sum_scale_right. apply Rmult_eq_compat_r.
-  induction ys as [|x ys IH]; simpl in *.
-  - apply sum_zero. intros. ring.
-  - rewrite <- IH, <- (sum_same size x f), <- sum_plus by auto.
-    apply sum_ext. intros y _. rewrite (same_sym y x). ring.
+  intros [_ Hin]. unfold expect, frequencies, mean, Rdiv.
+  rewrite (total_by_hits size ys f Hin), <- sum_scale_right. apply sum_ext. intros y _.
+  rewrite total_same_is_hits. ring.
 Qed.
 
 Lemma frequency_positive ys y : 0 < frequencies ys y <-> In y ys.
 Proof.
-  assert (Hcount : total ys (same y) = INR (count_occ Nat.eq_dec ys y)).
-  { induction ys as [|x ys IH]; [reflexivity|]. simpl. destruct (Nat.eq_dec x y) as [->|Hother].
-    - rewrite S_INR, same_refl. lra.
-    - rewrite same_other by auto. lra. }
-  unfold frequencies, mean. rewrite Hcount. split.
+  unfold frequencies, mean. rewrite total_same_is_hits. unfold hits. split.
   - intros Hpositive. apply (count_occ_In Nat.eq_dec).
     destruct (count_occ _ ys y); [simpl in Hpositive; lra|lia].
   - intros Hin. apply Rdiv_lt_0_compat; apply lt_0_INR.
@@ -179,11 +194,14 @@ Lemma excess_of_difference size p f g ys :
   excess size p (fun x => f x - g x) ys = excess size p f ys - excess size p g ys.
 Proof. unfold excess. rewrite mean_of_difference, expect_of_difference. ring. Qed.
 
-(** This holds at 0 too, where 1/0 = 0. *)
+(** With one stage m is 0, and a term 1/m vanishes. *)
+Lemma one_over_zero : 1 / INR 0 = 0.
+Proof. simpl. unfold Rdiv. rewrite Rinv_0. ring. Qed.
+
 Lemma one_over_count_nonneg count : 0 <= 1 / INR count.
 Proof.
   destruct count as [|count].
-  - simpl. unfold Rdiv. rewrite Rinv_0. lra.
+  - right. now rewrite one_over_zero.
   - left. apply Rdiv_lt_0_compat; [lra|apply lt_0_INR; lia].
 Qed.
 
@@ -197,7 +215,7 @@ Proof.
 Qed.
 
 Lemma noise_one_stage n : noise 0 n = sqrt (1 / INR n).
-Proof. unfold noise, Rdiv. simpl. now rewrite Rinv_0, Rmult_0_r, Rplus_0_r. Qed.
+Proof. unfold noise. now rewrite one_over_zero, Rplus_0_r. Qed.
 
 (** The manual's s <= t. *)
 Lemma noise_le_stages m n : noise m n <= sqrt (1 / INR n) + sqrt (1 / INR m).
@@ -262,7 +280,7 @@ Proof.
        now rewrite (average_const (sample_mean_is_average (drawn_is_sample Hys) Hn)). }
   destruct (sample_stages m) as [->|[Hm ->]].
   - eapply Rle_trans; [now apply draws_mean_square_le|].
-    rewrite Hcentred. simpl. unfold Rdiv. rewrite Rinv_0. lra.
+    rewrite Hcentred, one_over_zero. lra.
   - (* Bound the second moment given D, and then take the mean over D. *)
     pose proof (draws_is_average m Hp) as Havg.
     apply Rle_trans with

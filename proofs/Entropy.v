@@ -89,8 +89,8 @@ Proof.
     + apply (average_le Hone). intros x _.
       apply (IH _ (fun ys => h (x :: ys))). intros before. apply (Hplace (x :: before)).
     + apply (average_le (Hall count)). intros ys _. apply (Hplace []).
-    + rewrite <- expect_draws_exchange, <- (average_plus Hone). apply (average_ext Hone). intros x _.
-      rewrite Rplus_comm. symmetry. apply (average_plus (Hall count)).
+    + rewrite <- expect_draws_exchange, <- (average_plus Hone). apply (average_ext Hone).
+      intros x _. rewrite Rplus_comm. symmetry. apply (average_plus (Hall count)).
 Qed.
 
 End IndependentDraws.

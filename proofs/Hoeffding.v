@@ -6,6 +6,7 @@
 
 Require Export Laws Derivatives.
 
+(** The mean value theorem between 0 and x, whatever the sign of x. *)
 Local Lemma mean_value_from_zero f (f' : R -> R) x : has_slope f f' ->
   exists share, 0 <= share /\ f x = f 0 + x * f' (share * x).
 Proof.

@@ -2,10 +2,13 @@
 
     A kernel with values in [0, 1] has embeddings of length at most 1, and any two are at most
     sqrt 2 apart. The excess of a hypothesis is the inner product of its embedding with xi, the
-    error of the sample's mean embedding. The mean length of xi is at most the noise scale, whatever
-    the dimension, and concentration does the rest. *)
+    error of the sample's mean embedding. The mean length of xi is at most the noise scale s,
+    whatever the dimension. So the largest excess Z has a mean of at most s, and the range W one of
+    at most s sqrt 2. Both are sub-Gaussian about their means, which gives their tails. *)
 
 Require Export Statements LargestExcess Embeddings.
+
+(** ** The error of the mean embedding *)
 
 Section MeanEmbedding.
 Context {size : nat} {p : Law} {v : Utility} {dimension : nat} {a : nat -> nat -> R}.
@@ -76,6 +79,8 @@ Qed.
 
 End MeanEmbedding.
 
+(** ** The means and tails of Z and W *)
+
 Section OneKernel.
 Context {size : nat} {p : Law} {v : Utility}.
 Context (Hlaw : is_law size p) (Hkernel : is_kernel size v) (Hrange : in_unit_range size v).
@@ -111,6 +116,7 @@ Proof.
   - rewrite Rmult_1_l. now apply kernel_excess_mean.
 Qed.
 
+(** The same tail, at the level that has a chance of delta. *)
 Lemma kernel_excess_bound anchor delta : (anchor < size)%nat -> 0 < delta < 1 ->
   chance (sample size p m n)
     (fun ys => (1 + root_log 1 delta) * noise m n < largest_excess size p v anchor ys) <= delta.
@@ -130,6 +136,8 @@ Proof.
 Qed.
 
 End OneKernel.
+
+(** ** Regret *)
 
 (** Both theorems are this bound, which holds with one stage or two. *)
 Lemma kernel_regret_tail {S} picks :

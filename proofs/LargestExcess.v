@@ -1,8 +1,10 @@
-(** * Concentration: regret is at most the largest excess
+(** * The largest excess
 
-    If all of Y are candidates, the pick scores at least as high as the leader. Its gap is then at
-    most Z, the largest excess of a lead over the leader. Z is sub-Gaussian about its mean, so any
-    bound on that mean gives a bound on the tail of regret. *)
+    The excess of a function is how far its sample mean is above its true mean. Z is the largest
+    excess of any hypothesis's lead over an anchor. The pick scores at least as high as any
+    candidate, so it is at most Z behind an anchor that is a candidate. One reference moves Z by at
+    most 2/n, so Z is sub-Gaussian about its mean, and a bound on that mean bounds the tail of
+    regret. This is "Concentration" in the manual's section "Setting". *)
 
 Require Export Trials Concentration.
 
@@ -50,6 +52,8 @@ Proof.
   - exact (law_has_outcomes Hp).
   - intros anchor. now apply largest_excess_bounded_differences.
 Qed.
+
+(** ** The mean of Z *)
 
 (** The anchor's own excess has mean zero, so it does not enter the mean of Z. *)
 Lemma largest_excess_mean_le {size p} v m n anchor (limit : list nat -> R) :
@@ -105,6 +109,7 @@ Local Notation Y := (size S).
 Section WithinCandidate.
 Hypothesis Htrue : SCORES_TRULY S.
 
+(** The pick is behind a candidate y by at most the largest excess with the anchor y. *)
 Lemma pick_within_largest_excess t y :
   is_trial S t -> (y < Y)%nat -> decoder S = MAP \/ is_candidate S t y ->
   gap S (pick S picks t) <= gap S y + largest_excess Y (law S) (utility S) y (references t).

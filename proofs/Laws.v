@@ -31,6 +31,7 @@ Qed.
 Lemma expect_same size p y : (y < size)%nat -> expect size p (same y) = p y.
 Proof. intros Hy. rewrite <- (sum_same size y p Hy). apply sum_ext. intros. ring. Qed.
 
+(** The expectation is linear in the weights too. *)
 Lemma expect_law_difference size q p h :
   expect size (fun x => q x - p x) h = expect size q h - expect size p h.
 Proof. unfold expect. rewrite <- sum_minus. apply sum_ext. intros. ring. Qed.
@@ -62,6 +63,14 @@ Proof. intros [_ Htotal]. destruct size; [simpl in Htotal; lra|lia]. Qed.
 Lemma law_range {size p} y : is_law size p -> (y < size)%nat -> 0 <= p y <= 1.
 Proof. intros [Hnonneg <-] Hy. split; [auto|now apply term_le_sum]. Qed.
 
+Lemma term_le_expect {size p} f x : is_law size p -> (x < size)%nat ->
+  (forall y, (y < size)%nat -> 0 <= f y) -> p x * f x <= expect size p f.
+Proof.
+  intros [Hnonneg _] Hx Hf. apply (term_le_sum size (fun y => p y * f y) x Hx).
+  auto using Rmult_le_pos.
+Qed.
+
+(** [same x] is the point mass at x. *)
 Lemma certain_is_law size x : (x < size)%nat -> is_law size (same x).
 Proof.
   intros Hx. split; [intros; apply same_range |].

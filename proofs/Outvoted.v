@@ -73,7 +73,7 @@ Proof.
   - apply (chance_le (draws_is_average count Hlaw)). intros ys _ Hhalf.
     eapply Rle_trans; [| apply Rle_abs]. unfold excess. rewrite expect_same by lia.
     fold (frequencies ys 0%nat). lra.
-  - rewrite noise_square. change (1 / INR 0) with (1 * / 0). rewrite Rinv_0.
+  - rewrite noise_square, one_over_zero.
     pose proof (large_terms Hlarge). lra.
 Qed.
 

@@ -65,7 +65,8 @@ Proof.
   set (factor := sqrt (INR 2 * ln (2 * sqrt (INR 2))) + 2 * sqrt (INR 2)).
   destruct (root_count_above (24 * factor + 4)) as (count & Hcount & Hroot).
   set (S := even_two_points choice count chosen). exists S.
-  assert (Hwell : well_formed S) by (apply printed_setting_well_formed; cbn; auto using fair_coin_is_law).
+  assert (Hwell : well_formed S).
+  { apply printed_setting_well_formed; cbn; auto using fair_coin_is_law. }
   split; [easy | exact Hwell | |].
   { repeat apply conj; [apply same_in_unit_range | | exact I].
     intros y x Hy _. cbn [S even_two_points u alpha d].

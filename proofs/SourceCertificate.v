@@ -77,8 +77,8 @@ Local Lemma mean_below_one_or_sure x : in_support size p x -> mu < 1 \/ f x = 1.
 Proof.
   intros [Hx Hpositive]. destruct (Hf x Hx) as [Hbelow | Hsure]; [left | now right].
   assert (p x * (1 - f x) <= 1 - mu); [|nra].
-  rewrite <- shortfall_mean. apply (term_le_sum size (fun x => p x * (1 - f x)) x Hx).
-  intros y Hy. apply Rmult_le_pos; [now apply Hlaw | specialize (Hf y Hy); lra].
+  rewrite <- shortfall_mean. apply (term_le_expect (fun x => 1 - f x) x Hlaw Hx).
+  intros y Hy. specialize (Hf y Hy). lra.
 Qed.
 
 Local Lemma factor_grows b limit x : 0 < b < 1 -> limit <= mu -> in_support size p x ->

@@ -3,7 +3,7 @@
     The excess of a hypothesis is the inner product of its embedding with xi, the error of the
     sample's mean embedding. As xi has the mean 0, embeddings may be centred at 0 or at their mean
     mu without changing the mean of the largest excess Z. So EZ is at most rho sigma s, where rho
-    is the less of the two radii and sigma^2 is the mean squared distance from mu. *)
+    is the lesser of the two radii and sigma^2 is the mean squared distance from mu. *)
 
 Require Export Kernels.
 
@@ -38,6 +38,7 @@ Proof.
   exact (error_mean_le_deviation Hlaw m n Hn).
 Qed.
 
+(** Centre the embeddings at any point from which all are within sqrt(limit). *)
 Local Lemma excess_mean_about centre limit anchor :
   (forall y, (y < size)%nat -> square_distance centre y <= limit) ->
   sample size p m n (largest_excess size p v anchor) <=

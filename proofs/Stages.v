@@ -7,6 +7,7 @@
 
 Require Export Kernels.
 
+(** The largest excess Z of each stage. *)
 Definition dataset_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial) : R :=
   largest_excess (size S) (P_human S) v anchor (dataset t).
 Definition sampling_excess (S : Setting) (v : Utility) (anchor : nat) (t : Trial) : R :=
@@ -17,7 +18,7 @@ Context {S : Setting} (Hwell : well_formed S).
 Local Notation Y := (size S).
 Local Notation is_dataset := (can_be_drawn Y (P_human S) (m S)).
 
-(** ** Facts about one trial *)
+(** ** One trial *)
 
 Lemma model_of_trial_is_law t : can_occur S t -> is_law Y (P_model S (dataset t)).
 Proof. intros [HD _]. apply Hwell, (drawn_is_sample HD). Qed.

@@ -269,7 +269,7 @@ Proof.
   eapply Rle_trans.
   { apply (some_mean_strays_rarely Hmodel 0 count s Hcount), subsets_in_unit_range.
     apply noise_positive. lia. }
-  rewrite !noise_square. change (1 / INR 0) with (1 * / 0). rewrite Rinv_0. cbn [subsets size].
+  rewrite !noise_square, one_over_zero. cbn [subsets size].
   apply Rmult_le_reg_r with (INR count); [lra |]. field_simplify; lra.
 Qed.
 

@@ -1,7 +1,8 @@
 (** * Finite sums, maxima and indicators
 
-    The elementary facts about the sums, products and maxima of Definitions.v, and a few
-    inequalities between real numbers. *)
+    These are the elementary facts about the sums, products and maxima of Definitions.v, most of
+    them by induction on the number of terms. The file ends with the inequalities for the
+    exponential that the tail bounds use. *)
 
 From Coq Require Export Lra Lia.
 Require Export Definitions.
@@ -209,7 +210,7 @@ Proof.
   apply Rmult_le_compat; [apply Hle|apply product_nonneg; intros; apply Hle|apply Hle|]; auto.
 Qed.
 
-(** ** Inequalities *)
+(** ** The exponential and the logarithm *)
 
 Lemma exp_le x y : x <= y -> exp x <= exp y.
 Proof. intros [Hlt| ->]; [left; now apply exp_increasing|lra]. Qed.

@@ -1,30 +1,11 @@
-(** * How often one outcome is drawn
+(** * The binomial law of a count
 
-    The number of draws of an outcome has a binomial law. Successive terms of that law have a simple
-    ratio, so Horner's rule gives its lower tail exactly, in rational arithmetic. *)
+    The number of draws of one outcome has a binomial law. Successive terms of that law have a
+    simple ratio, so Horner's rule gives its lower tail exactly, in rational arithmetic. *)
 
 From Coq Require Import QArith Qreals.
 Require Export Draws.
 Local Open Scope R_scope.
-
-Definition hits (ys : list nat) (x : nat) : nat := count_occ Nat.eq_dec ys x.
-
-Lemma hits_cons y ys x : INR (hits (y :: ys) x) = same y x + INR (hits ys x).
-Proof.
-  unfold hits. cbn [count_occ]. destruct (Nat.eq_dec y x) as [-> | Hother].
-  - rewrite same_refl, S_INR. ring.
-  - rewrite same_other by assumption. ring.
-Qed.
-
-Lemma total_by_hits size ys f : (forall y, In y ys -> (y < size)%nat) ->
-  total ys f = sum size (fun x => INR (hits ys x) * f x).
-Proof.
-  induction ys as [|y ys IH]; intros Hys.
-  - symmetry. apply sum_zero; intros. apply Rmult_0_l.
-  - change (total (y :: ys) f) with (f y + total ys f).
-    rewrite IH, <- (sum_same size y f), <- sum_plus by auto with datatypes.
-    apply sum_ext; intros x _. rewrite hits_cons. ring.
-Qed.
 
 Lemma hits_add_up_to_at_most size ys : sum size (fun x => INR (hits ys x)) <= INR (length ys).
 Proof.

@@ -1,8 +1,9 @@
 (** * Trials: what holds in every setting
 
-    The expectation over a trial is an average. If the law of the references is known, it reduces
-    to [sample]. The decoder's pick scores at least as high as any candidate, which bounds its gap
-    by an excess of the sample mean. *)
+    The expectation over a trial is an average, which can be taken given the dataset first. If the
+    law of the references is known, it reduces to [sample]. Regret is at most the pick's gap under
+    that law plus [model_gap]. The pick scores at least as high as any candidate, which bounds its
+    gap by an excess of the sample mean. *)
 
 Require Export Draws.
 

@@ -94,23 +94,24 @@ Local Notation uniformly := (draws m (equal_weights m)).
 Local Notation share := (1 / INR m).
 Let Hdraws n := draws_is_average n (equal_weights_is_law m Hm).
 
-Local Definition hits (places : list nat) (j : nat) : R := total places (same j).
-Local Definition hit_powers (k : nat) (places : list nat) : R := power_sum m k (hits places).
+(** How often the place j is drawn, as a real number, and the power sums of these counts. *)
+Local Definition tally (places : list nat) (j : nat) : R := total places (same j).
+Local Definition hit_powers (k : nat) (places : list nat) : R := power_sum m k (tally places).
 
 Local Lemma hit_powers_nil k : hit_powers (S k) [] = 0.
 Proof. apply sum_zero. intros. cbn. ring. Qed.
 
 Local Lemma hit_powers_cons k i places : (i < m)%nat ->
-  hit_powers k (i :: places) = hit_powers k places + (1 + hits places i) ^ k - hits places i ^ k.
+  hit_powers k (i :: places) = hit_powers k places + (1 + tally places i) ^ k - tally places i ^ k.
 Proof.
   intros Hi. enough (hit_powers k (i :: places) - hit_powers k places =
-    (same i i + hits places i) ^ k - hits places i ^ k) by (rewrite same_refl in *; lra).
+    (same i i + tally places i) ^ k - tally places i ^ k) by (rewrite same_refl in *; lra).
   unfold hit_powers, power_sum. rewrite <- sum_minus, (sum_single _ _ i); trivial.
-  intros j _ Hother. unfold hits, total. cbn [fold_right].
+  intros j _ Hother. unfold tally, total. cbn [fold_right].
   rewrite same_other, Rplus_0_l by easy. ring.
 Qed.
 
-Local Lemma hits_add_up n places : is_sample m n places -> hit_powers 1 places = INR n.
+Local Lemma counts_add_up n places : is_sample m n places -> hit_powers 1 places = INR n.
 Proof.
   intros [<- Hplaces]. induction places as [| i places IH]; [apply hit_powers_nil |].
   cbn [length]. rewrite hit_powers_cons, IH, S_INR by auto with datatypes. ring.
@@ -118,7 +119,7 @@ Qed.
 
 (** One more draw, where its effect is a cubic in the count of the place that it hits. *)
 Local Lemma one_more_draw n F (a0 a1 : list nat -> R) a2 a3 :
-  (forall i places, (i < m)%nat -> let N := hits places i in
+  (forall i places, (i < m)%nat -> let N := tally places i in
     F (i :: places) = a0 places + a1 places * N ^ 1 + a2 * N ^ 2 + a3 * N ^ 3) ->
   uniformly (S n) F = uniformly n a0 + share * INR n * uniformly n a1 +
     share * a2 * uniformly n (hit_powers 2) + share * a3 * uniformly n (hit_powers 3).
@@ -128,7 +129,7 @@ Proof using Hm.
   apply draws_ext. intros places Hplaces.
   erewrite (average_ext H) by (intros i [Hi _]; apply (HF i places Hi)).
   rewrite !(average_plus H), !(average_scale H), (average_const H).
-  rewrite <- (hits_add_up n places Hplaces).
+  rewrite <- (counts_add_up n places Hplaces).
   unfold expect, equal_weights, hit_powers, power_sum. rewrite !sum_scale. ring.
 Qed.
 
@@ -206,7 +207,7 @@ Lemma weight_moments : (0 < n)%nat ->
   over_weights m n (fun w => o 2 w ^ 2) = (x + f1) ^ 2 + 2 * x ^ 2 * f1 * (1 - 1 / INR m).
 Proof.
   intros Hn%lt_0_INR. destruct m as [| k]; unfold over_weights, slot_count.
-  - replace (1 / INR 0) with 0 by (unfold Rdiv; cbn; rewrite Rinv_0; ring).
+  - rewrite one_over_zero.
     unfold power_sum, equal_weights. rewrite !sum_const. repeat split; field; lra.
   - rewrite frequency_moment, !frequency_mean, hit_squares_mean, hit_cubes_mean, hit_fourths_mean,
       hit_squares_second_moment by lia.
