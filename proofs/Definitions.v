@@ -2,7 +2,10 @@
 
     Every checked statement is made of these definitions and of formulas generated from the Python
     code. The notation is that of Ichihara et al., "Theoretical Guarantees for Minimum Bayes Risk
-    Decoding" (arXiv:2502.12685). Parts 1 to 6 are all that the verdicts on the paper use. *)
+    Decoding" (arXiv:2502.12685). Parts 1 to 6 are all that the verdicts on the paper use.
+
+    For readers new to Coq: [INR] turns a natural number into a real one, [%nat] marks arithmetic on
+    natural numbers, whose subtraction stops at 0, and [Rlt_dec a b] tests a < b. *)
 
 From Coq Require Export Reals List.
 From Coq Require Import ClassicalDescription.
@@ -12,7 +15,7 @@ Open Scope R_scope.
 (** ** 1. Finite sums and laws. Y is the set of natural numbers below [size]. *)
 
 Fixpoint sum (size : nat) (f : nat -> R) : R :=
-  match size with O => 0 | S y => sum y f + f y end.
+  match size with O => 0 | S y => sum y f + f y end.  (* S y is y + 1 *)
 
 (** The first place in Y at which [f] is largest. *)
 Fixpoint argmax (size : nat) (f : nat -> R) : nat :=
@@ -24,7 +27,7 @@ Definition product {A} (xs : list A) (f : A -> R) : R := fold_right (fun x r => 
 Definition mean {A} (xs : list A) (f : A -> R) : R := total xs f / INR (length xs).
 Definition least (xs : list R) : R := fold_right Rmin (hd 0 xs) xs.
 Definition indicator (P : Prop) : R := if excluded_middle_informative P then 1 else 0.
-Definition same (y x : nat) : R := if (y =? x)%nat then 1 else 0.
+Definition same (y x : nat) : R := if (y =? x)%nat then 1 else 0.  (* Kronecker's delta *)
 Definition dot (d : nat) (a b : nat -> R) : R := sum d (fun i => a i * b i).
 Definition distance (d : nat) (a b : nat -> R) : R := sqrt (sum d (fun i => (a i - b i) ^ 2)).
 
@@ -36,6 +39,7 @@ Definition infimum (X : R -> Prop) : R :=
   | right _ => 0
   end.
 
+(** A [Law] is any vector until [is_law] is required of it, and [expect] is a weighted sum. *)
 Definition Law := nat -> R.
 Definition is_law (size : nat) (p : Law) : Prop :=
   (forall y, (y < size)%nat -> 0 <= p y) /\ sum size p = 1.
@@ -56,7 +60,7 @@ Definition in_unit_range (size : nat) (u : Utility) : Prop :=
   forall y x, (y < size)%nat -> (x < size)%nat -> 0 <= u y x <= 1.
 Definition is_kernel (size : nat) (u : Utility) : Prop :=
   (forall y x, (y < size)%nat -> (x < size)%nat -> u y x = u x y) /\
-  forall c, 0 <= expect size c (fun y => expect size c (u y)).
+  forall c : nat -> R, 0 <= expect size c (fun y => expect size c (u y)).
 Definition embeds (size d : nat) (alpha : nat -> nat -> R) (u : Utility) : Prop :=
   forall y x, (y < size)%nat -> (x < size)%nat -> u y x = dot d (alpha y) (alpha x).
 
@@ -70,29 +74,30 @@ Definition wasserstein (size : nat) (cost : nat -> nat -> R) (p q : Law) : R :=
 
 (** ** 2. A setting: a problem, and how it is sampled and decoded
 
-    Each trial draws a dataset D of [m] samples from P_human, and then [n] references from
-    [temper (P_model D)]. With m = 0 the model is the fixed law [P_model []]: that is one stage.
-    Coq has 1/0 = 0, so a term 1/m then vanishes, as it does for Python's dataset_size = inf. *)
+    Each trial draws a dataset D of m = |D| samples from P_human, and then n references from
+    [temper (P_model D)]. With m = 0 there is no dataset, and the model is the fixed law
+    [P_model []]: that is one stage. Coq has 1/0 = 0, so a formula's term 1/m then vanishes, as it
+    does for Python's dataset_size = inf. Below, S is a setting. *)
 
 Inductive Decoder := MBR | MAP.
 Inductive Candidates := All | Sampled | Independent (k : nat) (C : Law).
 
 Record Setting := {
-  size : nat;
+  size : nat;                    (* |Y|, which holds the candidates and the references *)
   P_human : Law;
   u : Utility;                   (* u y x is the true utility of y against the reference x *)
   u_decoder : Utility;           (* the utility that MBR is given *)
-  d : nat;
+  d : nat;                       (* the dimension of the embeddings *)
   alpha : nat -> nat -> R;       (* embeddings, read only where an assumption ties them to u *)
   alpha_proxy : nat -> nat -> R; (* likewise for u_decoder *)
   cost : nat -> nat -> R;        (* the cost in the Wasserstein distance *)
   m : nat;
-  P_model : list nat -> Law;
-  temper : Law -> Law;
+  P_model : list nat -> Law;     (* the model that is fitted to a dataset *)
+  temper : Law -> Law;           (* a temperature, or any other change to the model *)
   n : nat;
   candidates : Candidates;
   decoder : Decoder;
-  delta : R;
+  delta : R;                     (* the allowed failure probability *)
   rate : nat -> nat -> R         (* a rate of Chernoff's bound for each pair, read only in part 8 *)
 }.
 
@@ -105,7 +110,7 @@ Section OneSetting.
 Variable S : Setting.
 Local Notation Y := (size S).
 
-(** Independent candidates are the [extra] draws: from C with one stage, and from the model with two. *)
+(** Independent candidates are the [extra] draws: from C with one stage, or else from the model. *)
 Definition num_candidates : nat := match candidates S with Independent k _ => k | _ => O end.
 Definition candidate_law (model : Law) : Law :=
   match candidates S, m S with Independent _ C, O => C | _, _ => model end.
@@ -155,7 +160,8 @@ Definition decodes (picks : Picks) : Prop := forall t, is_trial t ->
 Definition pick (picks : Picks) : Trial -> nat :=
   match decoder S with MBR => mbr_pick picks | MAP => map_pick picks end.
 
-(** The value of y under p is its expected utility for MBR, and its probability for MAP. *)
+(** The value of y under p is its expected utility for MBR, and its probability for MAP. The best
+    hypothesis y* is the first of those with the largest value under P_human. *)
 Definition utility : Utility := match decoder S with MBR => u S | MAP => same end.
 Definition value (p : Law) (y : nat) : R := expect Y p (utility y).
 Definition best : nat := argmax Y (value (P_human S)).
@@ -204,6 +210,7 @@ Definition KERNEL := is_kernel Y (u S).  (* Assumption 2 *)
 Definition SMOOTH := forall y x x', (y < Y)%nat -> (x < Y)%nat -> (x' < Y)%nat ->
   Rabs (u S y x - u S y x') <= cost S x x'.  (* Assumption 3 *)
 Definition EMPIRICAL := (0 < m S)%nat /\ P_model S = frequencies.  (* Assumption 4 *)
+(** The paper's probabilities are over D too, so these two agree. One fixed D is a fixed law. *)
 Definition FRESH_DATASET := EMPIRICAL.
 Definition ONE_STAGE := m S = O.
 Definition IDENTICAL := ONE_STAGE /\ P_model S [] = P_human S.
@@ -221,6 +228,7 @@ Definition REPAIRED :=  (* the kernel nearest to u in the Frobenius norm *)
 Definition ALL_CANDIDATES := candidates S = All.
 Definition SAMPLED_CANDIDATES := candidates S = Sampled.
 Definition INDEPENDENT_CANDIDATES := exists k C, candidates S = Independent k C.
+(** Each reference follows P_human; or, for [KNOWN_LAW], some law that does not depend on D. *)
 Definition UNBIASED := (IDENTICAL \/ FRESH_DATASET) /\ UNTEMPERED.
 Definition MISMATCHED := ONE_STAGE /\ ~ UNBIASED.
 Definition KNOWN_LAW := UNBIASED \/ ONE_STAGE.
@@ -240,7 +248,7 @@ Definition exceeds_with_chance_at_most (S : Setting) (quantity bound : Trial -> 
   Pr S (fun t => bound t < quantity t) <= chance.
 Definition mean_at_most (S : Setting) (quantity bound : Trial -> R) := E S quantity <= E S bound.
 
-(** The [scope] of a verdict on a printed claim names its candidates and its range of delta. *)
+(** A verdict on a printed claim adds a [scope] to its assumptions: the candidates, and delta. *)
 Definition ALL_OR_SAMPLED : Assumption := fun S => ALL_CANDIDATES S \/ SAMPLED_CANDIDATES S.
 Definition DELTA_UP_TO (limit : R) : Assumption := fun S => delta S <= limit.
 
@@ -253,15 +261,32 @@ Definition applies (claim : Claim) (scope : list Assumption) (S : Setting) : Pro
 Definition holds (claim : Claim) (scope : list Assumption) : Prop :=
   forall S picks, applies claim scope S -> decodes S picks -> asserts claim S picks.
 
-(** It fails if each delta up to the limit has a counterexample, however ties are broken. *)
+(** It fails if each delta up to the limit has a counterexample, however ties are broken. One
+    hypothesis alone must be best, so that the choice of y* plays no part either. *)
+Definition has_one_best (S : Setting) : Prop :=
+  forall y, (y < size S)%nat -> y <> best S -> 0 < regret_of S y.
 Definition fails (claim : Claim) (scope : list Assumption) (limit : R) : Prop :=
   forall chosen, 0 < chosen <= limit -> exists S,
-    delta S = chosen /\ applies claim scope S /\ (exists picks, decodes S picks) /\
+    delta S = chosen /\ applies claim scope S /\ has_one_best S /\ (exists picks, decodes S picks) /\
     forall picks, decodes S picks -> ~ asserts claim S picks.
 
 (** It is not vacuous if it applies somewhere with a positive mean regret. *)
 Definition not_vacuous (claim : Claim) (scope : list Assumption) : Prop :=
   exists S picks, applies claim scope S /\ decodes S picks /\ 0 < E S (regret S picks).
+
+(** With a perfect model and [count] references, its quantile of regret can reach this level. *)
+Definition can_reach (claim : Claim) (count : nat) (chance level : R) : Prop :=
+  exists S, applies claim [IDENTICAL] S /\ n S = count /\ delta S = chance /\
+  forall picks, decodes S picks -> delta S < Pr S (fun t => level <= regret S picks t).
+
+(** Observation 2 compares two formulas. Case 1 has an infinite n, and case 2 an infinite |D|, each
+    written as 0. The paper says "smaller", which we read as "no larger" where its condition has
+    an equality, since the two formulas are then equal. *)
+Definition observation2 (mbr : R -> R -> R -> R -> R) (map : R -> R -> R -> R) : Prop :=
+  forall n m d delta, 0 < delta < 1 ->
+  (n = 0 -> 0 < m -> mbr n m d delta < map n m delta) /\
+  (0 < n -> sqrt (d * ln d) <= n / 9 * (sqrt (- ln delta / n) + sqrt (- ln delta / m)) ->
+   mbr n m d delta <= map n m delta).
 
 (** ** 7. The further inputs of this project's bounds: see bounds/_inputs.py *)
 
@@ -289,16 +314,20 @@ Definition p_max : R := max_over Y law.
 Definition embedding_error : R := max_over Y (fun y => distance (d S) (alpha S y) (alpha_proxy S y)).
 Definition proxy_error : R :=
   max_over Y (fun y => max_over Y (fun x => Rabs (u S y x - u_decoder S y x))).
+(** The largest variance of a lead over the leader; and the embeddings' radius times their
+    standard deviation. *)
 Definition variance : R :=
   max_over Y (fun y => expect Y law (fun x => (lead y leader x + gap y) ^ 2)).
 Definition spread : R :=
   let from_centre y := u S y y - 2 * value S law y + expect Y law (value S law) in
   sqrt (expect Y law from_centre * Rmin (max_over Y from_centre) 1).
 
-(** Suppose that a random hypothesis has a [level] of g or more with a chance of at most [tail g].
-    These bound a quantile of its level, and its mean level: the area under the tail. *)
+(** The order of Y by a level, with ties in the order of the numbers. *)
 Definition precedes (level : nat -> R) (x y : nat) : Prop :=
   level x < level y \/ level x = level y /\ (x < y)%nat.
+
+(** Suppose that a random hypothesis has a [level] of g or more with a chance of at most [tail g].
+    These bound a quantile of its level, and its mean level: the area under the tail. *)
 Definition quantile (level : nat -> R) (tail : R -> R) (chance : R) : R :=
   max_over Y (fun y => indicator (chance < tail (level y)) * level y).
 Definition area (level : nat -> R) (tail : R -> R) : R :=
@@ -317,9 +346,11 @@ Definition candidate_gap : R :=
 (** ** 8. The inputs that use Chernoff's bound for each pair
 
     See "Using every gap" and "The best candidate drawn" in docs/proofs.md. The rates are arbitrary.
-    Python searches for good ones, and reports an upper bound on these values. *)
+    Python searches for good ones, and replaces each law by a worse one on two points, so that it
+    reports larger values than these. docs/coq.md says how far that step is checked. *)
 
-(** A bound on the mean product of h over the references, on the event that each of [rare] is drawn. *)
+(** A bound on the mean product of h over the references, on the event that each of [rare] is
+    drawn. With two stages, [slot y] is the factor of a place in D that holds y. *)
 Definition chernoff (h : nat -> R) (rare : list nat) : R :=
   let j := length rare in
   if (m S =? 0)%nat then product rare (fun y => INR (n S) * law y * h y) * expect Y law h ^ (n S - j)
@@ -334,7 +365,7 @@ Definition tail_gap : R :=
   quantile gap (fun g => sum Y (fun y => indicator (g <= gap y) * wins y)) (delta S).
 
 (** P_z bounds the chance that z has the least gap of those drawn, and [upset y z] the chance that
-    y is then drawn too and scores at least as high. *)
+    y is then drawn too and scores at least as high. [onward z] marks z and all later hypotheses. *)
 Definition onward (z x : nat) : R := indicator (~ precedes gap x z).
 Definition P_z (z : nat) : R :=
   if (m S =? 0)%nat then expect Y law (onward z) ^ n S - (expect Y law (onward z) - law z) ^ n S
@@ -344,6 +375,8 @@ Definition upset (y z : nat) : R :=
   let is_rare x := if Rlt_dec (INR distinct * law x) 1 then true else false in
   if (distinct =? 1)%nat then 0
   else chernoff (fun x => onward z x * exp (rate S y z * lead y z x)) (filter is_rare [y; z]).
+
+(** A bound on the chance that z has the least gap drawn, and that the regret is g or more. *)
 Definition ranked_share (g : R) (z : nat) : R :=
   let bad y := indicator (g <= regret_of S y) in
   Rmin (P_z z) (bad z * P_z z + sum Y (fun y => indicator (precedes gap z y) * bad y * upset y z)).
@@ -358,7 +391,7 @@ Definition mean_ranked_gap : R := area (regret_of S) (fun g => Rmin 1 (ranked_ta
 
 End Inputs.
 
-(** ** 9. The certificates of docs/certificate.md *)
+(** ** 9. The certificates: "A test set" and the table of "One source" in docs/certificate.md *)
 
 (** One source: a model over its outputs, a utility, and some of those outputs as candidates. *)
 Record Source := { outputs : nat; P : Law; score : Utility; pool : list nat }.
@@ -369,7 +402,8 @@ Definition regret_among (s : Source) (ys : list nat) (picked : nat) : R :=
   let value y := expect (outputs s) (P s) (score s y) in
   max_over (length ys) (fun i => value (nth i ys O)) - value picked.
 
-(** A test set pairs each source with its pick. Each has [count] held-out references. *)
+(** A test set pairs each source with its pick. This is the expectation over [count] held-out
+    references for each source. *)
 Fixpoint held_out (tests : list (Source * nat)) (count : nat) (f : list (list nat) -> R) : R :=
   match tests with
   | [] => f []
@@ -391,7 +425,8 @@ Definition mean_certificate_is_valid (bets : list R) : Prop :=
     indicator (mean_certificate bets delta tests count held < mean_regret)) <= delta.
 
 (** The references xs certify a limit for the candidate at the place [picked] if betting rules out
-    that lead for each rival. If the candidates are the references, a pair leaves out its own draws. *)
+    that lead for each rival, with delta shared among the [pairs] that could be the best and the
+    pick. If the candidates are the references, a pair leaves out its own draws. *)
 Definition certifies (bets : list R) (delta : R) (s : Source) (independent : bool) (xs : list nat)
     (picked : nat) (limit : R) : Prop :=
   let ys := if independent then pool s else xs in

@@ -656,12 +656,7 @@ Definition observation1_holds : Prop := holds Stated.observation1 [ALL_CANDIDATE
 Definition observation1_map_holds : Prop := holds Stated.observation1_map [ALL_OR_SAMPLED; DELTA_UP_TO 0.4].
 Definition theorem2_holds : Prop := holds Stated.theorem2 [ALL_CANDIDATES; DELTA_UP_TO 0.861].
 Definition theorem4_holds : Prop := holds Stated.theorem4 [ALL_OR_SAMPLED; DELTA_UP_TO 0.977].
-Definition observation2_holds : Prop := forall n dataset_size d delta, 0 <= dataset_size -> 1 <= d -> 0 < delta < 1 ->
-  let mbr := Formula.theorem2 n dataset_size d delta in
-  let map := Formula.theorem4 n dataset_size delta in
-  (n = 0 -> 0 < dataset_size -> mbr < map) /\
-  (0 < n -> sqrt (d * ln d) <= n / 9 * (sqrt (- ln delta / n) + sqrt (- ln delta / dataset_size)) ->
-   mbr <= map).
+Definition observation2_holds : Prop := observation2 Formula.theorem2 Formula.theorem4.
 Definition theorem1_fails : Prop :=
   fails Stated.theorem1 [SAMPLED_CANDIDATES] 0.2.
 Definition theorem2_fails : Prop :=
@@ -733,8 +728,6 @@ Definition independent_kernel_holds : Prop := holds Stated.independent_kernel []
 Definition independent_any_utility_holds : Prop := holds Stated.independent_any_utility [].
 Definition mean_certificate_holds : Prop := mean_certificate_is_valid Formula.bets.
 Definition certificate_holds : Prop := forall independent, certificate_is_valid Formula.bets independent.
-Definition lower_bound_holds : Prop := exists S,
-  applies Stated.kernel_sharp [IDENTICAL] S /\ n S = 500%nat /\ delta S = 0.1 /\
-  forall picks, decodes S picks -> delta S < Pr S (fun t => 0.0616 <= regret S picks t).
+Definition lower_bound_holds : Prop := can_reach Stated.kernel_sharp 500 0.1 0.0616.
 
 End Verdict.

@@ -35,15 +35,6 @@ _HEADER = """\
 Require Export Definitions.
 """
 
-# Case 1 has an infinite n, and case 2 an infinite dataset_size.
-_OBSERVATION2 = """\
-forall n dataset_size d delta, 0 <= dataset_size -> 1 <= d -> 0 < delta < 1 ->
-  let mbr := Formula.theorem2 n dataset_size d delta in
-  let map := Formula.theorem4 n dataset_size delta in
-  (n = 0 -> 0 < dataset_size -> mbr < map) /\\
-  (0 < n -> sqrt (d * ln d) <= n / 9 * (sqrt (- ln delta / n) + sqrt (- ln delta / dataset_size)) ->
-   mbr <= map)"""
-
 
 class Statement(NamedTuple):
     """A proposition of the module `Verdict`, and the verdict on a claim that it states, if any."""
@@ -107,7 +98,7 @@ def scope_term(verdict: Verdict) -> str:
 
 def _statement_of(verdict: Verdict) -> Statement:
     if verdict.claim == OBSERVATION2:
-        proposition = _OBSERVATION2
+        proposition = "observation2 Formula.theorem2 Formula.theorem4"
     elif verdict.holds:
         proposition = f"holds Stated.{verdict.claim} {scope_term(verdict)}"
     else:
@@ -122,13 +113,7 @@ def _lower_bound() -> str:
     """Return that `kernel_sharp` applies to a problem whose regret reaches the quoted level."""
     scale = 10**_QUOTED_DIGITS
     level = math.floor(spike_and_cloud(_QUOTED_N, _QUOTED_DELTA) * scale) / scale
-    return (
-        "exists S,\n"
-        "  applies Stated.kernel_sharp [IDENTICAL] S /\\ "
-        f"n S = {_QUOTED_N}%nat /\\ delta S = {_QUOTED_DELTA} /\\\n"
-        "  forall picks, decodes S picks -> "
-        f"delta S < Pr S (fun t => {number(level)} <= regret S picks t)"
-    )
+    return f"can_reach Stated.kernel_sharp {_QUOTED_N} {_QUOTED_DELTA} {number(level)}"
 
 
 def statements() -> list[Statement]:
