@@ -100,6 +100,7 @@ Proof.
   destruct (some_count_is_large chosen) as [count Hlarge].
   exists (unsampled_best (if one_stage then 0%nat else count) count chosen).
   split; auto using unsampled_best_well_formed.
+  { apply one_best_of_two; [reflexivity | cbn; lra]. }
   pose proof half_and_one_in_range as Hrange. pose proof (large_positive Hlarge) as Hcount.
   apply Hassumes. repeat apply conj; try easy.
   - now apply euclidean_cost_is_smooth.
@@ -199,7 +200,7 @@ Proof.
   assert (Hwell : well_formed S).
   { apply printed_setting_well_formed; cbn; auto using certain_is_law. }
   assert (Hrange : UNIT_RANGE S) by (refine (two_hypotheses _ _); cbn; lra).
-  split; [easy | exact Hwell | |].
+  split; [easy | exact Hwell | apply one_best_of_two; [reflexivity | cbn; lra] | |].
   { repeat apply conj; try easy; [now apply euclidean_cost_is_smooth | apply le_n]. }
   intros picks Hdecodes. apply (always_exceeded Hwell); [cbn; lra |]. intros t Ht.
   assert (Hpick : pick S picks t = 1%nat).
@@ -248,7 +249,7 @@ Proof.
   assert (Hempirical : EMPIRICAL S) by easy.
   assert (Hwell : well_formed S).
   { apply printed_setting_well_formed; auto; cbn; auto using certain_is_law. }
-  split; [easy | exact Hwell | |].
+  split; [easy | exact Hwell | apply one_best_of_two; [reflexivity | cbn; lra] | |].
   { repeat apply conj; try easy; [exact half_and_one_in_range |].
     intros [| [| y]] Hy; cbn in *; [lra | lra | lia]. }
   intros picks Hdecodes. apply (always_exceeded Hwell); [cbn; lra |]. intros t Ht.
@@ -297,7 +298,7 @@ Proof.
   { apply printed_setting_well_formed; cbn; auto using certain_is_law. }
   assert (Hrange : UNIT_RANGE S) by (refine (two_hypotheses _ _); cbn; lra).
   assert (Hrepaired : REPAIRED S) by apply asymmetric_pair_repaired.
-  split; [easy | exact Hwell | now cbn |].
+  split; [easy | exact Hwell | apply one_best_of_two; [reflexivity | cbn; lra] | now cbn |].
   intros picks Hdecodes. apply (always_exceeded Hwell); [cbn; lra |]. intros t Ht.
   pose proof (proj2 (proj2 Ht)) as Hdrawn.
   assert (Hregret : 0.4 <= regret S picks t).

@@ -107,7 +107,9 @@ Proof.
   set (S := outvoted choice count chosen) in *. exists S.
   assert (Hrange : UNIT_RANGE S).
   { intros [| [| [| y]]] [| [| [| x]]] Hy Hx; cbn in Hy, Hx; try lia; cbn; lra. }
-  split; [easy | exact Hwell | |].
+  split; [easy | exact Hwell | | |].
+  { apply (one_best_if_ahead 0); [cbn; lia |].
+    intros [| [| [| y]]] Hy Hother; cbn in Hy; try lia; cbn; lra. }
   { repeat apply conj; try easy; [| now apply euclidean_cost_is_smooth | apply le_n].
     exists 2. split; [lra | reflexivity]. }
   intros picks Hdecodes.

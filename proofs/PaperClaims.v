@@ -294,7 +294,7 @@ Qed.
 (** Here n = 0 stands for infinitely many references, as Coq has 1/0 = 0. *)
 Theorem observation2_holds : Verdict.observation2_holds.
 Proof.
-  intros n m d delta _ _ Hdelta. cbv zeta. unfold Formula.theorem2, Formula.theorem4. split.
+  intros n m d delta Hdelta. unfold Formula.theorem2, Formula.theorem4. split.
   - intros -> Hm. rewrite !(Rmult_eq_0_compat_l _ (/ 0) Rinv_0 : _ / 0 = 0), sqrt_0.
     enough (0 < sqrt (- ln delta / m)) by lra.
     apply sqrt_lt_R0, Rdiv_lt_0_compat; [| assumption].

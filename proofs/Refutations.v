@@ -13,6 +13,7 @@ Definition is_printed_choice (choice : Candidates) : Prop := choice = Sampled \/
 Record refutes (claim : Claim) (choice : Candidates) (chosen : R) (S : Setting) : Prop := {
   refutation_fits : delta S = chosen /\ candidates S = choice /\ decoder S = about claim;
   refutation_well_formed : well_formed S;
+  refutation_has_one_best : has_one_best S;
   refutation_meets : meets S (assumes claim);
   refutation_breaks : forall picks, decodes S picks -> ~ asserts claim S picks
 }.
@@ -22,10 +23,11 @@ Lemma fails_with_choice claim choice limit :
   fails claim [fun S => candidates S = choice] limit.
 Proof.
   intros Hfamily chosen Hchosen.
-  destruct (Hfamily chosen Hchosen) as [S [(Hdelta & Hchoice & Hdecoder) Hwell Hmeets Hbreaks]].
+  destruct (Hfamily chosen Hchosen)
+    as [S [(Hdelta & Hchoice & Hdecoder) Hwell Hbest Hmeets Hbreaks]].
   assert (Hscope : meets S (assumes claim ++ [fun S => candidates S = choice])).
   { induction (assumes claim); cbn in *; tauto. }
-  exists S. unfold applies. auto 6 using some_picks_decode.
+  exists S. unfold applies. auto 7 using some_picks_decode.
 Qed.
 
 Lemma fails_with_both_choices claim limit :
@@ -34,6 +36,25 @@ Lemma fails_with_both_choices claim limit :
   fails claim [SAMPLED_CANDIDATES] limit /\ fails claim [ALL_CANDIDATES] limit.
 Proof.
   intros Hfamily. split; apply fails_with_choice; intros chosen; apply Hfamily; now constructor.
+Qed.
+
+Lemma one_best_if_ahead {S} winner : (winner < size S)%nat ->
+  (forall y, (y < size S)%nat -> y <> winner ->
+    value S (P_human S) y < value S (P_human S) winner) -> has_one_best S.
+Proof.
+  intros Hwinner Hahead y Hy Hother. unfold regret_of.
+  destruct (Nat.eq_dec (best S) winner) as [Hbest | Hbest].
+  - rewrite Hbest in *. specialize (Hahead y Hy Hother). lra.
+  - apply Hahead in Hbest; [| apply argmax_in; lia].
+    destruct (Rlt_not_le _ _ Hbest). exact (max_over_ge _ _ _ Hwinner).
+Qed.
+
+Lemma one_best_of_two {S} : size S = 2%nat ->
+  value S (P_human S) 0 <> value S (P_human S) 1 -> has_one_best S.
+Proof.
+  intros Hsize [Hless | Hmore]%Rdichotomy;
+    [apply (one_best_if_ahead 1) | apply (one_best_if_ahead 0)];
+    try intros [| [| y]]; lia || auto.
 Qed.
 
 Section Exceeded.

@@ -1,13 +1,14 @@
 (** * Subsets: Lemma 4 fails because the pick depends on the dataset
 
     There are K pairs of atoms. Each hypothesis selects one atom of each pair, and as a reference it
-    lies in one atom. Its utility is 1 against the references in the atoms that it selects, and 0
-    against the others. P_human is uniform, so all hypotheses have the value 1/2.
+    lies in one atom. Its match is 1 against the references in the atoms that it selects, and 0
+    against the others. P_human is uniform, so all hypotheses have the mean match 1/2. The utility
+    is half of the match, after a bonus of 1 / sqrt m that makes hypothesis 0 alone the best.
 
-    On a dataset of m samples, the hypothesis that selects the more frequent atom of each pair is
-    overrated by at least sqrt (K / m) / 4 on average. With enough references, all hypotheses are
-    sampled and the pick is overrated almost as much. A large K then breaks the printed bound
-    3 sqrt (ln (1 / delta) / m), with either set of candidates. *)
+    On a dataset of m samples, the hypothesis that selects the more frequent atom of each pair has
+    its match overrated by at least sqrt (K / m) / 4 on average. With enough references, all
+    hypotheses are sampled and the pick is overrated almost as much. A large K then breaks the
+    printed bound 3 sqrt (ln (1 / delta) / m), with either set of candidates. *)
 
 Require Export Refutations Deviations LargestExcess.
 
@@ -41,20 +42,22 @@ Definition subsets_law : Law := equal_weights subsets_size.
 Definition in_atom (a x : nat) : R := same a (x mod (K + K)).
 Definition pair_contrast (k x : nat) : R := in_atom k x - in_atom (K + k) x.
 Definition selected_side (y k : nat) : R := if Nat.testbit (y / (K + K)) k then 1 else -1.
-Definition subsets_utility : Utility :=
+Definition subsets_match : Utility :=
   fun y x => (1 + sum K (fun k => selected_side y k * pair_contrast k x)) / 2.
+Definition subsets_utility (dataset_size : nat) : Utility :=
+  fun y x => (subsets_match y x + noise 0 dataset_size * same 0 y) / 2.
 
 Definition subsets (choice : Candidates) (dataset_size count : nat) (chosen : R) : Setting := {|
-  size := subsets_size; P_human := subsets_law; u := subsets_utility; u_decoder := subsets_utility;
-  d := 1; alpha := fun _ _ => 0; alpha_proxy := fun _ _ => 0; cost := fun _ _ => 0;
-  m := dataset_size; P_model := frequencies; temper := fun p => p; n := count; candidates := choice;
-  decoder := MBR; delta := chosen; rate := fun _ _ => 0
+  size := subsets_size; P_human := subsets_law; u := subsets_utility dataset_size;
+  u_decoder := subsets_utility dataset_size; d := 1; alpha := fun _ _ => 0; alpha_proxy := fun _ _ => 0;
+  cost := fun _ _ => 0; m := dataset_size; P_model := frequencies; temper := fun p => p; n := count;
+  candidates := choice; decoder := MBR; delta := chosen; rate := fun _ _ => 0
 |}.
 
 Hypothesis HK : (0 < K)%nat.
 Local Notation Y := subsets_size.
 Local Notation P := subsets_law.
-Local Notation v := subsets_utility.
+Local Notation v := subsets_match.
 
 Lemma pairs_below_size : (K <= Y)%nat.
 Proof. pose proof (Nat.pow_nonzero 2 K). unfold subsets_size. nia. Qed.
@@ -76,9 +79,9 @@ Proof.
   repeat split; [lra | lra | now apply not_0_INR, Nat.pow_nonzero].
 Qed.
 
-Lemma subsets_in_unit_range : in_unit_range Y v.
+Lemma subsets_match_in_range : in_unit_range Y v.
 Proof.
-  intros y x _ _. unfold subsets_utility.
+  intros y x _ _. unfold subsets_match.
   enough (Rabs (sum K (fun k => selected_side y k * pair_contrast k x)) <= 1) by (split_Rabs; lra).
   eapply Rle_trans; [apply sum_abs |]. rewrite <- (in_one_atom x), sum_split, <- sum_plus.
   apply sum_le. intros k _. unfold selected_side, pair_contrast, in_atom, same.
@@ -102,17 +105,17 @@ Proof.
       [lia | lra ..].
 Qed.
 
-Local Lemma average_utility {possible avg} y : is_average possible avg ->
+Local Lemma average_match {possible avg} y : is_average possible avg ->
   avg (v y) = (1 + sum K (fun k => selected_side y k * avg (pair_contrast k))) / 2.
 Proof.
-  intros H. unfold subsets_utility, Rdiv.
+  intros H. unfold subsets_match, Rdiv.
   rewrite (average_scale_right H), (average_plus H), (average_const H), (average_sum H).
   do 2 f_equal. apply sum_ext. intros k _. apply (average_scale H).
 Qed.
 
-Lemma subsets_value y : expect Y P (v y) = 1 / 2.
+Lemma subsets_mean_match y : expect Y P (v y) = 1 / 2.
 Proof.
-  rewrite (average_utility y (expect_is_average subsets_is_law)), sum_zero; [lra |].
+  rewrite (average_match y (expect_is_average subsets_is_law)), sum_zero; [lra |].
   intros k Hk. rewrite (contrast_centred k Hk). ring.
 Qed.
 
@@ -126,7 +129,7 @@ Proof.
   set (first_leads k := if Rcase_abs (mean D (pair_contrast k)) then false else true).
   destruct (number_with_bits K first_leads) as (code & Hcode & Hbits).
   exists (code * (K + K))%nat. split; [unfold subsets_size; nia |].
-  rewrite (average_utility _ (mean_is_average D HD)). do 2 f_equal. apply sum_ext. intros k Hk.
+  rewrite (average_match _ (mean_is_average D HD)). do 2 f_equal. apply sum_ext. intros k Hk.
   unfold selected_side, Rabs. rewrite Nat.div_mul, Hbits by lia.
   unfold first_leads. destruct Rcase_abs; ring.
 Qed.
@@ -135,7 +138,7 @@ Local Lemma lead_excess y anchor D : D <> [] ->
   excess Y P (fun x => v y x - v anchor x) D = mean D (v y) - mean D (v anchor).
 Proof.
   intros HD. unfold excess. rewrite (average_minus (mean_is_average D HD)).
-  rewrite (average_minus (expect_is_average subsets_is_law)), !subsets_value. ring.
+  rewrite (average_minus (expect_is_average subsets_is_law)), !subsets_mean_match. ring.
 Qed.
 
 Variable dataset_size : nat.
@@ -176,7 +179,7 @@ Proof.
     (1 + sum K (fun k => Rabs (mean D (pair_contrast k)))) * / 2 - mean D (v anchor))).
   - rewrite (average_minus Hdraws), (average_scale_right Hdraws), (average_plus Hdraws).
     rewrite (average_const Hdraws), (average_sum Hdraws).
-    rewrite (draws_mean _ _ subsets_is_law), subsets_value by lia.
+    rewrite (draws_mean _ _ subsets_is_law), subsets_mean_match by lia.
     pose proof (sum_le _ _ _ contrast_deviates) as Hpairs. rewrite sum_const in Hpairs.
     replace (INR K * _) with (sqrt (INR K) * s / 2) in Hpairs; [lra |].
     rewrite <- (sqrt_sqrt (INR K)) at 2 by apply pos_INR.
@@ -198,7 +201,7 @@ Proof.
   assert (Hpositive : (0 < dataset_size)%nat) by lia.
   pose proof (subsets_mean_largest_excess anchor) as Hmean.
   pose proof (largest_excess_sub_gaussian 0 dataset_size anchor subsets_is_law Hpositive
-    subsets_in_unit_range Hanchor) as Hupper.
+    subsets_match_in_range Hanchor) as Hupper.
   unfold fits_poorly. set (Z := largest_excess Y P v anchor) in *.
   pose proof (sub_gaussian_negated _ _ Hdraws Hupper) as Hlower. cbn [sample] in Hlower.
   apply (sub_gaussian_tail _ _ 3 Hdraws) in Hlower; [| now apply noise_positive | lra].
@@ -227,6 +230,39 @@ Lemma subsets_well_formed : well_formed S.
 Proof.
   destruct sizes_positive as (_ & _ & Hcount).
   apply printed_setting_well_formed; cbn; auto using subsets_is_law. left. split; cbn; [lia | easy].
+Qed.
+
+Local Lemma bonus_range : 0 < s <= 1.
+Proof.
+  split; [apply noise_positive; lia |]. rewrite noise_one_stage.
+  assert (1 <= INR dataset_size) by (apply (le_INR 1); lia).
+  rewrite <- sqrt_1 at 2. apply sqrt_le_1_alt.
+  apply Rmult_le_reg_r with (INR dataset_size); [lra |]. field_simplify; lra.
+Qed.
+
+Local Lemma average_with_bonus {possible avg} y : is_average possible avg ->
+  avg (subsets_utility dataset_size y) = (avg (v y) + s * same 0 y) / 2.
+Proof.
+  intros H. unfold subsets_utility, Rdiv.
+  now rewrite (average_scale_right H), (average_plus H), (average_const H).
+Qed.
+
+Lemma subsets_value y : value S P y = (1 / 2 + s * same 0 y) / 2.
+Proof.
+  rewrite <- (subsets_mean_match y). exact (average_with_bonus y (expect_is_average subsets_is_law)).
+Qed.
+
+Lemma subsets_has_one_best : has_one_best S.
+Proof.
+  apply (one_best_if_ahead 0); [exact (Y_inhabited subsets_well_formed) |]. intros y _ Hother.
+  cbn [subsets P_human]. rewrite !subsets_value, same_refl, same_other by lia.
+  pose proof bonus_range. lra.
+Qed.
+
+Lemma subsets_in_unit_range : UNIT_RANGE S.
+Proof.
+  intros y x Hy Hx. pose proof (subsets_match_in_range y x Hy Hx). pose proof (same_range 0 y).
+  pose proof bonus_range. cbn [subsets u]. unfold subsets_utility. nra.
 Qed.
 
 Definition misses_a_hypothesis (ys : list nat) : Prop := some_mean_strays Y P (/ INR Y) same ys.
@@ -267,7 +303,7 @@ Proof.
   intros D HD.
   pose proof (model_is_law S subsets_well_formed D (drawn_is_sample HD)) as Hmodel.
   eapply Rle_trans.
-  { apply (some_mean_strays_rarely Hmodel 0 count s Hcount), subsets_in_unit_range.
+  { apply (some_mean_strays_rarely Hmodel 0 count s Hcount), subsets_match_in_range.
     apply noise_positive. lia. }
   rewrite !noise_square, one_over_zero. cbn [subsets size].
   apply Rmult_le_reg_r with (INR count); [lra |]. field_simplify; lra.
@@ -290,11 +326,11 @@ Proof.
 Qed.
 
 Lemma subsets_model_term picks t : decodes S picks -> can_occur S t -> ~ unusual_trial t ->
-  (sqrt (INR K) / 4 - 5) * s < model_term S picks t.
+  (sqrt (INR K) / 8 - 3) * s < model_term S picks t.
 Proof.
   intros Hdecodes Ht Husual. pose proof subsets_well_formed as Hwell.
   pose proof (dataset_not_empty _ (proj1 Ht)) as HD. apply (occurring_is_trial Hwell) in Ht.
-  (* Each hypothesis is a candidate, and its score is within s of its value under the model. *)
+  (* Each hypothesis is a candidate, and its mean match is within s of that under the model. *)
   assert (Hcandidate : forall y, (y < Y)%nat -> is_candidate S t y).
   { intros y Hy. apply sampled_is_candidate; [exact Hchoice | exact Ht |].
     destruct (in_dec Nat.eq_dec y (references t)) as [Hsampled | Hmissed]; [exact Hsampled |].
@@ -304,25 +340,30 @@ Proof.
   { intros y Hy. rewrite <- (expect_frequencies _ (proj1 Ht)).
     apply and_comm, Rabs_def2, Rnot_le_lt.
     intros Hfar. apply Husual. right. right. now exists y. }
-  (* So the pick is within 2 s of the most overrated hypothesis. *)
-  assert (Hterm : model_term S picks t =
+  (* So, with the bonus, the pick is within 3 s of the most overrated hypothesis. *)
+  assert (Hterm : 2 * model_term S picks t =
     mean (dataset t) (v (mbr_pick picks t)) - mean (dataset t) (v (best S))).
-  { unfold model_term, value. rewrite !(expect_frequencies _ (proj1 Ht)).
-    cbn [subsets size P_human utility decoder u pick]. rewrite !subsets_value. ring. }
-  enough (largest_excess Y P v (best S) (dataset t) <= model_term S picks t + 2 * s)
+  { unfold model_term. rewrite !subsets_value. unfold value.
+    rewrite !(expect_frequencies _ (proj1 Ht)). cbn [subsets utility decoder u pick].
+    rewrite !(average_with_bonus _ (mean_is_average _ HD)). lra. }
+  enough (largest_excess Y P v (best S) (dataset t) <= 2 * model_term S picks t + 3 * s)
     by (unfold unusual_trial, fits_poorly in Husual; lra).
   apply max_over_le; [exact (Y_inhabited Hwell) |]. intros y Hy. rewrite (lead_excess _ _ _ HD).
   destruct (Hdecodes t Ht) as [[_ Hmaximal] _]. specialize (Hmaximal y (Hcandidate y Hy)).
   pose proof (Hclose y Hy).
   pose proof (Hclose (mbr_pick picks t) (pick_in_Y Hwell _ t Hdecodes Ht)).
-  cbn [subsets u_decoder] in Hmaximal. lra.
+  cbn [subsets u_decoder] in Hmaximal.
+  rewrite !(average_with_bonus _ (sample_mean_is_average (proj2 (proj2 Ht)) (n_positive S Hwell)))
+    in Hmaximal.
+  pose proof bonus_range. pose proof (same_range 0 y). pose proof (same_range 0 (mbr_pick picks t)).
+  nra.
 Qed.
 
-Lemma subsets_refutes_lemma4 : 12 * sqrt (- ln chosen) + 20 <= sqrt (INR K) ->
+Lemma subsets_refutes_lemma4 : 24 * sqrt (- ln chosen) + 24 <= sqrt (INR K) ->
   refutes Stated.lemma4 choice chosen S.
 Proof.
   intros Hpairs. destruct sizes_positive as (_ & Hsamples & _).
-  split; [easy | exact subsets_well_formed | |].
+  split; [easy | exact subsets_well_formed | exact subsets_has_one_best | |].
   { repeat apply conj; try easy; [exact subsets_in_unit_range | cbn; lia]. }
   intros picks Hdecodes. apply (often_exceeded subsets_well_formed _ _ unusual_trial).
   { pose proof seldom_unusual. cbn [subsets delta]. lra. }
@@ -337,7 +378,7 @@ End Problem.
 Theorem lemma4_fails : Verdict.lemma4_fails.
 Proof.
   apply fails_with_both_choices. intros choice chosen Hchoice Hchosen.
-  destruct (root_count_above (12 * sqrt (- ln chosen) + 20)) as (K & HK & Hpairs).
+  destruct (root_count_above (24 * sqrt (- ln chosen) + 24)) as (K & HK & Hpairs).
   destruct (count_above (Rmax (INR K) (10 * INR (subsets_size K) ^ 3))) as (samples & _ & Hsamples).
   apply Rmax_Rlt in Hsamples as [Habove_pairs%INR_lt Hsamples].
   destruct (count_above (10 * INR (subsets_size K) * INR samples)) as (count & _ & Hcount).
