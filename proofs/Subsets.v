@@ -3,7 +3,7 @@
     There are K pairs of atoms. Each hypothesis selects one atom of each pair, and as a reference it
     lies in one atom. Its match is 1 against the references in the atoms that it selects, and 0
     against the others. P_human is uniform, so all hypotheses have the mean match 1/2. The utility
-    is half of the match, after a bonus of 1 / sqrt m that makes hypothesis 0 alone the best.
+    is (match + bonus) / 2, where only hypothesis 0 has a bonus, of 1 / sqrt m. So it alone is best.
 
     On a dataset of m samples, the hypothesis that selects the more frequent atom of each pair has
     its match overrated by at least sqrt (K / m) / 4 on average. With enough references, all
@@ -49,9 +49,10 @@ Definition subsets_utility (dataset_size : nat) : Utility :=
 
 Definition subsets (choice : Candidates) (dataset_size count : nat) (chosen : R) : Setting := {|
   size := subsets_size; P_human := subsets_law; u := subsets_utility dataset_size;
-  u_decoder := subsets_utility dataset_size; d := 1; alpha := fun _ _ => 0; alpha_proxy := fun _ _ => 0;
-  cost := fun _ _ => 0; m := dataset_size; P_model := frequencies; temper := fun p => p; n := count;
-  candidates := choice; decoder := MBR; delta := chosen; rate := fun _ _ => 0
+  u_decoder := subsets_utility dataset_size; d := 1; alpha := fun _ _ => 0;
+  alpha_proxy := fun _ _ => 0; cost := fun _ _ => 0; m := dataset_size; P_model := frequencies;
+  temper := fun p => p; n := count; candidates := choice; decoder := MBR; delta := chosen;
+  rate := fun _ _ => 0
 |}.
 
 Hypothesis HK : (0 < K)%nat.
@@ -249,7 +250,8 @@ Qed.
 
 Lemma subsets_value y : value S P y = (1 / 2 + s * same 0 y) / 2.
 Proof.
-  rewrite <- (subsets_mean_match y). exact (average_with_bonus y (expect_is_average subsets_is_law)).
+  rewrite <- (subsets_mean_match y).
+  exact (average_with_bonus y (expect_is_average subsets_is_law)).
 Qed.
 
 Lemma subsets_has_one_best : has_one_best S.
@@ -261,8 +263,8 @@ Qed.
 
 Lemma subsets_in_unit_range : UNIT_RANGE S.
 Proof.
-  intros y x Hy Hx. pose proof (subsets_match_in_range y x Hy Hx). pose proof (same_range 0 y).
-  pose proof bonus_range. cbn [subsets u]. unfold subsets_utility. nra.
+  intros y x Hy Hx. pose proof (subsets_match_in_range y x Hy Hx).
+  pose proof (same_range 0 y). pose proof bonus_range. cbn [subsets u]. unfold subsets_utility. nra.
 Qed.
 
 Definition misses_a_hypothesis (ys : list nat) : Prop := some_mean_strays Y P (/ INR Y) same ys.

@@ -14,6 +14,16 @@ Definition two_points (mu v top : R) (phi : R -> R) : R :=
   let rise := top - mu in
   v / (v + rise ^ 2) * phi top + rise ^ 2 / (v + rise ^ 2) * phi (mu - v / rise).
 
+(** Its weights add up to 1, and it has that mean and that variance. *)
+Theorem two_points_moments mu v top : 0 <= v -> mu < top ->
+  two_points mu v top (fun _ => 1) = 1 /\
+  two_points mu v top (fun x => x) = mu /\
+  two_points mu v top (fun x => (x - mu) ^ 2) = v.
+Proof.
+  intros Hv Htop. assert (0 < (top - mu) ^ 2) by (apply pow_lt; lra).
+  unfold two_points. repeat split; field; lra.
+Qed.
+
 (** ** A parabola above the integrand *)
 
 Section DoubleZero.
