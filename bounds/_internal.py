@@ -32,6 +32,7 @@ from mbr_regret.bounds._lower import (
     three_point,
     uneven_two_point,
 )
+from mbr_regret.bounds._machine_checked import coq_theorem
 from mbr_regret.bounds._mean_certificate import lead_terms, mean_regret_limit
 from mbr_regret.bounds._published import theorem2, theorem4
 from mbr_regret.bounds._status import is_refuted, status

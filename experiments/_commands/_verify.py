@@ -91,7 +91,7 @@ def _prepare(values: Values) -> tuple[Values, Callable[[Path], Finished]]:
             rows = list(tried(folder))
         else:
             rows = _saved(folder, claims, procedure, replayed)["rows"]
-        table = to_table(rows).drop(columns="counterexample")
+        table = to_table(rows, [named.claim for named in claims]).drop(columns="counterexample")
         # `command` keeps its place before the columns that later releases added.
         table.insert(list(table).index("caveat") + 1, "command", [row["command"] for row in rows])
         figures = [("verdicts", closeness_figure(table, width))]

@@ -82,9 +82,9 @@ class Counterexample:
     def replay(self) -> pd.DataFrame:
         """Test the claim on this case again, and return one row with the columns of `verify`."""
         finding = self._test()
-        return to_table(
-            [verdict_row(self._proposition, Tested(self, finding) if finding else None)]
-        )
+        proposition = self._proposition
+        row = verdict_row(proposition, Tested(self, finding) if finding else None)
+        return to_table([row], [proposition.claim])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the problem, its setting and the claim's name as JSON.

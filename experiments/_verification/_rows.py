@@ -1,13 +1,14 @@
 """The table of verdicts: its columns, and the row that some tests give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from mbr_regret._core import Values
-from mbr_regret.bounds._internal import is_built_in, status
+from mbr_regret.bounds import Claim
+from mbr_regret.bounds._internal import coq_theorem, is_built_in, status
 from mbr_regret.experiments._verification._bank._member import BankProblem
 from mbr_regret.experiments._verification._case import Case, Finding, Proposition
 from mbr_regret.experiments._verification._sentences import known_fault
@@ -26,15 +27,30 @@ COLUMNS = (
     *("friendly_closeness", "search_closeness", "search_refutes", "problem"),
     *("proof", "repaired_by", "caveat", "counterexample"),
     *("num_candidates", "fault", "searched", "refuted_deltas"),
+    *("machine_checked", "coq_theorem"),
 )
 _WHOLE = ("n", "dataset_size", "d", "num_candidates", "trials", "cases_tried")
 _TEXTS = ("proof", "repaired_by", "caveat", "fault", "searched", "refuted_deltas")
 
 
-def to_table(rows: list[Values]) -> pd.DataFrame:
-    """Return the rows as a table with all of `COLUMNS`."""
+def _theorem_for(row: Values) -> str:
+    """Return the theorem with which Coq confirms the verdict on a built-in claim, or ""."""
+    if row["verdict"] == "inconclusive":
+        return ""
+    holds = row["verdict"] != "refuted"
+    return coq_theorem(row["claim"], row["candidates"], row["delta"], holds=holds)
+
+
+def to_table(rows: list[Values], claims: Iterable[Claim]) -> pd.DataFrame:
+    """Return the rows on these claims as a table with all of `COLUMNS`.
+
+    Coq's theorems are added here, so that the stored rows of a resumed run get them too.
+    """
+    own = {claim.name for claim in claims if not is_built_in(claim)}
     types = dict.fromkeys(_WHOLE, "Int64") | dict.fromkeys(("problem", "counterexample"), "object")
     table = pd.DataFrame([dict.fromkeys(_TEXTS, "") | row for row in rows])
+    table["coq_theorem"] = ["" if row["claim"] in own else _theorem_for(row) for row in rows]
+    table["machine_checked"] = table["coq_theorem"] != ""
     return table.reindex(columns=COLUMNS).astype(types)
 
 

@@ -97,6 +97,9 @@ def verify(
         - searched: For any other verdict, what was tried and where the claim came closest.
         - refuted_deltas: For an unproved claim that survives at this row's delta, those of 1e-12,
           0.0001, 0.5 and 0.99 at which the bank refutes it.
+        - machine_checked: Whether the proof assistant Coq confirms this verdict on a built-in
+          claim: that it is false if refuted, and true if not. You need no Coq for this.
+        - coq_theorem: That theorem's file in the project's repository and its name, or "".
 
     Example:
         >>> from mbr_regret.bounds import Assumption, Claim
@@ -119,7 +122,8 @@ def verify(
     listed, options = find_listed("claim", chosen), from_keys(Procedure, procedure)
     check_procedure(listed, options, cast(list[Problem], own))
     found = verdicts(listed, options, cast(list[Problem], own))
-    return to_table([row for rows in found for row in rows])
+    tried = [named.claim for named in listed if named]
+    return to_table([row for rows in found for row in rows], tried)
 
 
 def verdicts(

@@ -30,6 +30,27 @@ class Section:
     notes: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Link:
+    """A table's cell that leads to the `Anchor` with the name `target`."""
+
+    text: str
+    target: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A table's cell that shows a name, and that a `Link` can lead to."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def settings_section(settings: Mapping[str, object]) -> Section:
     """Return the folded table of keys and values that ends a page."""
     listing = pd.DataFrame({"key": settings.keys(), "value": map(str, settings.values())})
@@ -52,6 +73,8 @@ def report_html(title: str, lead: Sequence[str], sections: Sequence[Section]) ->
     )
     environment.filters["outwards"] = limits_outwards
     environment.filters["cell"] = cell_text
+    environment.tests["link"] = lambda value: isinstance(value, Link)
+    environment.tests["anchor"] = lambda value: isinstance(value, Anchor)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     return environment.get_template("report.html").render(title=title, lead=lead, sections=sections)
 

@@ -1,13 +1,13 @@
 """The verdicts in words, as a table and as a page."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures._names import claim_title
-from mbr_regret.figures._reports._page import Section, report_html
+from mbr_regret.figures._reports._page import Anchor, Link, Section, report_html
 
 _MOST_UNFOLDED = 8  # paragraphs on claims that survive
 _CANDIDATE_SETS = {"sampled": "sampled candidates", "all": "all of Y"}
@@ -19,6 +19,7 @@ _FAMILY_NAMES = {
     "user": "Your claims",
 }
 _PUBLISHED = [name for name, claim in CLAIMS.items() if claim.family == "published"]
+_CHECKED = "✓"
 _MEANING = (
     "A refutation is one problem that meets a claim's assumptions and breaks it. It does not say "
     "that the bound fails on typical data. Not refuted is evidence, not proof, and applies to the "
@@ -38,10 +39,8 @@ def _families(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     return [(str(title), rows) for title, rows in table.groupby(families, sort=False)]
 
 
-def _cell(rows: pd.DataFrame) -> str:
+def _verdict_text(rows: pd.DataFrame) -> str:
     """Return the verdict on one claim and candidate set as text, over the values of delta."""
-    if rows.empty:
-        return ""
     for verdict in ("refuted", "inconclusive"):
         if len(hit := rows[rows["verdict"] == verdict]):
             some = "" if len(hit) == len(rows) else f" at δ = {', '.join(map(str, hit['delta']))}"
@@ -50,12 +49,28 @@ def _cell(rows: pd.DataFrame) -> str:
     return f"{word} ({rows['closeness'].max():.2f})"
 
 
-def overview(table: pd.DataFrame) -> pd.DataFrame:
+def _theorem(rows: pd.DataFrame) -> str:
+    """Return the name of the Coq theorem that confirms all of these rows, or ""."""
+    places = set(rows["coq_theorem"])
+    return str(places.pop()).partition(": ")[2] if len(places) == 1 else ""
+
+
+def _cell(rows: pd.DataFrame) -> str:
+    if rows.empty:
+        return ""
+    return f"{_verdict_text(rows)} {_CHECKED}" if _theorem(rows) else _verdict_text(rows)
+
+
+def _linked_cell(rows: pd.DataFrame) -> Link | str:
+    return Link(_cell(rows), theorem) if (theorem := _theorem(rows)) else _cell(rows)
+
+
+def overview(table: pd.DataFrame, cell: Callable[[pd.DataFrame], object] = _cell) -> pd.DataFrame:
     """Return a table of verdicts with a row for each claim and a column for each candidate set."""
     tried = {key: text for key, text in _CANDIDATE_SETS.items() if key in set(table["candidates"])}
     return pd.DataFrame(
         {"claim": name}
-        | {text: _cell(rows[rows["candidates"] == key]) for key, text in tried.items()}
+        | {text: cell(rows[rows["candidates"] == key]) for key, text in tried.items()}
         for name, rows in table.groupby("claim", sort=False)
     )
 
@@ -73,6 +88,11 @@ def headline(table: pd.DataFrame) -> str:
     if ((table["verdict"] == "refuted") & (table["caveat"] != "")).any():
         sentences.append(
             "A * marks a refutation under an interpretation that the authors might not accept."
+        )
+    if checked := table["machine_checked"].sum():
+        sentences.append(
+            f"The proof assistant Coq confirms {checked} of the {len(table)} verdicts. "
+            f"A {_CHECKED} marks a claim and candidate set where it confirms each δ."
         )
     if unsettled := (table["verdict"] == "inconclusive").sum():
         sentences.append(f"Inconclusive verdicts: {unsettled}.")
@@ -115,7 +135,7 @@ def explanations(table: pd.DataFrame) -> list[str]:
 
 def _family_section(title: str, rows: pd.DataFrame, statements: Mapping[str, str]) -> Section:
     """Return the table of one family's verdicts, with each claim's formula, proof and repair."""
-    view, by_claim = overview(rows), rows.groupby("claim")
+    view, by_claim = overview(rows, _linked_cell), rows.groupby("claim")
     note = "In brackets: the measured value over the bound, on the worst problem found."
     formulas = [statements.get(name, "theorem2 <= theorem4") for name in view["claim"]]
     if any(formulas):
@@ -123,7 +143,9 @@ def _family_section(title: str, rows: pd.DataFrame, statements: Mapping[str, str
     if (rows["proof"] != "").any():
         proofs = by_claim["proof"].max().str.removeprefix("docs/proofs.md: ")
         view["proof"] = view["claim"].map(proofs)
-        note += " A proof is a heading in docs/proofs.md, and has not been peer reviewed."
+        note += " A proof is the heading of its idea in docs/proofs.md."
+    if rows["machine_checked"].any():
+        note += f" A verdict with a {_CHECKED} links to its theorem."
     if (rows["repaired_by"] != "").any():
         view["repaired_by"] = [_repair(by_claim.get_group(name)) for name in view["claim"]]
     view["claim"] = view["claim"].map(_subject)
@@ -138,6 +160,23 @@ def _repair(rows: pd.DataFrame) -> str:
     name, candidates = repaired.iloc[0][["repaired_by", "candidates"]]
     serves_all = set(refuted["candidates"]) <= set(repaired["candidates"])
     return str(name) if serves_all else f"{name}, for {_CANDIDATE_SETS[candidates]}"
+
+
+def _theorems_section(checked: pd.DataFrame) -> Section:
+    """Return the list of the Coq theorems that confirm these rows."""
+    theorems = []
+    for place, rows in checked.groupby("coq_theorem", sort=False):
+        file, _, name = str(place).partition(": ")
+        truth = "false" if rows["verdict"].iloc[0] == "refuted" else "true"
+        sets = " and with ".join(_CANDIDATE_SETS[key] for key in rows["candidates"].unique())
+        shows = f"{claim_title(rows['claim'].iloc[0])} is {truth} with {sets}"
+        theorems.append({"theorem": Anchor(name), "file": file, "at the δ tried": shows})
+    sentence = (
+        "Each theorem's statement is generated from the claim that was run here. The files are in "
+        "the project's repository, where docs/coq.md says how to check them and what is trusted. "
+        "Coq confirms the verdict, and not the measured numbers beside it."
+    )
+    return Section("The Coq theorems", [sentence], table=pd.DataFrame(theorems))
 
 
 def verify_report(
@@ -180,4 +219,6 @@ def verify_report(
     summary = counts.rename(columns=lambda name: name.replace("_", " ")).reset_index()
     title, notes = "How close each claim came", ["Ratios are clipped to 0.01 to 10.", method]
     sections.append(Section(title, [sentence], png, table[columns], True, summary, notes))
+    if len(checked := table[table["machine_checked"]]):
+        sections.append(_theorems_section(checked))
     return report_html("Claims about MBR regret, on trial", lead, sections)

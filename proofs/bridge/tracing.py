@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from bridge.syntax import number
 from mbr_regret.bounds import Claim
 
 # Coq's precedence levels.
@@ -114,12 +115,6 @@ class Condition:
 
 def _is_number(value: Any) -> bool:
     return not isinstance(value, Term | Condition) and np.ndim(value) == 0
-
-
-def number(value: float) -> str:
-    """Return a float as the shortest decimal that reads back as it, which is how code writes it."""
-    text = repr(float(value)).removesuffix(".0").replace("e+", "e")
-    return f"({text})" if value < 0 else text
 
 
 def _term(value: Any) -> Term:

@@ -2,11 +2,10 @@
 
 import math
 import textwrap
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from tracing import GRID, number, trace
-
+from bridge.syntax import coq_list, number
+from bridge.tracing import GRID, trace
 from mbr_regret.bounds import CLAIMS, Claim
 from mbr_regret.bounds._certificate import BETS
 from mbr_regret.bounds._internal import OBSERVATION2
@@ -58,16 +57,13 @@ def quantity_term(name: str) -> str:
     return "(rademacher S)" if name == "rademacher" else f"({name} S picks)"
 
 
-def coq_list(items: Iterable[str]) -> str:
-    return f"[{'; '.join(items)}]"
-
-
 def _wrapped(text: str) -> str:
     return textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False)
 
 
 def _formula(claim: Claim) -> str:
-    return f"Definition {claim.name} ({' '.join(claim.inputs)} : R) : R :=\n  {trace(claim, _SHIFTS)}."
+    head = f"Definition {claim.name} ({' '.join(claim.inputs)} : R) : R :="
+    return f"{head}\n  {trace(claim, _SHIFTS)}."
 
 
 def _claim(claim: Claim) -> str:

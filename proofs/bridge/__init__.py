@@ -1,0 +1,1 @@
+"""What ties the Coq proofs to the Python code. `check.py` runs it."""
