@@ -267,8 +267,8 @@ Definition has_one_best (S : Setting) : Prop :=
   forall y, (y < size S)%nat -> y <> best S -> 0 < regret_of S y.
 Definition fails (claim : Claim) (scope : list Assumption) (limit : R) : Prop :=
   forall chosen, 0 < chosen <= limit -> exists S,
-    delta S = chosen /\ applies claim scope S /\ has_one_best S /\ (exists picks, decodes S picks) /\
-    forall picks, decodes S picks -> ~ asserts claim S picks.
+    delta S = chosen /\ applies claim scope S /\ has_one_best S /\
+    (exists picks, decodes S picks) /\ forall picks, decodes S picks -> ~ asserts claim S picks.
 
 (** It is not vacuous if it applies somewhere with a positive mean regret. *)
 Definition not_vacuous (claim : Claim) (scope : list Assumption) : Prop :=
@@ -311,7 +311,8 @@ Definition tv : R := sum Y (fun y => Rabs (law y - P_human S y)) / 2.
 Definition mmd : R :=
   let error y := law y - P_human S y in sqrt (expect Y error (fun y => expect Y error (u S y))).
 Definition p_max : R := max_over Y law.
-Definition embedding_error : R := max_over Y (fun y => distance (d S) (alpha S y) (alpha_proxy S y)).
+Definition embedding_error : R :=
+  max_over Y (fun y => distance (d S) (alpha S y) (alpha_proxy S y)).
 Definition proxy_error : R :=
   max_over Y (fun y => max_over Y (fun x => Rabs (u S y x - u_decoder S y x))).
 (** The largest variance of a lead over the leader; and the embeddings' radius times their
@@ -353,7 +354,8 @@ Definition candidate_gap : R :=
     drawn. With two stages, [slot y] is the factor of a place in D that holds y. *)
 Definition chernoff (h : nat -> R) (rare : list nat) : R :=
   let j := length rare in
-  if (m S =? 0)%nat then product rare (fun y => INR (n S) * law y * h y) * expect Y law h ^ (n S - j)
+  if (m S =? 0)%nat then
+    product rare (fun y => INR (n S) * law y * h y) * expect Y law h ^ (n S - j)
   else
     let few := (n S <=? m S)%nat in
     let slot y := exp (INR (if few then n S - j else n S)%nat / INR (m S) * (h y - 1)) in
@@ -384,7 +386,8 @@ Definition ranked_share (g : R) (z : nat) : R :=
 (** The sum over z may stop at any hypothesis, if the chance of missing all before it is added. *)
 Definition ranked_tail (g : R) : R :=
   let stopped_at stop :=
-    sum Y (fun z => indicator (precedes gap z stop) * ranked_share g z) + chernoff (onward stop) [] in
+    sum Y (fun z => indicator (precedes gap z stop) * ranked_share g z) +
+    chernoff (onward stop) [] in
   least (sum Y (ranked_share g) :: map stopped_at (seq 0 Y)).
 Definition ranked_gap : R := quantile (regret_of S) ranked_tail (delta S).
 Definition mean_ranked_gap : R := area (regret_of S) (fun g => Rmin 1 (ranked_tail g)).
@@ -432,10 +435,12 @@ Definition certifies (bets : list R) (delta : R) (s : Source) (independent : boo
   let ys := if independent then pool s else xs in
   let pairs := ((if independent then 1 else length ys) * (length ys - 1))%nat in
   let places rival :=
-    filter (fun i => independent || negb ((i =? rival) || (i =? picked)))%nat%bool (seq 0 (length xs)) in
-  let lead rival i := score s (nth rival ys O) (nth i xs O) - score s (nth picked ys O) (nth i xs O) in
-  let wealth rival :=
-    mean bets (fun b => product (places rival) (fun i => 1 - b + b * (1 - lead rival i) / (1 - limit))) in
+    filter (fun i => independent || negb ((i =? rival) || (i =? picked)))%nat%bool
+      (seq 0 (length xs)) in
+  let lead rival i :=
+    score s (nth rival ys O) (nth i xs O) - score s (nth picked ys O) (nth i xs O) in
+  let wealth rival := mean bets (fun b =>
+    product (places rival) (fun i => 1 - b + b * (1 - lead rival i) / (1 - limit))) in
   1 <= limit \/ 0 <= limit /\ forall rival, (rival < length ys)%nat ->
     nth rival ys O <> nth picked ys O -> INR pairs / delta <= wealth rival.
 Definition certificate_is_valid (bets : list R) (independent : bool) : Prop :=

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mbr_regret.bounds import CLAIMS
+from mbr_regret.bounds._internal import PROVED_FAMILIES
 from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._reports._page import Anchor, Link, Section, report_html
 
@@ -162,15 +163,23 @@ def _repair(rows: pd.DataFrame) -> str:
     return str(name) if serves_all else f"{name}, for {_CANDIDATE_SETS[candidates]}"
 
 
+def _shown_by(rows: pd.DataFrame) -> str:
+    """Return what one theorem shows about its rows, with the * of a disputable refutation."""
+    first = rows.iloc[0]
+    subject = claim_title(first["claim"])
+    if first["family"] in PROVED_FAMILIES:
+        return f"{subject} holds under its assumptions"
+    verdict = "fails" + "*" * bool(first["caveat"]) if first["verdict"] == "refuted" else "holds"
+    sets = " and with ".join(_CANDIDATE_SETS[key] for key in rows["candidates"].unique())
+    return f"{subject} {verdict} with {sets}"
+
+
 def _theorems_section(checked: pd.DataFrame) -> Section:
     """Return the list of the Coq theorems that confirm these rows."""
     theorems = []
     for place, rows in checked.groupby("coq_theorem", sort=False):
         file, _, name = str(place).partition(": ")
-        truth = "false" if rows["verdict"].iloc[0] == "refuted" else "true"
-        sets = " and with ".join(_CANDIDATE_SETS[key] for key in rows["candidates"].unique())
-        shows = f"{claim_title(rows['claim'].iloc[0])} is {truth} with {sets}"
-        theorems.append({"theorem": Anchor(name), "file": file, "at the δ tried": shows})
+        theorems.append({"theorem": Anchor(name), "file": file, "at the δ tried": _shown_by(rows)})
     sentence = (
         "Each theorem's statement is generated from the claim that was run here. The files are in "
         "the project's repository, where docs/coq.md says how to check them and what is trusted. "
