@@ -2,11 +2,12 @@
 
 import hashlib
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from mbr_regret._core import InputError, Values
+from mbr_regret._core import InputError, RunError, Values, first_line
 from mbr_regret._core.checks import one_of
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
@@ -14,6 +15,7 @@ from mbr_regret.bounds import CLAIMS, Claim
 from mbr_regret.bounds._internal import unchanged_claim
 from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.experiments._storage._files import read_record, write_record
+from mbr_regret.experiments._storage._folder import summarise, telling_keys
 from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore, StoredCell
 from mbr_regret.simulate import Problem, World, load_problem
 from mbr_regret.simulate._internal import (
@@ -27,6 +29,7 @@ from mbr_regret.simulate._internal import (
     grid,
 )
 
+_MOST_NAMED = 20  # unfinished jobs that the error lists
 WORLD = Option(
     WORLD_OPTIONS["family"].default,
     one_of([*FAMILIES, "file"]),
@@ -103,6 +106,7 @@ class Plan:
         files: The SHA-256 of each problem file, by its path.
         claims: The fingerprint of each chosen claim, by its address. If it is empty, all the
             built-in claims are tried.
+        command: `simulate` or `explain`, which decides what a cell holds.
     """
 
     folder: Path
@@ -110,6 +114,7 @@ class Plan:
     deltas: list[float]
     files: dict[str, str]
     claims: dict[str, str] = field(default_factory=dict)
+    command: str = "simulate"
 
     @classmethod
     def read(cls, folder: Path) -> "Plan":
@@ -158,3 +163,29 @@ class Plan:
     def failure(self, job: int) -> Path:
         """Return the file in which a job that fails leaves its message."""
         return self.folder / "failed" / f"job{job}.txt"
+
+    @cached_property
+    def swept(self) -> list[str]:
+        """The keys that tell the jobs apart."""
+        varied = (key for key, value in summarise(self.jobs).items() if isinstance(value, list))
+        return telling_keys(self.jobs, varied)
+
+    def raise_if_unfinished(self, unfinished: Sequence[int]) -> None:
+        """Fail with a line for each of these jobs, if there are any."""
+        if not unfinished:
+            return
+        lines = [self._describe(job) for job in unfinished[:_MOST_NAMED]]
+        if len(unfinished) > _MOST_NAMED:
+            lines.append(f"  and {len(unfinished) - _MOST_NAMED} more")
+        raise RunError(
+            f"{len(unfinished)} of {len(self.jobs)} jobs are not in the table. "
+            f"Run the same {self.command} command again to finish them.\n" + "\n".join(lines)
+        )
+
+    def _describe(self, job: int) -> str:
+        """Return the line that names an unfinished job and says why it is unfinished."""
+        name = " ".join([f"job {job}", *(f"{key}={self.jobs[job].get(key)}" for key in self.swept)])
+        if not self.failure(job).exists():
+            return f"  {name}: missing"
+        message = first_line(self.failure(job).read_text(encoding="utf-8", errors="replace"))
+        return f"  {name}: failed: {message}"
