@@ -8,18 +8,20 @@ import numpy as np
 from numpy.random import Generator
 
 from mbr_regret._core import Array, Values
-from mbr_regret._core.checks import FRACTION, POSITIVE, one_of, whole
+from mbr_regret._core.checks import FRACTION, POSITIVE, Domain, one_of, whole
 from mbr_regret._core.options import Component, by_name, choice, like, option
 from mbr_regret._core.parallel import blocks
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._tree import Tree
 from mbr_regret.simulate._utility import MatrixUtility
 from mbr_regret.simulate._worlds._human import HUMAN_LAWS, Dirichlet, HumanLaw
+from mbr_regret.simulate._worlds._rivals import LARGEST_GAP, rivals_problem
 from mbr_regret.simulate._worlds._sequence import autoregressive_law, string_utility
 
 Streams = Callable[[str], Generator]
 
 _ROWS = 256  # matrices are filled in place, this many rows at a time
+_GAP = Domain(f"a number above 0, up to {LARGEST_GAP}", lambda x: (x > 0) & (x <= LARGEST_GAP))
 
 
 class Family(Component, ABC):
@@ -193,4 +195,21 @@ class Sequences(Family):
         return problem
 
 
-FAMILIES = by_name(Embedding, GaussianKernel, Symmetric, Asymmetric, Sequences)
+@dataclass(frozen=True)
+class Rivals(Family):
+    """The best hypothesis and its rivals, with the same gaps and noise in every d.
+
+    P_human draws only the other hypotheses, so this world is meant for `candidates=all`.
+    """
+
+    name, has_embeddings = "rivals", True
+    max_gap: float = option(0.02, _GAP, "gap of the worst rival, for world=rivals")
+    noise: float = option(
+        0.008, POSITIVE, "standard deviation of a rival's lead on one reference, for world=rivals"
+    )
+
+    def draw(self, size: int, d: int, streams: Streams) -> Problem:
+        return rivals_problem(size, d, self.max_gap, self.noise, streams("points"))
+
+
+FAMILIES = by_name(Embedding, GaussianKernel, Symmetric, Asymmetric, Sequences, Rivals)
