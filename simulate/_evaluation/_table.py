@@ -20,6 +20,7 @@ from mbr_regret._core.statistics import (
     pooled_mean,
 )
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
+from mbr_regret.simulate._evaluation._shortage import claim_shortage, quantile_shortage
 
 REGRET_COLUMNS = (
     *("regret_mean", "regret_mean_se", "regret_mean_sd", "regret_mean_min", "regret_mean_max"),
@@ -33,7 +34,11 @@ CLAIM_COLUMNS = (
     *("violation_rate_high", "violation_rate_max", "assumptions_met", "unmet"),
     *("vacuous", "vacuous_replicates", "violated_replicates", "verdict", "note"),
 )
-_WHOLE = ("dataset_size", "wd_trials", "claim_trials", "vacuous_replicates", "violated_replicates")
+SHORTAGE_COLUMNS = ("quantile_trials_needed", "claim_trials_needed")
+_WHOLE = (
+    *("dataset_size", "wd_trials", "claim_trials", "vacuous_replicates", "violated_replicates"),
+    *SHORTAGE_COLUMNS,
+)
 
 
 def tabulate(
@@ -56,7 +61,7 @@ def tabulate(
         groups[tuple(label.items())].append(outcome)
     rows = [row for k, group in groups.items() for row in _setting_rows(dict(k), group, deltas)]
     table = pd.DataFrame(rows)
-    results = [*REGRET_COLUMNS, *CLAIM_COLUMNS]
+    results = [*REGRET_COLUMNS, *CLAIM_COLUMNS, *SHORTAGE_COLUMNS]
     settings = [column for column in table.columns if column not in results]
     settings.sort(key=lambda column: (not column.startswith("world"), column == "delta"))
     table = table.reindex(columns=[*settings, *results])
@@ -83,37 +88,52 @@ def _setting_rows(
             for found in by_claim.values()
             if len(found) == len(outcomes)
         ]
-        yield from rows or [regret | {"note": "no claim speaks of this setting"}]
+        yield from rows or [regret | _with_note(regret, "no claim speaks of this setting")]
+
+
+def _with_note(row: Values, sentence: str) -> Values:
+    """Return the column `note`, with a sentence before any that the row has."""
+    return {"note": f"{sentence}; {row['note']}" if "note" in row else sentence}
 
 
 def _regret_columns(outcomes: Sequence[Outcome], delta: float) -> Values:
     tallies = [outcome.regret for outcome in outcomes]
     means = [tally.mean for tally in tallies]
     mean, error = pooled_mean(means, [tally.standard_error for tally in tallies])
-    quantiles = [tally.upper_quantile(delta) for tally in tallies]
-    pooled, worst = Tally.merge(tallies), max(outcome.max_regret for outcome in outcomes)
-    interval = pooled.upper_quantile_interval(delta, Interval(0.0, worst))
+    worst = max(outcome.max_regret for outcome in outcomes)
     return {
         "regret_mean": mean,
         "regret_mean_se": error,
         "regret_mean_sd": stdev(means) if len(means) > 1 else math.nan,
         "regret_mean_min": min(means),
         "regret_mean_max": max(means),
-        "regret_quantile": pooled.upper_quantile(delta),
-        "regret_quantile_low": interval.low,
-        "regret_quantile_high": interval.high,
-        "regret_quantile_min": min(quantiles),
-        "regret_quantile_max": max(quantiles),
+        **_quantile_columns(tallies, delta, worst),
         "max_regret": worst,
         "utility_calls": float(np.array([o.utility_calls for o in outcomes], float).mean()),
         **{name: median(o.distances[name] for o in outcomes) for name in outcomes[0].distances},
     }
 
 
+def _quantile_columns(tallies: Sequence[Tally], delta: float, worst: float) -> Values:
+    """Return regret's quantile and its range across replicates, where the trials can show them."""
+    pooled = Tally.merge(tallies)
+    interval = pooled.upper_quantile_interval(delta, Interval(0.0, worst))  # valid at any size
+    row: Values = {"regret_quantile_low": interval.low, "regret_quantile_high": interval.high}
+    sizes = [tally.size for tally in tallies]
+    if shortage := quantile_shortage(delta, sizes):
+        note = shortage.sentence("the quantile of regret")
+        return row | {"quantile_trials_needed": shortage.column, "note": note}
+
+    row["regret_quantile"] = pooled.upper_quantile(delta)
+    if shortage := quantile_shortage(delta, [min(sizes)]):
+        return row | {"note": shortage.sentence("a replicate's own quantile")}
+    quantiles = [tally.upper_quantile(delta) for tally in tallies]
+    return row | {"regret_quantile_min": min(quantiles), "regret_quantile_max": max(quantiles)}
+
+
 def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> Values:
     evidence = [item for item, _ in found]
     first, bounds = evidence[0], [item.bound for item in evidence]
-    measured, tightness = _measured(evidence, regret)
     unmet = dict.fromkeys(text for item in evidence for text in item.unmet)
     vacuous = sum(item.bound >= worst for item, worst in found)
     row = {
@@ -123,8 +143,7 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> V
         "bound": median(bounds),
         "bound_min": min(bounds),
         "bound_max": max(bounds),
-        "measured": measured,
-        "tightness": tightness if tightness < math.inf else math.nan,
+        **_measured_columns(evidence, regret),
         "claim_trials": sum(item.trials for item in evidence),
         "assumptions_met": not unmet,
         "unmet": "; ".join(unmet),
@@ -134,8 +153,27 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> V
     }
     if first.over_dataset and regret["wd_trials"] is None:  # only a fresh D has that key
         row |= {"verdict": None, "violated_replicates": None}
-        row |= {"note": "no verdict: its probability is over D, which is fixed"}
+        row |= _with_note(regret | row, "no verdict: its probability is over D, which is fixed")
     return row
+
+
+def _measured_columns(evidence: Sequence[Evidence], regret: Values) -> Values:
+    """Return `measured` and `tightness`, or else the trials that they need."""
+    is_pooled = _is_regret_quantile(evidence)
+    if shortage := claim_shortage(evidence, regret, is_pooled):
+        row: Values = {"claim_trials_needed": shortage.column}
+        if is_pooled:  # the note on regret's quantile says it all
+            return row
+        return row | _with_note(regret, shortage.sentence("this claim"))
+    measured, tightness = _measured(evidence, regret)
+    return {"measured": measured, "tightness": tightness if tightness < math.inf else math.nan}
+
+
+def _is_regret_quantile(evidence: Sequence[Evidence]) -> bool:
+    """Return whether one bound, the same in every trial, is on the row's `regret_quantile`."""
+    first = evidence[0]
+    is_one_bound = len({item.bound for item in evidence}) == 1 and not first.per_trial
+    return is_one_bound and first.bounded == "regret" and first.allowed == first.delta
 
 
 def _measured(evidence: Sequence[Evidence], regret: Values) -> tuple[float, float]:
@@ -151,7 +189,7 @@ def _measured(evidence: Sequence[Evidence], regret: Values) -> tuple[float, floa
         value = math.fsum(values) / len(values)
     elif first.allowed == 0:
         value = max(values)
-    elif first.bounded == "regret" and first.allowed == first.delta and not first.per_trial:
+    elif _is_regret_quantile(evidence):
         value = regret["regret_quantile"]
     else:
         value = median(values)

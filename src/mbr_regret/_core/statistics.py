@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -61,6 +62,21 @@ def interval_of_mean(values: Any) -> Interval:
 def pooled_mean(means: Sequence[float], errors: Sequence[float]) -> tuple[float, float]:
     """Return the mean over replicates, and its Monte Carlo standard error given them."""
     return math.fsum(means) / len(means), math.hypot(*errors) / len(errors)
+
+
+def trials_needed(rate: float) -> int:
+    """Return the least number of trials that can show a (1 - rate) quantile.
+
+    With fewer, there is a chance of 2.5% or more that every trial falls on one side of the
+    quantile, so its 95% interval from order statistics lacks an end. The same number of trials
+    without a violation first shows that a violation rate is at most a small `rate`. It is about
+    3.7 / rate. At a rate of 0 or 1 there is no tail to reach, and one trial is enough.
+    """
+    tail = min(rate, 1 - rate)
+    if tail <= 0:
+        return 1
+    # A fraction, because the quotient overflows a float at the smallest rates.
+    return math.floor(Fraction(math.log(ALPHA / 2)) / Fraction(math.log1p(-tail))) + 1
 
 
 @cache
