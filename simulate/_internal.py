@@ -26,6 +26,7 @@ from mbr_regret.simulate._evaluation._comparison import bound_of, paired, regret
 from mbr_regret.simulate._evaluation._constants import Constants
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
 from mbr_regret.simulate._evaluation._quantities import Quantities
+from mbr_regret.simulate._evaluation._shortage import quantile_shortage
 from mbr_regret.simulate._evaluation._table import tabulate
 from mbr_regret.simulate._exact._counts import (
     Counts,

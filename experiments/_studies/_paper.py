@@ -193,7 +193,7 @@ def reproduce(
 
     Example:
         >>> sizes = {"n_values": [5, 50], "figure3_sizes": 10, "figure5_sizes": 5000}
-        >>> tables = reproduce(world={"size": 20}, trials=10, replicates=1, delta=0.1, **sizes)
+        >>> tables = reproduce(world={"size": 20}, trials=40, replicates=1, delta=0.1, **sizes)
         >>> list(tables)
         [1, 2, 3, 4, 5]
         >>> rows = tables[2].query("claim == 'theorem2'")

@@ -12,6 +12,7 @@ from mbr_regret._core import InputError, Values
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import metric_title
 from mbr_regret.figures._plots._bounds import best_of_ours, claim_style
+from mbr_regret.figures._shortage import trials_lacking
 from mbr_regret.pools import Audit
 
 _BASELINES = {
@@ -62,6 +63,7 @@ def plot_audit(
     """Plot an audit's mean regret and its (1 - delta) quantile against n, with 95% bands.
 
     A dotted line marks the target. The values of n that are too large for the pools are shaded.
+    A quantile with too few trials behind it is not drawn, and its label says how many it needs.
 
     Args:
         table: An `Audit`, or its `table`.
@@ -83,7 +85,12 @@ def plot_audit(
     """
     ax, table, run = style.axes(ax), style.table_of(table), style.Run(label, color)
     level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
-    _curve(table, ax, "regret_quantile", run.look(level, style.BLUE))
+    if needed := trials_lacking(table, "quantile_trials_needed"):
+        # Only the legend has an entry: no estimate can be drawn.
+        missing = f"{level}: too few trials (needs {needed:,})"
+        ax.plot([], [], **run.look(missing, style.BLUE, linestyle="none"))
+    else:
+        _curve(table, ax, "regret_quantile", run.look(level, style.BLUE))
     _curve(table, ax, "regret_mean", run.look("mean regret", style.SKY, marker="s"))
     target = table["target"].iloc[0]
     ax.axhline(target, color=style.GREY, linestyle=":", zorder=1, label=f"target {target:g}")

@@ -12,6 +12,7 @@ from mbr_regret.figures._plots._audit import audit_figures, decoder_label
 from mbr_regret.figures._plots._bounds import best_of_ours
 from mbr_regret.figures._reports._audit_answer import answer, interval_kind
 from mbr_regret.figures._reports._page import Section, report_html, settings_section, span
+from mbr_regret.figures._shortage import trials_lacking
 from mbr_regret.figures._style import render
 from mbr_regret.pools import Audit
 
@@ -66,9 +67,15 @@ def _regret_section(audit: Audit, png: bytes) -> Section:
         "least one tried from which the estimate stays at or below the target."
     )
     sentence = "Regret is the expected utility of the pool's best member minus that of the pick."
+    sentences = [sentence]
+    if needed := trials_lacking(audit.table, "quantile_trials_needed"):
+        del headings["regret_quantile"]
+        sentences.append(
+            f"There are too few trials for its {quantile}, which needs {needed:,} over all sources."
+        )
     summary = _some(audit.table, headings | {"trusted": "pool large enough"})
     numbers = _numbers(audit, "trusted", "regret_")
-    return Section("Regret against n", [sentence], png, numbers, True, summary, [note])
+    return Section("Regret against n", sentences, png, numbers, True, summary, [note])
 
 
 def _stopping_section(audit: Audit, png: bytes) -> Section:
@@ -105,8 +112,13 @@ def _bounds_section(audit: Audit, png: bytes) -> Section:
     summary = summary.rename(
         columns={"tightness": "bound / regret", "vacuous": "vacuous in sources"}
     )
-    sentence = f"These are the published bounds and the best of ours, at n = {n}."
-    return Section("The bounds", [sentence], png, rows[columns], True, summary, [text])
+    sentences = [f"These are the published bounds and the best of ours, at n = {n}."]
+    if needed := trials_lacking(rows, "claim_trials_needed"):
+        sentences.append(
+            "There are too few trials for a source's own quantile, which needs "
+            f"{needed:,}, so the bounds on it have no ratio."
+        )
+    return Section("The bounds", sentences, png, rows[columns], True, summary, [text])
 
 
 def _assumptions_section(audit: Audit) -> Section:

@@ -2,6 +2,8 @@
 
 import math
 
+import pandas as pd
+
 from mbr_regret._core.rounding import estimate_text
 from mbr_regret.figures._plots._audit import decoder_label
 from mbr_regret.figures._reports._page import span
@@ -89,13 +91,20 @@ def regret_answer(audit: Audit) -> str:
         first = f"does not reach {target}: it is {final}, the largest tried"
     else:
         first = f"falls to {target} with {_needed_text(audit, mean)} {unit} for each source"
-    if quantile is None:
+    answers = [mean, quantile]
+    if pd.notna(last.get("quantile_trials_needed")):
+        answers = [mean]
+        second = (
+            f"there are too few trials to say how close {share} come, which needs "
+            f"{last['quantile_trials_needed']:,} over all sources"
+        )
+    elif quantile is None:
         second = f"{share} are only within {last['regret_quantile']:.3g} of the best {at_last}"
     else:
         close = "that close to" if mean else f"within {target} of"
         second = f"{share} are {close} the best with {_needed_text(audit, quantile)}"
     sentences = [f"Against the pool's best member, mean regret {first}{joint} {second}."]
-    if any((needed or last["n"]) > trusted for needed in (mean, quantile)):
+    if any((needed or last["n"]) > trusted for needed in answers):
         sentences.append(
             f"Pools of {span(audit.pools['pool_size'])} can be trusted only up to n = {trusted}. "
             "Beyond that, resampling understates regret: draw larger pools for a firm answer."

@@ -10,6 +10,7 @@ from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._plots._bounds import best_of_ours
 from mbr_regret.figures._plots._paper import bound_figure, comparison_figure, crossover_figure
 from mbr_regret.figures._reports._page import Section, report_html, settings_section, span
+from mbr_regret.figures._shortage import trials_lacking
 
 _X = {2: "n", 3: "dataset_size", 4: "n", 5: "dataset_size"}  # the key on each figure's x axis
 _NUMBERS = ["claim", "bound", "regret_mean", "regret_mean_se", "regret_quantile", "tightness"]
@@ -57,21 +58,43 @@ def _bound_text(table: pd.DataFrame, x: str) -> Values:
         notes.append("MBR's regret and MAP's are in different units, and cannot be compared.")
     else:
         sentence = f"{', and '.join(map(_tightness, lines))}."
+    flags = ["claim_trials_needed"] if trials_lacking(table, "claim_trials_needed") else []
     return {
-        "paragraphs": [sentence],
+        "paragraphs": [sentence, *_too_few_trials(pd.concat(lines))],
         "summary": pd.DataFrame(map(_summary_row, lines)),
         "notes": [*notes, _READING],
-        "table": table[[x, "delta", "decoder", *_NUMBERS, "vacuous"]],
+        "table": table[[x, "delta", "decoder", *_NUMBERS, "vacuous", *flags]],
     }
 
 
 def _tightness(line: pd.DataFrame) -> str:
     """Return a clause on the ratio of a bound to the measured quantile."""
     subject = "our best bound" if "best" in line else claim_title(line["claim"].iloc[0])
-    if line["tightness"].isna().all():
-        return f"{subject} has no ratio to the quantile, which is 0 throughout"
-    where = " where that is positive" if line["tightness"].isna().any() else ""
-    return f"{subject} is {span(line['tightness'])} times the measured quantile{where}"
+    ratios = line["tightness"]
+    lacks_trials = line["claim_trials_needed"].notna()
+    if lacks_trials.all():
+        return f"{subject} has no ratio to the quantile, which has too few trials"
+    if ratios.isna().all():
+        where = "wherever it has enough trials" if lacks_trials.any() else "throughout"
+        return f"{subject} has no ratio to the quantile, which is 0 {where}"
+    conditions = []
+    if ratios[~lacks_trials].isna().any():
+        conditions.append("is positive")
+    if lacks_trials.any():
+        conditions.append("has enough trials")
+    where = f" where that {_join(conditions)}" if conditions else ""
+    return f"{subject} is {span(ratios)} times the measured quantile{where}"
+
+
+def _too_few_trials(rows: pd.DataFrame) -> list[str]:
+    """Return a sentence on the rows that have too few trials for a ratio, if there are any."""
+    if not (needed := trials_lacking(rows, "claim_trials_needed")):
+        return []
+    deltas = rows.loc[rows["claim_trials_needed"].notna(), "delta"].unique()
+    return [
+        f"Ratios at δ = {_join(f'{delta:g}' for delta in deltas)} are left out where the "
+        f"quantile has too few trials: set trials={needed} for them all."
+    ]
 
 
 def _summary_row(line: pd.DataFrame) -> Values:
@@ -99,11 +122,14 @@ def paper_lead(tables: dict[int, pd.DataFrame], settings: Values) -> list[str]:
     rows = pd.concat([tables[number] for number in (3, 4, 5)]).query("family == 'published'")
     ratios = rows["tightness"].dropna()
     size = f"are {span(ratios)} times the measured quantile, " if len(ratios) else ""
-    return [
+    result = (
         f"In Figures 3 to 5 the paper's bounds {size}are violated at "
         f"{(rows['verdict'] == 'violated').sum()} of {len(rows)} points, and are vacuous at "
         f"{rows['vacuous'].sum()} of them. Their assumptions are met at "
-        f"{rows['assumptions_met'].sum()} points.",
+        f"{rows['assumptions_met'].sum()} points."
+    )
+    return [
+        " ".join([result, *_too_few_trials(rows)]),
         "The paper is by Ichihara, Jinnai, Ariu, Morimura and Uchibe (arXiv:2502.12685). These "
         "figures follow its captions and Appendix M. Its images and code were not available to "
         "us, so what the appendix leaves open is our choice, listed under Settings.",

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mbr_regret._core import BOUND_TOLERANCE, Values
+from mbr_regret._core import Values
 from mbr_regret._core.memory import memory_limit
 from mbr_regret._core.options import from_keys, options_of, takes
 from mbr_regret._core.parallel import ordered_map, serial_blas, thread_count
@@ -20,6 +20,7 @@ from mbr_regret.pools._audit._regrets import (
     counts_needed,
     per_source,
     regret_curve,
+    shortages_last,
 )
 from mbr_regret.pools._audit._result import Audit, least_n
 from mbr_regret.pools._audit._settings import AuditSettings, default_counts
@@ -34,9 +35,8 @@ from mbr_regret.pools._pool import Distinct, Pool
 from mbr_regret.pools._resuming import Keep
 from mbr_regret.pools._scored import Scored, completed, mirrored, numbered_sources
 from mbr_regret.pools._utilities._utility import UtilityLike
-from mbr_regret.simulate._internal import MBR
+from mbr_regret.simulate._internal import MBR, quantile_shortage
 
-_FEWEST_IN_TAIL = 10  # trials expected above a quantile
 _THREAD_BYTES = 250  # for each entry of a matrix: a thread's copies, and the sources queued for it
 
 
@@ -148,7 +148,7 @@ def audit_resumably(
     notes += [*_weak_settings(resolved, extremes), *_partial_coverage(found, counts)]
     if given.n is None and (largest := pools["pool_size"].max()) > max(counts):
         notes.append(f"n stops at the first pool's size. Give n to go on to {largest:,}.")
-    bounds = bound_summary(evidence)
+    bounds = bound_summary(evidence, resolved)
     curve = regret_curve(found, resolved)
     everywhere = bounds[(bounds["against"] == "model") & (bounds["sources"] == len(found))]
     table = pd.DataFrame(curve).join(by_claim(everywhere, ["n"]), on="n")
@@ -160,7 +160,7 @@ def audit_resumably(
     needed = least_n(held_out["heldout_loss_high"], resolved)
     table = table.join(held_out).assign(n_needed_heldout=pd.array([needed] * len(table), "Int64"))
     stopping = stopping_table(found, metric, resolved)
-    return Audit(table, each, pools, bounds, resolved, notes, whole_pool, stopping)
+    return Audit(shortages_last(table), each, pools, bounds, resolved, notes, whole_pool, stopping)
 
 
 def _partial_coverage(found: Sequence[SourceAudit], counts: Sequence[int]) -> Iterator[str]:
@@ -183,9 +183,9 @@ def _weak_settings(settings: AuditSettings, extremes: tuple[float, float]) -> It
             f"Any pick reaches target={settings.target:g}, because the utility runs only from "
             f"{least:.3g} to {greatest:.3g}. On a scale of 0 to 1, one point is target=0.01."
         )
-    if settings.delta * settings.trials < _FEWEST_IN_TAIL * (1 - BOUND_TOLERANCE):
+    if shortage := quantile_shortage(settings.delta, [settings.trials]):
+        subject = f"a source's quantile at delta={settings.delta:g}"
         yield (
-            f"{settings.trials:,} trials are too few for a source's quantile at "
-            f"delta={settings.delta:g}, which they may understate. That needs "
-            f"trials={_FEWEST_IN_TAIL / settings.delta:.6g} or more."
+            f"There are {shortage.sentence(subject)}. That quantile, the n that it needs and "
+            "its ratios to the bounds are left empty."
         )

@@ -14,11 +14,15 @@ from mbr_regret._core.statistics import (
     mean_interval,
     pooled_mean,
 )
+from mbr_regret.bounds import CLAIMS
 from mbr_regret.pools._audit._gains import source_columns
 from mbr_regret.pools._audit._result import least_n
 from mbr_regret.pools._audit._settings import AuditSettings
 from mbr_regret.pools._audit._source import SourceAudit
 from mbr_regret.pools._quality import Metric
+from mbr_regret.simulate._internal import quantile_shortage
+
+_SHORTAGE_COLUMNS = ("quantile_trials_needed", "human_quantile_trials_needed")
 
 
 def by_claim(evidence: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -44,6 +48,14 @@ def regret_curve(found: Sequence[SourceAudit], settings: AuditSettings) -> list[
     ]
 
 
+def shortages_last(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of regrets with the columns on too few trials after all the others."""
+    counts = [name for name in _SHORTAGE_COLUMNS if name in table]
+    last = [name for name in (*counts, "note") if name in table]
+    ordered = table[[*table.columns.drop(last), *last]]
+    return ordered.astype(dict.fromkeys(counts, "Int64"))
+
+
 def per_source(
     found: Sequence[SourceAudit], evidence: pd.DataFrame, metric: Metric, settings: AuditSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -55,21 +67,25 @@ def per_source(
         for column, values in source_columns(source, metric, settings).items():
             curve = [row | {column: value} for row, value in zip(curve, values, strict=True)]
         rows += [{"position": position, "id": name, **row, **needed} for row in curve]
-        pools.append({"id": name, **needed, **source.facts})
+        shortage = {"quantile_trials_needed": curve[0]["quantile_trials_needed"]}
+        pools.append({"id": name, **needed, **source.facts, **shortage})
     whole = dict.fromkeys(needed, "Int64")
     bounds = by_claim(evidence[evidence["against"] == "model"], ["position", "n"])
     each = pd.DataFrame(rows).astype(whole).join(bounds, on=["position", "n"])
-    return each.drop(columns="position"), pd.DataFrame(pools).astype(whole)
+    facts = pd.DataFrame(pools).astype(whole)
+    return shortages_last(each.drop(columns="position")), shortages_last(facts)
 
 
 def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) -> Values:
     """Return the columns for the n at this place in `settings.n`, over these sources."""
-    row = _summary("regret", [source.regrets["model"][place] for source in found], settings.delta)
+    row = _summary("", [source.regrets["model"][place] for source in found], settings.delta)
     row["utility_calls"] = float(np.mean([source.calls[place] for source in found]))
     if not (judged := [source for source in found if "human" in source.regrets]):
         return row
     tallies = [source.regrets["human"][place] for source in judged]
-    row |= _summary("human_regret", tallies, settings.delta)
+    human = _summary("human_", tallies, settings.delta)
+    notes = [note for note in (row["note"], human["note"]) if note]
+    row |= human | {"note": "; ".join(notes) or None}
     for name in ("map", "logprob"):
         theirs = np.array([source.baselines[name][place] for source in judged])
         if not np.isnan(theirs).any():
@@ -81,27 +97,30 @@ def _overall(found: Sequence[SourceAudit], place: int, settings: AuditSettings) 
     return row
 
 
-def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
+def _summary(prefix: str, tallies: Sequence[Tally], delta: float) -> Values:
     """Return the mean and the quantile of regret on a random source, with 95% intervals.
 
     With several sources the intervals are for the population that they came from: Student's for
     the mean and Woodruff's for the quantile. With one, they show the Monte Carlo error alone.
+    A quantile with too few trials keeps only the ends that order statistics give for these sources.
     """
     means = [tally.mean for tally in tallies]
     mean, error = pooled_mean(means, [tally.standard_error for tally in tallies])
     pooled = Tally.merge(tallies)
     quantile = pooled.upper_quantile(delta)
-    if len(tallies) == 1:
-        band = mean_interval(mean, error, pooled.size)
+    shortage = quantile_shortage(delta, [tally.size for tally in tallies])
+    is_single = len(tallies) == 1
+    band = mean_interval(mean, error, pooled.size) if is_single else interval_of_mean(means)
+    if is_single or shortage:
         ends = pooled.upper_quantile_interval(delta, Interval(0.0, math.nan))
     else:
-        band = interval_of_mean(means)
         # Regret has atoms, so take the wider of the intervals for P(> quantile) and P(>= quantile).
         levels = (quantile, math.nextafter(quantile, -math.inf))
         rates = (interval_of_mean([t.count_above(x) / t.size for t in tallies]) for x in levels)
         margin = max(high - low for low, high in rates) / 2
         ends = Interval(*map(pooled.upper_quantile, (delta + margin, max(delta - margin, 0))))
-    return {
+    name = f"{prefix}regret"
+    row: Values = {
         f"{name}_mean": mean,
         f"{name}_mean_se": error,
         f"{name}_mean_low": max(band.low, 0.0),
@@ -109,10 +128,17 @@ def _summary(name: str, tallies: Sequence[Tally], delta: float) -> Values:
         f"{name}_quantile": quantile,
         f"{name}_quantile_low": ends.low,
         f"{name}_quantile_high": ends.high,
+        f"{prefix}quantile_trials_needed": None,
+        "note": None,
     }
+    if shortage:
+        row[f"{name}_quantile"] = math.nan
+        row[f"{prefix}quantile_trials_needed"] = shortage.column
+        row["note"] = shortage.sentence(f"{name}_quantile")
+    return row
 
 
-def bound_summary(evidence: pd.DataFrame) -> pd.DataFrame:
+def bound_summary(evidence: pd.DataFrame, settings: AuditSettings) -> pd.DataFrame:
     """Return a row for each n and claim, over the sources that the claim applies to.
 
     `bound` holds for a random one of them: the mean of bounds on a mean, and the largest of bounds
@@ -137,4 +163,18 @@ def bound_summary(evidence: pd.DataFrame) -> pd.DataFrame:
     summary = summary.reset_index()
     summary["bound"] = summary["bound"].where(summary["bounded"] == "regret", summary.pop("mean"))
     summary["tightness"] = summary["tightness"].replace(math.inf, math.nan)
-    return summary
+    return _without_weak_ratios(summary, settings)
+
+
+def _without_weak_ratios(summary: pd.DataFrame, settings: AuditSettings) -> pd.DataFrame:
+    """Empty and flag `tightness` where one source's trials cannot show the quantile bounded."""
+    needed, notes = {}, {}
+    for name in summary.loc[summary["bounded"] == "regret", "claim"].unique():
+        if shortage := quantile_shortage(CLAIMS[name].failure * settings.delta, [settings.trials]):
+            needed[name] = shortage.column
+            notes[name] = shortage.sentence("a source's own quantile")
+    return summary.assign(
+        tightness=summary["tightness"].mask(summary["claim"].isin(needed)),
+        claim_trials_needed=summary["claim"].map(needed).astype("Int64"),
+        note=summary["claim"].map(notes),
+    )

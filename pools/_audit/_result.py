@@ -30,11 +30,15 @@ class Audit:
               without bias from each pool's other samples. It is NaN unless n is below every pool's
               size. `heldout_loss` is how far it falls short of `whole_pool`'s. Both have `_low`
               and `_high` as above, and `n_needed_heldout` is `n_needed` of `heldout_loss_high`.
+            - `quantile_trials_needed`, `note`: if all the sources' trials together are too few
+              for the quantile, how many it needs and what to set. `regret_quantile` and
+              `n_needed_quantile` are then empty, and the interval has only the end that is known.
 
             Sources with human references add these, with the references as P_human.
 
             - `human_regret_mean`, `human_regret_quantile`, with `_se`, `_low` and `_high` as
               above: regret against the sample that the references favour most.
+              `human_quantile_trials_needed` is the same flag for this quantile.
             - `human_regret_map`, `human_regret_logprob`: that mean regret for the most frequent
               of the n samples, and for the one with the highest log-probability, if known.
             - `gain_over_map`, `gain_over_logprob`: those minus `human_regret_mean`, with `_low`
@@ -44,10 +48,10 @@ class Audit:
               `quality_loss` is `whole_pool`'s minus it. `_low` and `_high` are from a bootstrap
               over sources.
         sources: A row for each source and n: `id`, the regrets and bounds of `table`,
-            `heldout_utility` and `quality`.
+            `heldout_utility` and `quality`. Each source needs enough trials for its own quantile.
         pools: A row for each source. U is its matrix of distinct texts, with `range` as [0, 1].
 
-            - `id`, `n_needed_mean`, `n_needed_quantile`: as in `sources`.
+            - `id`, `n_needed_mean`, `n_needed_quantile`, `quantile_trials_needed`: as in `sources`.
             - `pool_size`, `distinct`: the samples to draw from, with and without duplicates.
             - `trusted_n`, `candidates`, `d`: the largest trusted n, the candidate set, and the
               dimension used in the published bounds.
@@ -73,6 +77,8 @@ class Audit:
             - `sources`, `assumptions_met`, `vacuous`: how many sources have the bound, meet its
               assumptions, and have a bound that no pick could exceed.
             - `unmet`: the longest list of unmet assumptions among the sources.
+            - `claim_trials_needed`, `note`: if a source has too few trials for its quantile and
+              its violation rate, how many they need and what to set. `tightness` is then empty.
         settings: The options, with `n` and `target` filled in.
         notes: Warnings about the input and the settings.
         whole_pool: Plain MBR with each whole pool: its `quality`, its `heldout_utility` with one

@@ -1,7 +1,7 @@
 """Which of a row's values have too few trials behind them, and how to get enough."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from mbr_regret._core import Values
 from mbr_regret._core.statistics import trials_needed
@@ -10,52 +10,69 @@ from mbr_regret.simulate._evaluation._evidence import Evidence
 
 _NEEDED_FOR_A_MEAN = 2  # one trial gives no standard error
 _LARGEST_COUNT = 2**53  # that a column with gaps holds exactly
+_MOST_KEPT = 10**7  # the largest `term_trials` and `wd_trials`
 
 
-class Shortage(NamedTuple):
-    """The trials that a value needs, and the keys to raise with the least value that does."""
+@dataclass(frozen=True)
+class Shortage:
+    """What a value lacks.
+
+    Attributes:
+        needed: The trials that it needs.
+        enough: The trials for each replicate or source that would give that many.
+        keys: The keys that are below `enough`.
+        has_precision: Whether `precision` is set, which overrides `trials`.
+    """
 
     needed: int
-    keys: tuple[str, ...]
     enough: int
+    keys: tuple[str, ...] = ("trials",)
+    has_precision: bool = False
 
     @property
     def column(self) -> int:
-        """The value of `quantile_trials_needed` or `claim_trials_needed`."""
+        """The value for a column such as `quantile_trials_needed`."""
         return min(self.needed, _LARGEST_COUNT)
 
     def sentence(self, subject: str) -> str:
-        settings = " ".join(f"{key}={self.enough}" for key in self.keys)
-        return f"too few trials for {subject}, which needs {self.needed:,}: set {settings}"
+        """Return what a row's `note` says, of the value that `subject` names."""
+        if self.needed > _LARGEST_COUNT:
+            return f"too few trials for {subject}, which needs over 10^15: raise delta"
+        opening = f"too few trials for {subject}, which needs {self.needed:,}"
+        if self.keys != ("trials",) and self.enough > _MOST_KEPT:
+            return f"{opening}, more than {self.keys[-1]} allows: raise delta"
+        settings = [f"{key}={self.enough}" for key in self.keys]
+        if self.has_precision and "trials" in self.keys:
+            settings.append("without precision")
+        return f"{opening}: set {' '.join(settings)}"
 
 
-def quantile_shortage(delta: float, sizes: Sequence[int]) -> Shortage | None:
-    """Return what regret's quantile lacks, over replicates of these sizes taken together."""
-    needed = trials_needed(delta)
+def quantile_shortage(
+    rate: float, sizes: Sequence[int], *, has_precision: bool = False
+) -> Shortage | None:
+    """Return what a (1 - rate) quantile lacks, over samples of these sizes taken together."""
+    needed = trials_needed(rate)
     if sum(sizes) >= needed:
         return None
-    return Shortage(needed, ("trials",), _share(needed, len(sizes)))
+    enough = -(-needed // len(sizes))  # rounded up
+    return Shortage(needed, enough, has_precision=has_precision)
 
 
-def claim_shortage(
-    evidence: Sequence[Evidence], setting: Values, is_pooled: bool
-) -> Shortage | None:
-    """Return what a claim's `measured` lacks.
+def claim_shortage(evidence: Sequence[Evidence], setting: Values) -> Shortage | None:
+    """Return what a claim's `measured` lacks, if each replicate measures its own.
 
-    Unless it pools the replicates' trials it is a median of their own values, and then each
-    replicate needs the whole number: a median of values that are all too low is too low.
+    Each then needs the whole number, since a median of values that are all too low is too low.
     """
-    first, sizes = evidence[0], [item.trials for item in evidence]
-    needed = _NEEDED_FOR_A_MEAN if first.allowed is None else trials_needed(first.allowed)
-    if (sum(sizes) if is_pooled else min(sizes)) >= needed:
+    first = evidence[0]
+    if first.allowed is None:
+        needed = _NEEDED_FOR_A_MEAN
+    else:
+        # A claim that allows no failure is about the largest value, which lies further out still.
+        needed = trials_needed(first.allowed or first.delta)
+    if min(item.trials for item in evidence) >= needed:
         return None
-    enough = _share(needed, len(sizes)) if is_pooled else needed
-    keys = tuple(key for key in _limiting_keys(first, setting) if setting[key] < enough)
-    return Shortage(needed, keys, enough)
-
-
-def _share(trials: int, replicates: int) -> int:
-    return -(-trials // replicates)
+    keys = tuple(key for key in _limiting_keys(first, setting) if setting[key] < needed)
+    return Shortage(needed, needed, keys, has_precision=bool(setting.get("precision")))
 
 
 def _limiting_keys(evidence: Evidence, setting: Values) -> tuple[str, ...]:

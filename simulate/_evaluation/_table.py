@@ -73,7 +73,8 @@ def _setting_rows(
 ) -> Iterator[Values]:
     """Yield a row for each delta and claim, over these replicates of one setting."""
     for delta in deltas:
-        regret = {**columns, "delta": delta, **_regret_columns(outcomes, delta)}
+        regret = {**columns, "delta": delta, **_regret_columns(outcomes)}
+        regret |= _quantile_columns([outcome.regret for outcome in outcomes], regret)
         if precision := columns.get("precision"):
             margin = Z * regret["regret_mean_se"]
             is_known = regret["regret_mean"] > 0 or regret["max_regret"] == 0
@@ -96,36 +97,37 @@ def _with_note(row: Values, sentence: str) -> Values:
     return {"note": f"{sentence}; {row['note']}" if "note" in row else sentence}
 
 
-def _regret_columns(outcomes: Sequence[Outcome], delta: float) -> Values:
+def _regret_columns(outcomes: Sequence[Outcome]) -> Values:
     tallies = [outcome.regret for outcome in outcomes]
     means = [tally.mean for tally in tallies]
     mean, error = pooled_mean(means, [tally.standard_error for tally in tallies])
-    worst = max(outcome.max_regret for outcome in outcomes)
     return {
         "regret_mean": mean,
         "regret_mean_se": error,
         "regret_mean_sd": stdev(means) if len(means) > 1 else math.nan,
         "regret_mean_min": min(means),
         "regret_mean_max": max(means),
-        **_quantile_columns(tallies, delta, worst),
-        "max_regret": worst,
+        "max_regret": max(outcome.max_regret for outcome in outcomes),
         "utility_calls": float(np.array([o.utility_calls for o in outcomes], float).mean()),
         **{name: median(o.distances[name] for o in outcomes) for name in outcomes[0].distances},
     }
 
 
-def _quantile_columns(tallies: Sequence[Tally], delta: float, worst: float) -> Values:
+def _quantile_columns(tallies: Sequence[Tally], regret: Values) -> Values:
     """Return regret's quantile and its range across replicates, where the trials can show them."""
+    delta = regret["delta"]
     pooled = Tally.merge(tallies)
-    interval = pooled.upper_quantile_interval(delta, Interval(0.0, worst))  # valid at any size
+    # The interval is valid however few the trials are.
+    interval = pooled.upper_quantile_interval(delta, Interval(0.0, regret["max_regret"]))
     row: Values = {"regret_quantile_low": interval.low, "regret_quantile_high": interval.high}
     sizes = [tally.size for tally in tallies]
-    if shortage := quantile_shortage(delta, sizes):
+    has_precision = bool(regret.get("precision"))
+    if shortage := quantile_shortage(delta, sizes, has_precision=has_precision):
         note = shortage.sentence("the quantile of regret")
         return row | {"quantile_trials_needed": shortage.column, "note": note}
 
     row["regret_quantile"] = pooled.upper_quantile(delta)
-    if shortage := quantile_shortage(delta, [min(sizes)]):
+    if shortage := quantile_shortage(delta, [min(sizes)], has_precision=has_precision):
         return row | {"note": shortage.sentence("a replicate's own quantile")}
     quantiles = [tally.upper_quantile(delta) for tally in tallies]
     return row | {"regret_quantile_min": min(quantiles), "regret_quantile_max": max(quantiles)}
@@ -159,12 +161,12 @@ def _claim_columns(found: Sequence[tuple[Evidence, float]], regret: Values) -> V
 
 def _measured_columns(evidence: Sequence[Evidence], regret: Values) -> Values:
     """Return `measured` and `tightness`, or else the trials that they need."""
-    is_pooled = _is_regret_quantile(evidence)
-    if shortage := claim_shortage(evidence, regret, is_pooled):
-        row: Values = {"claim_trials_needed": shortage.column}
-        if is_pooled:  # the note on regret's quantile says it all
-            return row
-        return row | _with_note(regret, shortage.sentence("this claim"))
+    if _is_regret_quantile(evidence):
+        if "quantile_trials_needed" in regret:  # the row has its note already
+            return {"claim_trials_needed": regret["quantile_trials_needed"]}
+    elif shortage := claim_shortage(evidence, regret):
+        note = _with_note(regret, shortage.sentence("this claim"))
+        return {"claim_trials_needed": shortage.column, **note}
     measured, tightness = _measured(evidence, regret)
     return {"measured": measured, "tightness": tightness if tightness < math.inf else math.nan}
 
