@@ -121,12 +121,17 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
+def panels_across(figure_width: float) -> int:
+    """Return how many panels fit side by side in this many inches."""
+    return max(int(figure_width / _NARROWEST_PANEL), 1)
+
+
 def wrapped_panels(
     count: int, columns: int, figure_width: float | None = None, **options: Any
 ) -> tuple[Figure, list[Axes]]:
     """Return a figure and a list of `count` axes, in rows of `columns`, or of as many as fit."""
     if figure_width:
-        columns = min(columns, max(int(figure_width / _NARROWEST_PANEL), 1))
+        columns = min(columns, panels_across(figure_width))
     figure, grid = panels(-(-count // columns), columns, figure_width=figure_width, **options)
     for unused in grid.flat[count:]:
         unused.remove()
@@ -199,6 +204,7 @@ def value_scale(ax: Axes, values: Any, axis: str = "y") -> None:
     The scale also suits any run that was drawn on these axes before.
     """
     set_scale, earlier = getattr(ax, f"set_{axis}scale"), getattr(ax, f"{axis}axis").get_transform()
+    values = values[~np.isnan(values)]
     if (values > 0).all() and not hasattr(earlier, "linthresh"):
         set_scale("log")
         return

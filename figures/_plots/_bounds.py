@@ -3,17 +3,20 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import claim_title
+from mbr_regret.figures._plots._marks import mark_unmet, unmet_rows
 
 _COLOURS = (style.RED, style.ORANGE, style.PINK, style.GREEN, "#000000", "#8C6D31", "#5E3C99")
 _MARKERS = "D^vP*Xh<>pd"  # coprime in number to the colours, so that no look repeats
 _BEST: dict[str, dict[str, Any]] = {
     "regret": {"label": "Our best bound", "color": style.GREEN, "marker": "D"},
-    "mean_regret": {"label": "Our best bound on the mean", "color": "#000000", "marker": "x"},
+    "mean_regret": {"label": "Our best bound on the mean", "color": style.GREEN, "marker": "s"},
 }
+_INPUTS_FROM_D = {"wd", "wd_temperature", "temperature_gap"}
 
 
 def with_own_claims(table: pd.DataFrame) -> pd.DataFrame:
@@ -25,6 +28,13 @@ def with_own_claims(table: pd.DataFrame) -> pd.DataFrame:
     own = table["claim"].where(~table["claim"].isin(list(CLAIMS)))
     borrows = own.notna() & table["family"].isin([claim.family for claim in CLAIMS.values()])
     return table.assign(family=table["family"].mask(borrows, "user"), own_place=own.factorize()[0])
+
+
+def failure_multiples(table: pd.DataFrame) -> "pd.Series[float]":
+    """Return k for each row whose claim bounds the (1 - k delta) quantile of regret, else NaN."""
+    multiples = (table["allowed_rate"] / table["delta"]).where(table["bounded"] == "regret")
+    # A rate is cut off at 1, so a claim's largest multiple is the true one.
+    return multiples.astype(float).round(9).groupby(table["claim"], dropna=False).transform("max")
 
 
 def best_of_ours(rows: pd.DataFrame, x: str, value: str = "bound") -> list[pd.DataFrame]:
@@ -48,11 +58,39 @@ def best_of_ours(rows: pd.DataFrame, x: str, value: str = "bound") -> list[pd.Da
 
 
 def is_unmet(rows: pd.DataFrame) -> bool:
-    """Return whether an assumption fails in any row. A table read from CSV has NaN for none."""
-    return any(rows["unmet"].dropna())
+    """Return whether an assumption fails in any row."""
+    return bool(unmet_rows(rows).any())
+
+
+def draw_bound(ax: Axes, rows: pd.DataFrame, column: str, run: style.Run, x: str = "_x") -> None:
+    """Draw one line from a simulation's rows, and ring its points outside the assumptions."""
+    look = _look(rows, run)
+    if column != "tightness" and _differs_between_trials(rows):
+        look["label"] += " (median of trials)"
+    ax.plot(rows[x], rows[column], **look)
+    outside = rows[unmet_rows(rows)]
+    mark_unmet(ax, outside[x], outside[column], run)
+
+
+def _differs_between_trials(rows: pd.DataFrame) -> bool:
+    """Return whether the line is of one built-in bound that reads each trial's own draw."""
+    first = rows.iloc[0]
+    if first.get("best") or first["claim"] not in CLAIMS:
+        return False
+    inputs = set(CLAIMS[first["claim"]].inputs)
+    has_fresh_dataset = rows["wd_trials"].notna().any()  # only a fresh D has that key
+    return "alpha_err" in inputs or bool(has_fresh_dataset and inputs & _INPUTS_FROM_D)
 
 
 def claim_style(rows: pd.DataFrame, run: style.Run = style.Run()) -> dict[str, Any]:  # noqa: B008
+    """Return `ax.plot` keywords for a line whose assumptions hold at every point or at none."""
+    look = _look(rows, run)
+    if is_unmet(rows):
+        look["label"] += " (assumptions unmet)"
+    return look
+
+
+def _look(rows: pd.DataFrame, run: style.Run) -> dict[str, Any]:
     """Return `ax.plot` keywords for one line's rows. A claim looks the same in every panel."""
     first = rows.iloc[0]
     name, family, bounded = first["claim"], first["family"], first.get("bounded", "regret")
@@ -64,7 +102,6 @@ def claim_style(rows: pd.DataFrame, run: style.Run = style.Run()) -> dict[str, A
     colours = _COLOURS[:3] if family == "published" else _COLOURS[3:]
     label = style.value_text(claim_title(name))
     label += ", on the mean" if bounded == "mean_regret" and family != "sound" else ""
-    label += " (assumptions unmet)" if is_unmet(rows) else ""
     look = {"linestyle": "-."} if family == "published" else hollow
     if first.get("own_place", -1) >= 0:  # without green, which marks our best bound
         place, colours, look = first["own_place"], _COLOURS[4:], {"linestyle": ":"}

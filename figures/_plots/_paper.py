@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mbr_regret.figures import _style as style
-from mbr_regret.figures._plots._bounds import claim_style
+from mbr_regret.figures._plots._bounds import draw_bound
 from mbr_regret.figures._plots._regret import plot_regret, plot_tightness
 
 _UNITS = {"mbr": "utility", "map": "probability"}
@@ -47,17 +47,20 @@ def crossover_figure(table: pd.DataFrame, figure_width: float | None) -> Figure:
 
 
 def comparison_figure(table: pd.DataFrame, figure_width: float | None) -> Figure:
-    """Return Figure 2: the MBR and MAP bounds against n, above a panel for each one's regret."""
-    figure, columns = _by_delta(table, 3, height=1.5, figure_width=figure_width)
+    """Return Figure 2: the MBR and MAP bounds against n, above each one's quantile and mean."""
+    sizes: dict[str, Any] = {"height": 1.2, "height_ratios": (4, 4, 3, 4, 3)}
+    figure, columns = _by_delta(table, 5, figure_width=figure_width, **sizes)
     for (top, *below), group in columns:
-        for ax, (decoder, unit) in zip(below, _UNITS.items(), strict=True):
+        pairs = below[:2], below[2:]
+        for (upper, lower), (decoder, unit) in zip(pairs, _UNITS.items(), strict=True):
             rows = group[group["decoder"] == decoder]
             published = rows[rows["family"] == "published"]
-            look = claim_style(published)
-            look["label"] += f", {decoder.upper()}"
-            top.plot(published["n"], published["bound"], **look)
-            plot_regret(rows.assign(bounded=rows["bounded"].drop(published.index)), "n", ax)
-            ax.set_ylabel(f"{decoder.upper()} regret\nin {unit}")
+            draw_bound(top, published, "bound", style.Run(decoder.upper()), x="n")
+            ours = rows.assign(bounded=rows["bounded"].drop(published.index))
+            plot_regret(ours, "n", upper, statistic="quantile")
+            upper.set_ylabel(f"{decoder.upper()} regret\nin {unit}")
+            plot_regret(rows, "n", lower, statistic="mean", bounds="none")
+            lower.set_ylabel(f"mean {decoder.upper()}\nregret")
         crossover = group["crossover_n"].iloc[0]
         top.axvline(crossover, color=style.GREY, linewidth=0.7)
         along_x = top.get_xaxis_transform()  # the height is then a fraction of the panel
@@ -69,10 +72,11 @@ def comparison_figure(table: pd.DataFrame, figure_width: float | None) -> Figure
 
 
 def bound_figure(table: pd.DataFrame, x: str, figure_width: float | None) -> Figure:
-    """Return one of Figures 3 to 5: the bounds and the regret against `x`, above their ratio."""
-    sizes: dict[str, Any] = {"height": 1.8, "height_ratios": (2, 1), "figure_width": figure_width}
-    figure, columns = _by_delta(table, 2, **sizes)
-    for (top, bottom), rows in columns:
-        plot_regret(rows, x, top)
-        plot_tightness(rows, x, bottom).set(ylabel="bound /\nquantile")
+    """Return one of Figures 3 to 5: the quantile with its bounds, their ratio, and the mean."""
+    sizes: dict[str, Any] = {"height": 1.5, "height_ratios": (2, 1, 1)}
+    figure, columns = _by_delta(table, 3, figure_width=figure_width, **sizes)
+    for (top, middle, bottom), rows in columns:
+        plot_regret(rows, x, top, statistic="quantile")
+        plot_tightness(rows, x, middle).set(ylabel="bound /\nquantile")
+        plot_regret(rows, x, bottom, statistic="mean", bounds="none").set(ylabel="mean\nregret")
     return _finished(figure, 3)

@@ -1,19 +1,32 @@
 """The figures of a simulation, chosen by the keys that it swept."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mbr_regret._core.files import file_stem
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import claim_title
-from mbr_regret.figures._plots._bounds import with_own_claims
-from mbr_regret.figures._plots._regret import plot_claims, plot_regret, plot_tightness_map
+from mbr_regret.figures._plots._bounds import failure_multiples, with_own_claims
+from mbr_regret.figures._plots._claims import plot_claims
+from mbr_regret.figures._plots._marks import with_trials_needed
+from mbr_regret.figures._plots._regret import plot_regret
+from mbr_regret.figures._plots._tightness_map import plot_tightness_map
 
-_MOST_PANELS = 12
+_MOST_COMBINATIONS = 12
+_TITLE_LENGTH = 38
+
+
+class _Panel(NamedTuple):
+    """One of the panels that each combination of keys gets. `plot` takes its rows and `ax`."""
+
+    plot: Callable[..., Any]
+    subject: str = ""
 
 
 def sweep_figures(
@@ -24,17 +37,19 @@ def sweep_figures(
 ) -> Iterator[tuple[str, Figure]]:
     """Yield figures with their names: lines along each key, and heat maps over the two longest.
 
-    With `bounds="all"`, every claim on regret has a line and a map of its own.
+    The quantile and the mean have separate panels, each with the bounds on it. With
+    `bounds="all"`, every claim on regret has a line and a map of its own.
     """
+    table = with_trials_needed(table)
     keys, facets = [*swept, "delta"], partial(_facets, figure_width=figure_width)
     lines = keys if table["delta"].nunique() > 2 else swept
     if not swept:
         height = 0.15 * table["claim"].nunique() + 0.8
-        yield "claims", facets(table, ["delta"], plot_claims, height=height)
+        yield "claims", facets(table, ["delta"], [_Panel(plot_claims)], height=height)
     for x in lines:
         if found := _panel_rows(table, keys, [x]):
             rows, fixed = found
-            yield f"regret_vs_{x}", facets(rows, fixed, partial(plot_regret, x=x, bounds=bounds))
+            yield f"regret_vs_{x}", facets(rows, fixed, _regret_panels(rows, x, bounds))
     numeric = [key for key in lines if pd.api.types.is_numeric_dtype(table[key])]
     if len(numeric) < 2:
         return
@@ -48,16 +63,40 @@ def sweep_figures(
         claim = _representative(family)
         if found := _panel_rows(family[family["claim"] == claim], keys, [x, y]):
             rows, fixed = found
-            figure = facets(rows, fixed, partial(plot_tightness_map, x=x, y=y, scale_from=rows))
+            panel = _Panel(partial(plot_tightness_map, x=x, y=y, scale_from=rows))
+            figure = facets(rows, fixed, [panel])
             title = f"{style.value_text(claim_title(claim))} / measured quantile of regret"
             figure.suptitle(f"{title}\n{figure.get_suptitle()}".strip())
             yield f"tightness_{file_stem(claim)}", figure
 
 
+def _regret_panels(table: pd.DataFrame, x: str, bounds: str) -> list[_Panel]:
+    """Return a panel for each quantile of regret that a claim bounds, and one for the mean."""
+    plot = partial(plot_regret, x=x, bounds=bounds)
+    multiples = failure_multiples(table)
+
+    def plot_quantile(rows: pd.DataFrame, ax: Axes, multiple: float) -> None:
+        is_chosen = rows["claim"].isin(table["claim"][multiples == multiple])
+        if multiple == 1:  # every setting has this quantile, even if no claim bounds it
+            plot(rows.assign(bounded=rows["bounded"].where(is_chosen)), ax=ax, statistic="quantile")
+        elif is_chosen.any():
+            plot(rows[is_chosen], ax=ax, statistic="quantile")
+
+    panels = [_Panel(partial(plot_quantile, multiple=1), "Quantile")]
+    for multiple in sorted(set(multiples.dropna()) - {1}):
+        subject = f"Quantile at {multiple:g}δ" if multiple else "Largest"
+        panels.append(_Panel(partial(plot_quantile, multiple=multiple), subject))
+    return [*panels, _Panel(partial(plot, statistic="mean"), "Mean")]
+
+
 def _representative(rows: pd.DataFrame) -> str:
-    """Return the claim whose assumptions are met most often; among those, the smallest bound."""
-    ranks = rows.groupby("claim").agg(met=("assumptions_met", "sum"), size=("bound", "median"))
-    return str(ranks.sort_values(["met", "size"], ascending=[False, True]).index[0])
+    """Return the claim that most often has enough trials, then its assumptions, then is least."""
+    ranks = rows.groupby("claim").agg(
+        short=("claim_trials_needed", "count"),
+        met=("assumptions_met", "sum"),
+        size=("bound", "median"),
+    )
+    return str(ranks.sort_values(["short", "met", "size"], ascending=[True, False, True]).index[0])
 
 
 def _panel_rows(
@@ -82,22 +121,41 @@ def _panel_rows(
 def _facets(
     table: pd.DataFrame,
     keys: Sequence[str],
-    plot: Callable[..., Any],
+    panels: Sequence[_Panel],
     figure_width: float | None,
     height: float = 2.1,
 ) -> Figure:
-    """Return a figure with `plot` for each combination of `keys`, or for an even selection."""
+    """Return a figure with `panels` for each combination of `keys`, or for an even selection."""
     groups = [rows for _, rows in table.groupby(list(keys) or (lambda _: 0), dropna=False)]
-    count = min(len(groups), _MOST_PANELS)
+    count = min(len(groups), _MOST_COMBINATIONS)
     shown = [groups[i * (len(groups) - 1) // max(count - 1, 1)] for i in range(count)]
-    columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
-    figure, axes = style.wrapped_panels(count, columns, figure_width, height=height)
-    for ax, rows in zip(axes, shown, strict=True):
-        plot(rows, ax=ax)
+    columns = _columns(count, len(panels), figure_width)
+    figure, axes = style.wrapped_panels(count * len(panels), columns, figure_width, height=height)
+    for ax, (rows, panel) in zip(axes, itertools.product(shown, panels), strict=True):
+        panel.plot(rows, ax=ax)
         first = rows.iloc[0].astype(object).where(rows.iloc[0].notna(), None)
-        title = (f"{style.symbol(key)} = {style.value_text(first[key])[-24:]}" for key in keys)
-        ax.set_title(", ".join(title), wrap=True)
+        values = [f"{style.symbol(key)} = {style.value_text(first[key])[-24:]}" for key in keys]
+        ax.set_title(_title(panel.subject, values), wrap=True)
     if count < len(groups):
         figure.suptitle(f"{count} of {len(groups)} combinations; results.csv has them all")
     style.shared_legend(figure, columns=max(3, columns + 1))
     return figure
+
+
+def _columns(combinations: int, panels_each: int, figure_width: float | None) -> int:
+    """Return the number of columns. A combination's panels share a row, if they fit in one."""
+    if panels_each == 1:
+        return {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}.get(combinations, 4)
+    has_room = figure_width is None or style.panels_across(figure_width) >= 4
+    return 4 if panels_each == 2 and combinations > 3 and has_room else panels_each
+
+
+def _title(subject: str, values: Sequence[str]) -> str:
+    """Return a panel's title, in lines short enough not to reach its neighbour's."""
+    lines = [f"{subject}:" if subject and values else subject]
+    for value in [f"{value}," for value in values[:-1]] + list(values[-1:]):
+        if lines[-1] and len(lines[-1]) + len(value) > _TITLE_LENGTH:
+            lines.append(value)
+        else:
+            lines[-1] = f"{lines[-1]} {value}".strip()
+    return "\n".join(lines)
