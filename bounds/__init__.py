@@ -17,6 +17,7 @@ from mbr_regret.bounds._claim import Claim
 from mbr_regret.bounds._lower import two_point_failure, two_point_threshold
 from mbr_regret.bounds._mean_certificate import mean_certificate
 from mbr_regret.bounds._published import crossover_n, observation2
+from mbr_regret.bounds._step import Step
 from mbr_regret.bounds._table import bound_table, samples_needed
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Assumption",
     "Claim",
     "InputError",
+    "Step",
     "bound_table",
     "certificate",
     "crossover_n",

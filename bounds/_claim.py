@@ -1,20 +1,20 @@
 """What a claim is: a formula, the quantity it bounds, and the conditions it needs."""
 
 import inspect
-import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from mbr_regret._core import Array, InputError, one_line, shown, suggestion
+from mbr_regret._core import Array
 from mbr_regret._core.checks import NON_NEGATIVE, one_of
 from mbr_regret.bounds._assumptions import Assumption
+from mbr_regret.bounds._formula import NamedFormula
 from mbr_regret.bounds._inputs import INPUTS, checked_inputs
+from mbr_regret.bounds._step import Step, checked_steps
 
 # Each quantity that a claim may bound, and its definition for the help.
 BOUNDED = {
@@ -62,7 +62,7 @@ class _InstanceDoc:
 
 
 @dataclass(frozen=True, repr=False)
-class Claim:
+class Claim(NamedFormula):
     """An upper bound: a formula, the quantity that it bounds, and the conditions that it needs.
 
     Call it with its inputs as keywords; arrays broadcast. `help()` on a claim describes that
@@ -87,6 +87,7 @@ class Claim:
         assumptions: The conditions under which it is claimed to hold.
         scope: The assumptions without which it is about another setting altogether.
         failure: Its allowed failure probability as a multiple of delta; 0 if it allows none.
+        steps: The `Step`s of its proof in order, which `explain` measures.
 
     Example:
         >>> mine = Claim("mine", lambda n: 2 / np.sqrt(n), assumptions=(Assumption.KERNEL,))
@@ -107,29 +108,15 @@ class Claim:
     assumptions: tuple[Assumption, ...] = ()
     scope: tuple[Assumption, ...] = ()
     failure: float = 1.0
+    steps: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in self.inputs:
-            if name not in INPUTS:
-                hint = suggestion(name, INPUTS) or f" The inputs are {', '.join(INPUTS)}."
-                raise InputError(
-                    f"The formula of {self.name} reads {name}, an unknown input.{hint}"
-                )
+        self._require_inputs_among(INPUTS)
         one_of(BOUNDED)("bounded", self.bounded)
         if isinstance(self.decoder, str):
             one_of(("mbr", "map"))("decoder", self.decoder)
         NON_NEGATIVE("failure", self.failure)
-
-    @cached_property
-    def required(self) -> tuple[str, ...]:
-        """The inputs that cannot be left out."""
-        parameters = inspect.signature(self.formula).parameters.values()
-        return tuple(p.name for p in parameters if p.default is p.empty)
-
-    @cached_property
-    def inputs(self) -> tuple[str, ...]:
-        """The names of the inputs."""
-        return tuple(inspect.signature(self.formula).parameters)
+        object.__setattr__(self, "steps", checked_steps(self.name, self.steps))
 
     @property
     def statement(self) -> str:
@@ -186,44 +173,10 @@ class Claim:
         """
         return self._evaluate(self._arguments(inputs))
 
-    def _evaluate(self, arguments: dict[str, Array]) -> Array:
-        """Return the formula's value. NaN is refused, since no trial could ever exceed it."""
-        value = self._apply(arguments)
-        if np.isnan(value).any():
-            raise self._nan_error(arguments)
-        return value
-
-    def _apply(self, arguments: dict[str, Array]) -> Array:
-        """Return the formula's value, or raise an error that names the claim and the inputs."""
-        try:
-            with np.errstate(invalid="ignore"):  # NaN gets an error of its own
-                value = self.formula(**arguments)
-        except InputError:
-            raise
-        except Exception as error:
-            cause = f"{type(error).__name__}: {one_line(error)}"
-            raise InputError(
-                f"The formula of {self.name} fails{_at(arguments)}: {cause}"
-            ) from error
-        if np.asarray(value).dtype.kind not in "biuf":
-            raise InputError(f"The formula of {self.name} gives {shown(value)}, not a number.")
-        if np.size(value) > math.prod(array.size for array in arguments.values()):
-            raise InputError(f"The formula of {self.name} gives several numbers{_at(arguments)}.")
-        return value
-
-    def _nan_error(self, arguments: dict[str, Array]) -> InputError:
-        return InputError(f"The formula of {self.name} gives NaN{_at(arguments)}.")
-
     def _arguments(self, given: dict[str, ArrayLike]) -> dict[str, Array]:
         """Return the formula's arguments from `given`, as checked arrays."""
         names = [name for name in self.inputs if name in self.required or name in given]
         return checked_inputs(self.name, names, given)
-
-
-def _at(arguments: dict[str, Array]) -> str:
-    """Return the arguments that are single numbers, as the end of a message."""
-    numbers = [f"{name}={value:g}" for name, value in arguments.items() if value.ndim == 0]
-    return f" at {', '.join(numbers)}" if numbers else ""
 
 
 def _section(title: str, lines: list[str]) -> str:

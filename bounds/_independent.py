@@ -6,13 +6,16 @@ The notation is that of `_sound.py`, and K is the number of candidates.
 import numpy as np
 
 from mbr_regret._core import Array
+from mbr_regret.bounds import _sound_steps as proof
 from mbr_regret.bounds._assumptions import Assumption as A
 from mbr_regret.bounds._sound import _NO_GAP, _ONE_STAGE, _root_log, noise, sound
 
 _APART = (A.UNIT_RANGE, A.TRUE_UTILITY, A.INDEPENDENT_CANDIDATES)
 
 
-@sound("Independent candidates", *_APART, A.KERNEL, A.KNOWN_LAW)
+@sound(
+    "Independent candidates", *_APART, A.KERNEL, A.KNOWN_LAW, steps=proof.INDEPENDENT_KERNEL_STEPS
+)
 def independent_kernel(
     n: Array,
     delta: Array,
@@ -30,7 +33,7 @@ def independent_kernel(
     return candidate_gap + factor * noise(n, dataset_size) + model_gap
 
 
-@sound("Independent candidates", *_APART, A.ONE_STAGE)
+@sound("Independent candidates", *_APART, A.ONE_STAGE, steps=proof.INDEPENDENT_ANY_UTILITY_STEPS)
 def independent_any_utility(
     n: Array, num_candidates: Array, delta: Array, candidate_gap: Array, model_gap: Array = _NO_GAP
 ) -> Array:

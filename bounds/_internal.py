@@ -36,4 +36,5 @@ from mbr_regret.bounds._machine_checked import coq_theorem
 from mbr_regret.bounds._mean_certificate import lead_terms, mean_regret_limit
 from mbr_regret.bounds._published import theorem2, theorem4
 from mbr_regret.bounds._status import is_refuted, status
+from mbr_regret.bounds._step import TERMS, Side
 from mbr_regret.bounds._table import INPUT_OPTIONS

@@ -13,6 +13,7 @@ from mbr_regret._core.user_code import load_module
 from mbr_regret.bounds._assumptions import Assumption
 from mbr_regret.bounds._catalogue import CLAIMS
 from mbr_regret.bounds._claim import Claim
+from mbr_regret.bounds._formula import NamedFormula
 from mbr_regret.bounds._inputs import INPUTS
 
 OBSERVATION2 = "observation2"  # it has rows in tables, though it is no `Claim`
@@ -42,6 +43,9 @@ class NamedClaim(NamedTuple):
             return ""
         facts = [claim.family, claim.bounded, claim.decoder, float(claim.failure)]
         facts += [[need.name for need in needs] for needs in (claim.assumptions, claim.scope)]
+        for step in claim.steps:
+            side = step._side()
+            facts.append([step.name, step.reason, side and _probed(side)])
         text = repr([self.file_digest, facts, _probed(claim)])
         return hashlib.sha256(text.encode()).hexdigest()[:20]
 
@@ -50,17 +54,18 @@ class NamedClaim(NamedTuple):
 ClaimList = Sequence[NamedClaim | None]
 
 
-def _probed(claim: Claim) -> list[str]:
+def _probed(formula: NamedFormula) -> list[str]:
     """Return the formula's values at fixed points, rounded so that libraries' versions agree."""
     values = []
     for step in range(1, _PROBES + 1):
         arguments = {}
-        for place, name in enumerate(claim.inputs):
+        for place, name in enumerate(formula.inputs):
             scale = 3.0 ** (1 + step * (2 * place + 1) % (_PROBES + 1))
-            arguments[name] = np.array(scale if INPUTS[name].domain.whole else scale**-0.5)
+            is_whole = name in INPUTS and INPUTS[name].domain.whole
+            arguments[name] = np.array(scale if is_whole else scale**-0.5)
         try:
             with np.errstate(all="ignore"):
-                values.append(f"{float(claim._apply(arguments)):.9g}")
+                values.append(f"{float(formula._apply(arguments)):.9g}")
         except (InputError, TypeError):  # these points need not be possible ones
             values.append("undefined")
     return values

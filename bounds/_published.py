@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mbr_regret._core import Array
+from mbr_regret.bounds import _published_steps as proof
 from mbr_regret.bounds._assumptions import Assumption as A
 from mbr_regret.bounds._claim import claim
 from mbr_regret.bounds._inputs import checked_inputs
@@ -89,7 +90,7 @@ def lemma4(dataset_size: Array, delta: Array) -> Array:
     return 3 * deviation(dataset_size, delta)
 
 
-@published("Theorem 1", *_THEOREM1)
+@published("Theorem 1", *_THEOREM1, steps=proof.THEOREM1_STEPS)
 def theorem1(n: Array, d: Array, delta: Array, wd: Array) -> Array:
     """3 sqrt(L/n) + (36/n) sqrt(d ln d) + 2 WD
 
@@ -100,7 +101,7 @@ def theorem1(n: Array, d: Array, delta: Array, wd: Array) -> Array:
     return lemma1.formula(n, d, delta) + 2 * wd
 
 
-@published("Theorem 2", *_THEOREM2)
+@published("Theorem 2", *_THEOREM2, steps=proof.THEOREM2_STEPS)
 def theorem2(n: Array, dataset_size: Array, d: Array, delta: Array) -> Array:
     """4 sqrt(L/n) + 4 sqrt(L/|D|) + (36/n) sqrt(d ln d)
 
@@ -111,7 +112,7 @@ def theorem2(n: Array, dataset_size: Array, d: Array, delta: Array) -> Array:
     return 4 * deviation(n, delta) + 4 * deviation(dataset_size, delta) + complexity(n, d)
 
 
-@published("Theorem 3", *_THEOREM1, decoder="map")
+@published("Theorem 3", *_THEOREM1, decoder="map", steps=proof.THEOREM3_STEPS)
 def theorem3(n: Array, delta: Array, wd: Array) -> Array:
     """6 sqrt(L/n) + 2 WD
 
@@ -122,7 +123,7 @@ def theorem3(n: Array, delta: Array, wd: Array) -> Array:
     return 6 * deviation(n, delta) + 2 * wd
 
 
-@published("Theorem 4", *_THEOREM2, decoder="map")
+@published("Theorem 4", *_THEOREM2, decoder="map", steps=proof.THEOREM4_STEPS)
 def theorem4(n: Array, dataset_size: Array, delta: Array) -> Array:
     """8 sqrt(L/n) + 8 sqrt(L/|D|)
 

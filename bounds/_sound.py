@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from mbr_regret._core import Array
+from mbr_regret.bounds import _sound_steps as proof
 from mbr_regret.bounds._assumptions import Assumption as A
 from mbr_regret.bounds._claim import claim
 
@@ -61,7 +62,9 @@ def _stagewise_bound(n: Array, dataset_size: Array, delta: Array) -> Array:
     return noise(n) + noise(dataset_size) + _root_log(delta) * noise(n, dataset_size)
 
 
-@sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.ONE_STAGE)
+@sound(
+    "Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.ONE_STAGE, steps=proof.KERNEL_STEPS
+)
 def kernel_one_stage(n: Array, delta: Array) -> Array:
     """(1 + sqrt(2L)) / sqrt(n)
 
@@ -72,7 +75,14 @@ def kernel_one_stage(n: Array, delta: Array) -> Array:
     return (1 + _root_log(delta)) * noise(n)
 
 
-@sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.FRESH_DATASET)
+@sound(
+    "Kernels in any dimension",
+    *_ALL,
+    A.KERNEL,
+    A.UNBIASED,
+    A.FRESH_DATASET,
+    steps=proof.KERNEL_STEPS,
+)
 def kernel_two_stage(n: Array, dataset_size: Array, delta: Array) -> Array:
     """(1 + sqrt(2L)) sqrt(1/n + 1/|D|)
 
@@ -83,7 +93,7 @@ def kernel_two_stage(n: Array, dataset_size: Array, delta: Array) -> Array:
     return (1 + _root_log(delta)) * noise(n, dataset_size)
 
 
-@sound("The sharper kernel bound", *_ALL, A.KERNEL, A.UNBIASED)
+@sound("The sharper kernel bound", *_ALL, A.KERNEL, A.UNBIASED, steps=proof.SHARP_STEPS)
 def kernel_sharp(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Array:
     """The less of (1 + sqrt(2L)) s and a two-moment bound, about 2.11 s at delta = 0.1
 
@@ -96,7 +106,7 @@ def kernel_sharp(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Ar
     return least
 
 
-@sound("Any bounded utility", *_ALL, A.KNOWN_LAW)
+@sound("Any bounded utility", *_ALL, A.KNOWN_LAW, steps=proof.ANY_UTILITY_STEPS)
 def any_utility(
     n: Array,
     size: Array,
@@ -115,7 +125,7 @@ def any_utility(
     return factor * noise(n, dataset_size) + model_gap
 
 
-@sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.KNOWN_LAW)
+@sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.KNOWN_LAW, steps=proof.SAMPLED_KERNEL_STEPS)
 def sampled_kernel(
     n: Array,
     delta: Array,
@@ -133,7 +143,7 @@ def sampled_kernel(
     return coverage_gap + factor * noise(n, dataset_size) + model_gap
 
 
-@sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.UNBIASED)
+@sound("Sampled candidates", *_SAMPLED, A.KERNEL, A.UNBIASED, steps=proof.QUARTER_STEPS)
 def sampled_quarter(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) -> Array:
     """1/4 + (1 + sqrt(2L)) s
 
@@ -144,7 +154,7 @@ def sampled_quarter(n: Array, delta: Array, dataset_size: Array = _ONE_STAGE) ->
     return 0.25 + kernel_two_stage.formula(n, dataset_size, delta)
 
 
-@sound("Sampled candidates", *_SAMPLED, A.KNOWN_LAW)
+@sound("Sampled candidates", *_SAMPLED, A.KNOWN_LAW, steps=proof.SAMPLED_FINITE_STEPS)
 def sampled_finite(
     n: Array,
     size: Array,
@@ -162,7 +172,7 @@ def sampled_finite(
     return coverage_gap + _root_log(delta, 4 * size) * noise(n, dataset_size) + model_gap
 
 
-@sound("Sampled candidates", *_SAMPLED, A.ONE_STAGE)
+@sound("Sampled candidates", *_SAMPLED, A.ONE_STAGE, steps=proof.SAMPLED_ANY_UTILITY_STEPS)
 def sampled_any_utility(
     n: Array, delta: Array, coverage_gap: Array, model_gap: Array = _NO_GAP
 ) -> Array:
@@ -178,7 +188,7 @@ def sampled_any_utility(
     )
 
 
-@sound("MAP", A.KNOWN_LAW, decoder="map")
+@sound("MAP", A.KNOWN_LAW, decoder="map", steps=proof.SHARP_STEPS)
 def map_sharp(
     n: Array, delta: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = _NO_GAP
 ) -> Array:
@@ -191,7 +201,7 @@ def map_sharp(
     return kernel_sharp.formula(n, delta, dataset_size) + model_gap
 
 
-@sound("MAP", A.ONE_STAGE, decoder="map")
+@sound("MAP", A.ONE_STAGE, decoder="map", steps=proof.PEAK_STEPS)
 def map_peak(n: Array, delta: Array, p_max: Array, model_gap: Array = _NO_GAP) -> Array:
     """2 sqrt(p_max ln(8/(p_max delta)) / n) + model_gap
 
@@ -203,7 +213,7 @@ def map_peak(n: Array, delta: Array, p_max: Array, model_gap: Array = _NO_GAP) -
     return scale * _root_log(delta, 8 / p_max) + model_gap
 
 
-@sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED)
+@sound("Model mismatch", *_ALL, A.KERNEL, A.MISMATCHED, steps=proof.SHARP_STEPS)
 def mismatch_exact(n: Array, delta: Array, model_gap: Array) -> Array:
     """kernel_sharp + model_gap
 
@@ -247,7 +257,7 @@ def mismatch_wd(n: Array, delta: Array, wd: Array) -> Array:
     return mismatch_exact.formula(n, delta, 2 * wd)
 
 
-@sound("Temperature", *_ALL, A.KERNEL, A.FRESH_DATASET)
+@sound("Temperature", *_ALL, A.KERNEL, A.FRESH_DATASET, steps=proof.TEMPERATURE_STEPS)
 def temperature_two_stage(
     n: Array, dataset_size: Array, delta: Array, temperature_gap: Array
 ) -> Array:
@@ -261,7 +271,7 @@ def temperature_two_stage(
     return _stagewise_bound(n, dataset_size, delta) + temperature_gap
 
 
-@sound("A proxy utility", *_PROXY, A.KERNEL, A.PROXY_EMBEDDINGS)
+@sound("A proxy utility", *_PROXY, A.KERNEL, A.PROXY_EMBEDDINGS, steps=proof.PROXY_EMBEDDINGS_STEPS)
 def proxy_embeddings(
     n: Array, delta: Array, embedding_error: Array, dataset_size: Array = _ONE_STAGE
 ) -> Array:
@@ -275,7 +285,7 @@ def proxy_embeddings(
     return kernel_two_stage.formula(n, dataset_size, delta) + term
 
 
-@sound("A proxy utility", *_PROXY)
+@sound("A proxy utility", *_PROXY, steps=proof.PROXY_UTILITY_STEPS)
 def proxy_utility(
     n: Array, size: Array, delta: Array, proxy_error: Array, dataset_size: Array = _ONE_STAGE
 ) -> Array:
@@ -339,7 +349,7 @@ def expected_map(n: Array, dataset_size: Array = _ONE_STAGE, model_gap: Array = 
     return expected_kernel.formula(n, dataset_size, model_gap)
 
 
-@sound("Using the variance", *_ALL, A.KERNEL, A.ONE_STAGE)
+@sound("Using the variance", *_ALL, A.KERNEL, A.ONE_STAGE, steps=proof.VARIANCE_STEPS)
 def variance_kernel(
     n: Array, delta: Array, variance: Array, spread: Array, model_gap: Array = _NO_GAP
 ) -> Array:
@@ -354,7 +364,7 @@ def variance_kernel(
     return total + model_gap
 
 
-@sound("Using the variance", *_ALL, A.ONE_STAGE)
+@sound("Using the variance", *_ALL, A.ONE_STAGE, steps=proof.VARIANCE_STEPS)
 def variance_any_utility(
     n: Array, size: Array, delta: Array, variance: Array, model_gap: Array = _NO_GAP
 ) -> Array:

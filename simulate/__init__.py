@@ -4,6 +4,8 @@ from mbr_regret.simulate._decoders._decoder import Decoder
 from mbr_regret.simulate._decoders._samples import Samples
 from mbr_regret.simulate._exact._channel_floor import channel_floor
 from mbr_regret.simulate._exact._regret import exact_regret
+from mbr_regret.simulate._explain._run import explain
+from mbr_regret.simulate._explain._table import Explanation
 from mbr_regret.simulate._models._model import FittedModel, Model
 from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._problem_files import load_problem, save_problem
@@ -16,6 +18,7 @@ from mbr_regret.simulate._worlds._world import World
 
 __all__ = [
     "Decoder",
+    "Explanation",
     "Family",
     "FittedModel",
     "Model",
@@ -25,6 +28,7 @@ __all__ = [
     "World",
     "channel_floor",
     "exact_regret",
+    "explain",
     "load_problem",
     "repair_utility",
     "save_problem",

@@ -26,7 +26,7 @@ from mbr_regret.simulate._evaluation._comparison import bound_of, paired, regret
 from mbr_regret.simulate._evaluation._constants import Constants
 from mbr_regret.simulate._evaluation._evidence import Evidence, Outcome
 from mbr_regret.simulate._evaluation._quantities import Quantities
-from mbr_regret.simulate._evaluation._shortage import quantile_shortage
+from mbr_regret.simulate._evaluation._shortage import Shortage, quantile_shortage
 from mbr_regret.simulate._evaluation._table import tabulate
 from mbr_regret.simulate._exact._counts import (
     Counts,
@@ -34,6 +34,9 @@ from mbr_regret.simulate._exact._counts import (
     enumerate_counts,
     sample_counts,
 )
+from mbr_regret.simulate._explain._records import PARTS, ExplainedCell
+from mbr_regret.simulate._explain._run import explain_cells, require_walkable
+from mbr_regret.simulate._explain._table import PART_COLUMNS, STEP_COLUMNS, tabulate_explained
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._models._built_in import MODELS
 from mbr_regret.simulate._models._temperature import SHARE

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -21,6 +21,8 @@ from mbr_regret.simulate._problem import Problem
 from mbr_regret.simulate._setting import SETTING_OPTIONS, Setting, grid
 from mbr_regret.simulate._shared import Shared
 from mbr_regret.simulate._worlds._world import World
+
+T = TypeVar("T")
 
 
 class Cell(NamedTuple):
@@ -86,17 +88,22 @@ def simulate(
         >>> table.query("claim == 'theorem2'")[["n", "bound", "verdict"]].round(2).values.tolist()
         [[10, 10.48, 'holds'], [100, 1.54, 'holds']]
     """
-    is_from_file = isinstance(world, Problem) and world._path and world.p_model is not None
-    if is_from_file and "model" not in settings:
-        warnings.warn('The file\'s p_model is not used unless model="given".', stacklevel=2)
+    warn_of_unused_model(world, settings)
     deltas, threads = distinct("delta", delta, PROBABILITY), thread_count(threads)
     cells = plan_cells(grid(World() if world is None else world, **settings), threads)
-    outcomes = dict(run_cells(cells, deltas, threads, _chosen(claims)))
+    outcomes = dict(run_cells(cells, deltas, threads, chosen_claims(claims)))
     results = [(c.setting.columns(), c.replicate, outcomes[c]) for c in cells]
     return tabulate(results, deltas, per_replicate=per_replicate)
 
 
-def _chosen(claims: Claim | str | Iterable[Claim | str] | None) -> list[Claim] | None:
+def warn_of_unused_model(world: World | Problem | None, settings: dict[str, Any]) -> None:
+    """Warn the caller of a public function if a file's P_model would go unused."""
+    is_from_file = isinstance(world, Problem) and world._path and world.p_model is not None
+    if is_from_file and "model" not in settings:
+        warnings.warn('The file\'s p_model is not used unless model="given".', stacklevel=3)
+
+
+def chosen_claims(claims: Claim | str | Iterable[Claim | str] | None) -> list[Claim] | None:
     """Return the claims that the argument names. An empty list measures regret alone."""
     if claims is None:
         return None
@@ -118,8 +125,20 @@ def run_cells(
     claims: Iterable[Claim] | None = None,
     advance: Callable[[float], None] | None = None,
 ) -> Iterator[tuple[Cell, Outcome]]:
-    """Run cells in an order that draws each problem once and holds one at a time."""
+    """Run each cell's trials, and compare the claims with them."""
     tried = list(CLAIMS.values() if claims is None else claims)
+    return map_cells(
+        lambda instance, workers: measure(instance, tried, deltas, workers, advance), cells, threads
+    )
+
+
+def map_cells(
+    run: Callable[[Instance, int], T], cells: Iterable[Cell], threads: int
+) -> Iterator[tuple[Cell, T]]:
+    """Run cells in an order that draws each problem once and holds one at a time.
+
+    `run` is given a cell's instance, and the number of threads that it may use.
+    """
     groups: dict[tuple[World | Problem, int, int], list[Cell]] = {}
     sized: dict[Setting, Setting] = {}
     for cell in cells:
@@ -134,7 +153,7 @@ def run_cells(
             with serial_blas():
                 instance = Instance(sized[cell.setting], problem, replicate, shared)
                 workers = threads if cell.setting.is_built_in else 1
-                outcome = measure(instance, tried, deltas, workers, advance)
+                outcome = run(instance, workers)
             yield cell, outcome
         del problem, instance, shared
 

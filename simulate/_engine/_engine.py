@@ -58,6 +58,13 @@ class Engine:
         # Whether a trial must build its whole law before it can draw its references.
         self.builds_law = setting.is_fresh and (bool(setting.tempered) or not self.reads_dataset)
 
+    @property
+    def block(self) -> int:
+        """The number of trials to decode at once."""
+        widest = max(self.drawn, self.instance.problem.size * self.setting.all_candidates)
+        block = self.compiled.block if self.compiled else min(block_of_trials(widest), 256)
+        return min(block, 64 * self.model_block) if self.builds_law else block
+
     def keys(self, trials: slice) -> Words:
         """Return the trials' keys."""
         return words(self.key, trials.start, trials.stop)
@@ -164,14 +171,10 @@ class Engine:
 
         `advance` is told each further share of the trials that is done.
         """
-        widest = max(self.drawn, self.instance.problem.size * self.setting.all_candidates)
-        block = self.compiled.block if self.compiled else min(block_of_trials(widest), 256)
-        if self.builds_law:
-            block = min(block, 64 * self.model_block)
         counts, first = np.zeros(self.instance.problem.size, np.int64), np.empty(keep, np.uint32)
         done, calls = 0, np.empty(keep)
         for picks, asked in ordered_map(
-            partial(self.decode, counted=keep), blocks(trials, block), threads
+            partial(self.decode, counted=keep), blocks(trials, self.block), threads
         ):
             np.add.at(counts, picks, 1)
             if done < keep:

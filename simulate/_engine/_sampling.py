@@ -159,6 +159,27 @@ def _slots_read(key: Any, n: int, dataset_size: int) -> NDArray[np.int64]:
     return slots
 
 
+def is_listed(dataset_size: int, size: int) -> bool:
+    """Return whether a fresh D is small enough to be drawn slot by slot."""
+    return dataset_size <= 5000 + 20 * size
+
+
+@compiled
+def list_datasets(table: Words, keys: Words, dataset_size: int) -> Indices:
+    """Return the content of every slot of each trial's fresh D, if it `is_listed`."""
+    out = np.empty((len(keys), dataset_size), np.uint32)
+    random, offsets = np.empty(dataset_size, np.uint64), np.empty(dataset_size, np.uint64)
+    for i in range(dataset_size):
+        offsets[i] = offset(i)
+    for t in range(len(keys)):
+        dataset, row = word(keys[t], DATASET), out[t]
+        for i in range(dataset_size):
+            random[i] = mix(dataset + offsets[i])
+        for i in range(dataset_size):
+            row[i] = _look_up(table, random[i])
+    return out
+
+
 def dataset_counts(p: Array, table: Words, keys: Words, n: int, dataset_size: int) -> Array:
     """Return each trial's fresh D as counts, consistent with the n references that `draw` reads.
 
@@ -166,7 +187,7 @@ def dataset_counts(p: Array, table: Words, keys: Words, n: int, dataset_size: in
     multinomial draw, so the cost stops growing with |D|.
     """
     counts = np.zeros((len(keys), len(p)))
-    if dataset_size <= 5000 + 20 * len(p):
+    if is_listed(dataset_size, len(p)):
         _count_datasets(table, keys, dataset_size, counts)
         return counts
     support = np.flatnonzero(p)  # NumPy gives what rounding leaves over to the last category

@@ -1,0 +1,1 @@
+"""Where regret comes from, and where a proof loses."""

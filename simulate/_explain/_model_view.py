@@ -1,0 +1,149 @@
+"""Each trial's u_m, and the hypotheses y_m and y_c that it favours.
+
+Ties are drawn with the lottery tickets that the trial's decoder uses. So y_c is y_m whenever y_m is
+a candidate, and a decoder that knew u_m would pick y_c.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mbr_regret._core import Array, Indices
+from mbr_regret._core.tolerances import tied
+from mbr_regret.simulate._decoders import _scoring as scoring
+from mbr_regret.simulate._decoders._mbr import MBR
+from mbr_regret.simulate._engine import _sampling as sampling
+from mbr_regret.simulate._engine._engine import Engine
+from mbr_regret.simulate._engine._random import Words
+from mbr_regret.simulate._explain import _kernels as kernels
+from mbr_regret.simulate._instance import Instance
+from mbr_regret.simulate._utility import EmbeddingUtility
+
+_CACHED_ENTRIES = 2**17  # in a block of rows over Y, so that it stays in cache
+_PRODUCT_ROWS = 256  # with fewer, a product with a wide table spends its time reading the table
+_PRUNED_WIDTH = 16  # in more dimensions, Cauchy-Schwarz rules out too little of Y to pay
+
+
+class Favourites(NamedTuple):
+    """y_m and y_c of each trial."""
+
+    overall: Indices
+    among_candidates: Indices
+
+
+class Valuation:
+    """What every hypothesis is worth under laws or samples: mean utility, or for MAP frequency."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.utility, self.size = instance.utility, instance.problem.size
+        self.is_map = instance.setting.rule == "map"
+        self.embeddings = None
+        width = 1 if self.is_map else self.size
+        if isinstance(self.utility, EmbeddingUtility) and not self.is_map:
+            self.embeddings = scoring.padded(self.utility.embeddings)
+            width = self.embeddings.shape[1]
+        self.block = max(_CACHED_ENTRIES // self.size, min(width, _PRODUCT_ROWS))
+
+    def of_laws(self, laws: Array) -> Array:
+        return laws if self.is_map else self.utility.expected(laws)
+
+    def of_samples(self, samples: Indices) -> Array:
+        if self.embeddings is not None:
+            return scoring.mean_embeddings(self.embeddings, samples) @ self.embeddings.T
+        return self.of_laws(kernels.frequencies(samples, self.size))
+
+
+class ModelView:
+    """Any fresh model, by fitting it and valuing all of Y. Subclasses are shortcuts."""
+
+    def __init__(self, engine: Engine, valuation: Valuation) -> None:
+        self.engine, self.valuation = engine, valuation
+        self.block = valuation.block  # the number of trials for one call of `favourites`
+        self.hypotheses = np.arange(valuation.size, dtype=np.uint32)[None]
+
+    def values(self, keys: Words) -> Array:
+        """Return u_m over Y, with a row for each trial or one for all."""
+        return self.valuation.of_laws(self.engine.models(keys))
+
+    def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
+        """Return y_m and y_c. No `candidates` means all of Y."""
+        values = self.values(keys)
+        overall = kernels.best_by_values(values, self.hypotheses, keys)
+        if candidates is None:
+            return Favourites(overall, overall)
+        return Favourites(overall, kernels.best_by_values(values, candidates, keys))
+
+
+class _Fixed(ModelView):
+    """One P_model for all trials. Only its ties for the best compete for y_m."""
+
+    def __init__(self, engine: Engine, valuation: Valuation) -> None:
+        super().__init__(engine, valuation)
+        self.row = np.array(engine.instance.values_under(engine.instance.p_model), ndmin=2)
+        self.hypotheses = self.hypotheses[tied(self.row)][None]
+        self.block = engine.block
+
+    def values(self, keys: Words) -> Array:
+        return self.row
+
+
+class _Listed(ModelView):
+    """The frequencies in a fresh D, read from its slots without building P_model."""
+
+    def __init__(self, engine: Engine, valuation: Valuation) -> None:
+        super().__init__(engine, valuation)
+        self.dataset_size = engine.setting.dataset_size or 0
+        self.datasets_in_cache = max(scoring.block_of_trials(self.dataset_size), 1)
+        self.block = min(self.block, 16 * self.datasets_in_cache)
+
+    def datasets(self, keys: Words) -> Indices:
+        return sampling.list_datasets(self.engine.table, keys, self.dataset_size)
+
+    def values(self, keys: Words) -> Array:
+        return self.valuation.of_samples(self.datasets(keys))
+
+
+class _ListedModes(_Listed):
+    """For MAP, which needs only the counts of the hypotheses in D."""
+
+    def __init__(self, engine: Engine, valuation: Valuation) -> None:
+        super().__init__(engine, valuation)
+        self.block = self.datasets_in_cache
+
+    def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
+        datasets = self.datasets(keys)
+        listed = datasets if candidates is None else candidates
+        return Favourites(*kernels.modes(datasets, listed, keys, self.valuation.size))
+
+
+class _ListedMeans(_Listed):
+    """For few dimensions. y_m is the pick of MBR over all of Y, with D as its references."""
+
+    def __init__(self, engine: Engine, valuation: Valuation, embeddings: Array) -> None:
+        super().__init__(engine, valuation)
+        self.embeddings, self.block = embeddings, self.datasets_in_cache
+        p_human = engine.instance.problem.p_human
+        self.over_all = MBR()._compiled(valuation.utility, True, self.dataset_size, p_human)
+
+    def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
+        datasets = self.datasets(keys)
+        overall = self.over_all.pick(datasets, keys)
+        if candidates is None:
+            return Favourites(overall, overall)
+        means = scoring.mean_embeddings(self.embeddings, datasets)
+        return Favourites(overall, kernels.best_by_mean(self.embeddings, means, candidates, keys))
+
+
+def model_view(engine: Engine) -> ModelView:
+    """Return the fastest view that is exact for this engine's setting."""
+    setting, valuation = engine.setting, Valuation(engine.instance)
+    if not setting.is_fresh:
+        return _Fixed(engine, valuation)
+    if not (engine.reads_dataset and sampling.is_listed(setting.dataset_size or 0, valuation.size)):
+        return ModelView(engine, valuation)
+    if valuation.is_map:
+        return _ListedModes(engine, valuation)
+    embeddings = valuation.embeddings
+    if embeddings is not None and embeddings.shape[1] <= _PRUNED_WIDTH:
+        return _ListedMeans(engine, valuation, embeddings)
+    return _Listed(engine, valuation)
