@@ -16,6 +16,7 @@ _BEST: dict[str, dict[str, Any]] = {
     "regret": {"label": "Our best bound", "color": style.GREEN, "marker": "D"},
     "mean_regret": {"label": "Our best bound on the mean", "color": style.GREEN, "marker": "s"},
 }
+_BESIDE_THE_THEOREMS = ("corollary2", "corollary3")  # whose colours they would otherwise share
 _INPUTS_FROM_D = {"wd", "wd_temperature", "temperature_gap"}
 
 
@@ -106,4 +107,5 @@ def _look(rows: pd.DataFrame, run: style.Run) -> dict[str, Any]:
     if first.get("own_place", -1) >= 0:  # without green, which marks our best bound
         place, colours, look = first["own_place"], _COLOURS[4:], {"linestyle": ":"}
     marker = _MARKERS[(place + 1) % len(_MARKERS)]
-    return run.look(label, colours[place % len(colours)], marker=marker, **look)
+    colour = style.PINK if name in _BESIDE_THE_THEOREMS else colours[place % len(colours)]
+    return run.look(label, colour, marker=marker, **look)

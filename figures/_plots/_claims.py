@@ -40,7 +40,7 @@ def plot_claims(
 
     Example:
         >>> from mbr_regret.simulate import World, simulate
-        >>> table = simulate(World(size=20), n=8, trials=50, wd_trials=0)
+        >>> table = simulate(World(size=20), n=8, trials=50)
         >>> plot_claims(table).get_legend_handles_labels()[1]
         ['Measured', 'Published bound', 'Repaired bound', 'Our sound bound']
     """
@@ -63,8 +63,9 @@ def plot_claims(
 
     is_unmet = unmet_rows(rows).to_numpy()
     mark_unmet(ax, bounds[is_unmet], places[is_unmet], run)
-    _note_too_few(ax, places, rows["claim_trials_needed"].to_numpy(), color or style.GREY)
     style.value_scale(ax, np.concatenate([measured, bounds]), "x")
+    needed = rows["claim_trials_needed"].to_numpy()
+    _note_too_few(ax, bounds, places, needed, style.GREY if color is None else color)
     style.tidy(ax, "regret, or its term", "")
     return ax
 
@@ -76,10 +77,13 @@ def _row_name(claim: str, bounded: str) -> str:
     return f"{name} (mean)" if bounded == "mean_regret" else f"{name} (term)"
 
 
-def _note_too_few(ax: Axes, places: Array, needed: Array, colour: Any) -> None:
-    """Write, right of each row that has too few trials, how many it needs."""
-    for place, trials in zip(places, needed, strict=True):
-        if not np.isnan(trials):
-            text = f" needs {trials:,.0f} trials"
-            along_y = ax.get_yaxis_transform()
-            ax.text(1, place, text, transform=along_y, va="center", fontsize=6, color=colour)
+def _note_too_few(ax: Axes, bounds: Array, places: Array, needed: Array, colour: Any) -> None:
+    """Write beside each bound that has too few trials how many it needs, where there is room."""
+    ax.autoscale_view()
+    across = (ax.transScale + ax.transLimits).transform(np.column_stack([bounds, places]))[:, 0]
+    for row in np.flatnonzero(~np.isnan(needed)):
+        side, offset = ("right", -7) if across[row] > 0.5 else ("left", 7)
+        look: dict[str, Any] = {"ha": side, "va": "center", "fontsize": 6, "color": colour}
+        point = bounds[row], places[row]
+        text = f"needs {needed[row]:,.0f} trials"
+        ax.annotate(text, point, (offset, 0), textcoords="offset points", **look)

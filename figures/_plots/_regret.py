@@ -26,11 +26,12 @@ from mbr_regret.figures._plots._marks import (
 _MIXED_UNITS = "regret in utility\n(MAP: in probability)"
 
 
-def _positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
+def positions(ax: Axes, table: pd.DataFrame, x: str) -> pd.DataFrame:
     """Set the scale of the x axis, and return the table with its positions in a column `_x`."""
     known_keys([x], list(table.columns))
-    has_one_delta = table.groupby(x, dropna=False)["delta"].nunique() == 1
-    if table.duplicated([x, "claim"]).any() or not has_one_delta.all():
+    repeats = table.duplicated([x, *table.columns.intersection(["claim"])]).any()
+    mixes_deltas = "delta" in table and table.groupby(x, dropna=False)["delta"].nunique().max() > 1
+    if repeats or mixes_deltas:
         raise InputError(f"The table varies in more than {x}: select rows first.")
     values = table[x]
     if pd.api.types.is_numeric_dtype(values) and values.notna().all():
@@ -84,10 +85,11 @@ def plot_regret(
 ) -> Axes:
     """Plot the (1 - delta) quantile of regret or its mean, and their bounds, against one setting.
 
-    Regret pools the replicates, and its bands span them; with one replicate they are 95% Monte
-    Carlo intervals. A bound is its largest value over them. A wide pale line is the regret of
-    the worst hypothesis, above which a bound is vacuous. A ring marks a point outside the bound's
-    assumptions. A quantile with too few trials is replaced by a bar over its 95% interval.
+    Regret pools the replicates, and its bands span them. With one replicate, or too few trials in
+    each, they are 95% Monte Carlo intervals. A bound is its largest value over the replicates. A
+    wide pale line is the regret of the worst hypothesis, above which a bound is vacuous. A ring
+    marks a point outside the bound's assumptions. A quantile with too few trials is replaced by a
+    bar over its 95% interval.
 
     A claim whose `failure` is not 1 bounds another quantile, and is left out. To draw it with that
     quantile, pass its rows alone.
@@ -116,7 +118,7 @@ def plot_regret(
     """
     one_of(("both", "quantile", "mean"))("statistic", statistic)
     ax, run = style.axes(ax), style.Run(label, color)
-    table = _positions(ax, with_trials_needed(style.table_of(table)), x)
+    table = positions(ax, with_trials_needed(style.table_of(table)), x)
     points = table.drop_duplicates("_x")
     multiples = failure_multiples(table)
     multiple = multiples.max() if multiples.nunique() == 1 else 1.0
@@ -161,19 +163,19 @@ def _draw_quantile(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series
     quantile = points["regret_quantile"]
     look = run.look("(1 − δ) quantile", style.BLUE, marker="o")
     ax.plot(points["_x"], quantile, **look)
-    if (points["replicates"] > 1).all():
+    has_range = (points["replicates"] > 1) & points["regret_quantile_min"].notna()
+    if has_range[quantile.notna()].all():
         low, high = points["regret_quantile_min"], points["regret_quantile_max"]
     else:
         low, high = points["regret_quantile_low"], points["regret_quantile_high"]
     style.band(ax, points["_x"], low.where(quantile.notna()), high, look["color"])
 
     short = points.dropna(subset="quantile_trials_needed")
-    if short.empty:
-        return quantile
-    name = _too_few_name(short, "quantile_trials_needed")
-    low, high = short["regret_quantile_low"], short["regret_quantile_high"]
-    mark_too_few(ax, short["_x"], low, high, run.look(f"{name} (95% range)", style.BLUE))
-    return pd.concat([quantile, low])
+    if len(short):
+        name = _too_few_name(short, "quantile_trials_needed")
+        ends = short["regret_quantile_low"], short["regret_quantile_high"]
+        mark_too_few(ax, short["_x"], *ends, run.look(f"{name} (95% range)", style.BLUE))
+    return pd.concat([quantile, low, short["regret_quantile_low"]])
 
 
 def _draw_other_quantile(
@@ -229,7 +231,7 @@ def plot_tightness(
         True
     """
     ax, run = style.axes(ax), style.Run(label, color)
-    table = _positions(ax, with_trials_needed(style.table_of(table)), x)
+    table = positions(ax, with_trials_needed(style.table_of(table)), x)
     lines = _bound_lines(table, table["bounded"].isin(["regret", "mean_regret"]), bounds)
     for rows in lines:
         draw_bound(ax, rows, "tightness", run)

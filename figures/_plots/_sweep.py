@@ -19,7 +19,9 @@ from mbr_regret.figures._plots._regret import plot_regret
 from mbr_regret.figures._plots._tightness_map import plot_tightness_map
 
 _MOST_COMBINATIONS = 12
-_TITLE_LENGTH = 38
+_TITLE_LENGTH = 42  # in characters
+_HEIGHT = 2.1  # of a panel, in inches
+_CLAIMS_WIDTH = 4.7
 
 
 class _Panel(NamedTuple):
@@ -41,15 +43,15 @@ def sweep_figures(
     `bounds="all"`, every claim on regret has a line and a map of its own.
     """
     table = with_trials_needed(table)
-    keys, facets = [*swept, "delta"], partial(_facets, figure_width=figure_width)
+    keys = [*swept, "delta"]
     lines = keys if table["delta"].nunique() > 2 else swept
     if not swept:
-        height = 0.15 * table["claim"].nunique() + 0.8
-        yield "claims", facets(table, ["delta"], [_Panel(plot_claims)], height=height)
+        yield "claims", _claims_figure(table, figure_width)
     for x in lines:
-        if found := _panel_rows(table, keys, [x]):
-            rows, fixed = found
-            yield f"regret_vs_{x}", facets(rows, fixed, _regret_panels(rows, x, bounds))
+        if found := panel_rows(table, keys, [x]):
+            rows, fixed = panel_rows(_with_baselines(table, found[1], x), keys, [x]) or found
+            panels = _regret_panels(rows, x, bounds)
+            yield f"regret_vs_{x}", _panel_grid(rows, fixed, panels, figure_width)
     numeric = [key for key in lines if pd.api.types.is_numeric_dtype(table[key])]
     if len(numeric) < 2:
         return
@@ -61,13 +63,36 @@ def sweep_figures(
         groups = on_regret[on_regret["family"] != "repair"].groupby("family", sort=False)
     for _, family in groups:
         claim = _representative(family)
-        if found := _panel_rows(family[family["claim"] == claim], keys, [x, y]):
+        if found := panel_rows(family[family["claim"] == claim], keys, [x, y]):
             rows, fixed = found
-            panel = _Panel(partial(plot_tightness_map, x=x, y=y, scale_from=rows))
-            figure = facets(rows, fixed, [panel])
+            plot = partial(plot_tightness_map, x=x, y=y, scale_from=rows)
+            figure = facets(rows, fixed, plot, figure_width)
             title = f"{style.value_text(claim_title(claim))} / measured quantile of regret"
             figure.suptitle(f"{title}\n{figure.get_suptitle()}".strip())
             yield f"tightness_{file_stem(claim)}", figure
+
+
+def _claims_figure(table: pd.DataFrame, figure_width: float | None) -> Figure:
+    """Return a panel of claims for each delta. Each is wide, to have room beside their names."""
+    height = 0.15 * table["claim"].nunique() + 0.8
+    panels = [_Panel(plot_claims)]
+    columns = 2 if figure_width is None or figure_width > 2 * _CLAIMS_WIDTH else 1
+    # A given width must not make the rows lower, or their names would touch.
+    sizes = {"width": figure_width / columns if figure_width else _CLAIMS_WIDTH, "height": height}
+    return _panel_grid(table, ["delta"], panels, figure_width, most_columns=columns, **sizes)
+
+
+def _with_baselines(table: pd.DataFrame, fixed: Sequence[str], x: str) -> pd.DataFrame:
+    """Return the table with each value of `x` that lacks a fixed key repeated in all its panels.
+
+    So full MBR, which has no budget, stands beside the cheap decoders at every budget.
+    """
+    for key in fixed:
+        lacks_key = table[key].isna().groupby(table[x], dropna=False).transform("all")
+        if lacks_key.any() and not lacks_key.all():
+            copies = [table[lacks_key].assign(**{key: v}) for v in table[key].dropna().unique()]
+            table = pd.concat([*copies, table[~lacks_key]], ignore_index=True)
+    return table
 
 
 def _regret_panels(table: pd.DataFrame, x: str, bounds: str) -> list[_Panel]:
@@ -99,7 +124,7 @@ def _representative(rows: pd.DataFrame) -> str:
     return str(ranks.sort_values(["short", "met", "size"], ascending=[True, False, True]).index[0])
 
 
-def _panel_rows(
+def panel_rows(
     table: pd.DataFrame, keys: Sequence[str], axes: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str]] | None:
     """Return the rows of the panels in which `axes` vary, and the keys that tell panels apart.
@@ -108,29 +133,39 @@ def _panel_rows(
     several models, splits panels only if it has several values.
     """
     fixed = [k for k in keys if k not in axes and (k == "delta" or table[k].nunique() > 1)]
-    fixed += [
-        k
-        for k in keys
-        if k not in (*axes, *fixed) and table.duplicated([*fixed, *axes, "claim"]).any()
-    ]
+    if table.duplicated([*fixed, *axes, *table.columns.intersection(["claim"])]).any():
+        fixed += [k for k in keys if k not in (*axes, *fixed)]
     groups = [rows for _, rows in table.groupby(fixed or (lambda _: 0), dropna=False, sort=False)]
     varied = [rows for rows in groups if all(rows[x].nunique(dropna=False) > 1 for x in axes)]
     return (pd.concat(varied), fixed) if varied else None
 
 
-def _facets(
+def facets(
+    table: pd.DataFrame,
+    keys: Sequence[str],
+    plot: Callable[..., Any],
+    figure_width: float | None,
+    height: float = _HEIGHT,
+) -> Figure:
+    """Return a figure with `plot` for each combination of `keys`, or for an even selection."""
+    return _panel_grid(table, keys, [_Panel(plot)], figure_width, height=height)
+
+
+def _panel_grid(
     table: pd.DataFrame,
     keys: Sequence[str],
     panels: Sequence[_Panel],
     figure_width: float | None,
-    height: float = 2.1,
+    most_columns: int = 4,
+    **sizes: float,
 ) -> Figure:
     """Return a figure with `panels` for each combination of `keys`, or for an even selection."""
     groups = [rows for _, rows in table.groupby(list(keys) or (lambda _: 0), dropna=False)]
     count = min(len(groups), _MOST_COMBINATIONS)
     shown = [groups[i * (len(groups) - 1) // max(count - 1, 1)] for i in range(count)]
-    columns = _columns(count, len(panels), figure_width)
-    figure, axes = style.wrapped_panels(count * len(panels), columns, figure_width, height=height)
+    columns = min(_columns(count, len(panels), figure_width), most_columns)
+    sizes = {"height": _HEIGHT} | sizes
+    figure, axes = style.wrapped_panels(count * len(panels), columns, figure_width, **sizes)
     for ax, (rows, panel) in zip(axes, itertools.product(shown, panels), strict=True):
         panel.plot(rows, ax=ax)
         first = rows.iloc[0].astype(object).where(rows.iloc[0].notna(), None)

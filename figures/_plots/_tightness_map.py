@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Rectangle
+from numpy.typing import NDArray
 
 from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import known_keys
@@ -70,11 +71,15 @@ def plot_tightness_map(
     return ax
 
 
-def _write_ratios(ax: Axes, ratios: Array, scale: LogNorm, has_trials: Array) -> None:
+def _write_ratios(ax: Axes, ratios: Array, scale: LogNorm, has_trials: NDArray[np.bool_]) -> None:
     for row, column in np.argwhere(has_trials):
         ratio = ratios[row, column]
         colour = "white" if ratio > 0 and scale(ratio) < 0.55 else "black"
         ax.text(column, row, _ratio_text(ratio), ha="center", va="center", color=colour, fontsize=6)
+    if np.isnan(ratios[has_trials]).any():
+        ax.plot(
+            [], [], linestyle="none", label="n/a: the measured value is 0, or there is no bound"
+        )
 
 
 def _ratio_text(ratio: float) -> str:
@@ -95,7 +100,7 @@ def _hatch(ax: Axes, needed: Array) -> None:
         cells[0].set_label(f"Too few trials: needs {np.nanmax(needed):,.0f}")
 
 
-def _star(ax: Axes, is_unmet: Array) -> None:
+def _star(ax: Axes, is_unmet: NDArray[np.bool_]) -> None:
     """Put a star in the corner of each cell at which an assumption fails."""
     rows, columns = np.nonzero(is_unmet)
     if len(rows):
