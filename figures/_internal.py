@@ -3,6 +3,7 @@
 from mbr_regret.figures._plots._audit import audit_figures
 from mbr_regret.figures._plots._channels import channel_figures
 from mbr_regret.figures._plots._compare import compare_figure
+from mbr_regret.figures._plots._explain import parts_figures, steps_figures
 from mbr_regret.figures._plots._sweep import sweep_figures
 from mbr_regret.figures._plots._theory import (
     closeness_figure,
@@ -13,7 +14,16 @@ from mbr_regret.figures._plots._theory import (
 from mbr_regret.figures._reports._audit_answer import answer
 from mbr_regret.figures._reports._channels import verdict
 from mbr_regret.figures._reports._compare import cheapest_choice, compare_report
+from mbr_regret.figures._reports._explain import (
+    explain_report,
+    losses_summary,
+    parts_summary,
+    proof_caveats,
+    proof_summary,
+)
+from mbr_regret.figures._reports._explain_answer import explain_lead, main_proofs
 from mbr_regret.figures._reports._paper import paper_figure, paper_lead, paper_report
+from mbr_regret.figures._reports._sweep import sweep_lead, sweep_report
 from mbr_regret.figures._reports._tightness import (
     rounded_exponents,
     rows_near_paper,
