@@ -13,6 +13,7 @@ from mbr_regret.figures._latex import latex_table
 from mbr_regret.figures._plots._audit import plot_audit, plot_human_regret, plot_quality
 from mbr_regret.figures._plots._channels import plot_channel_pair, plot_channel_trend
 from mbr_regret.figures._plots._claims import plot_claims
+from mbr_regret.figures._plots._explain import plot_parts, plot_steps
 from mbr_regret.figures._plots._regret import plot_regret, plot_tightness
 from mbr_regret.figures._plots._theory import plot_ratios, plot_verdicts
 from mbr_regret.figures._plots._tightness_map import plot_tightness_map
@@ -29,9 +30,11 @@ __all__ = [
     "plot_channel_trend",
     "plot_claims",
     "plot_human_regret",
+    "plot_parts",
     "plot_quality",
     "plot_ratios",
     "plot_regret",
+    "plot_steps",
     "plot_tightness",
     "plot_tightness_map",
     "plot_verdicts",

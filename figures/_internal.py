@@ -18,8 +18,8 @@ from mbr_regret.figures._reports._explain import (
     explain_report,
     losses_summary,
     parts_summary,
-    proof_caveats,
     proof_summary,
+    unmet_assumptions,
 )
 from mbr_regret.figures._reports._explain_answer import explain_lead, main_proofs
 from mbr_regret.figures._reports._paper import paper_figure, paper_lead, paper_report

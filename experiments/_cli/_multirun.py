@@ -47,7 +47,9 @@ def job_by_job(prepare: Callable[[Values], Job]) -> Callable[[Invocation], None]
     @pd.option_context(*ANY_TEXT)
     def run(invocation: Invocation) -> None:
         if invocation.launcher:
-            raise InputError(f"{invocation.name} runs in one process; launchers are for simulate.")
+            raise InputError(
+                f"{invocation.name} runs in one process; launchers are for simulate and explain."
+            )
         jobs = [prepare(values) for values in invocation.jobs]
         summary = summarise([settings for settings, _ in jobs])
         with reserve(invocation.out, invocation, summary) as folder:

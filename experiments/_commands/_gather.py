@@ -12,6 +12,7 @@ from mbr_regret.experiments._cli._command import (
 )
 from mbr_regret.experiments._storage._folder import locked, reserve
 from mbr_regret.experiments._sweep._gather import gather
+from mbr_regret.experiments._sweep._gather_explained import gather_explained
 from mbr_regret.experiments._sweep._jobs import Plan
 
 
@@ -20,16 +21,17 @@ def _run(invocation: Invocation) -> None:
     if path is None or len(invocation.jobs) > 1:
         raise InputError("gather needs path=DIR, the folder of one simulation.")
     plan, width = Plan.read(user_path(path)), figure_width(invocation.jobs[0])
+    finish = gather_explained if plan.command == "explain" else gather
     if invocation.out is None or invocation.out.resolve() == plan.folder.resolve():
         with locked(plan.folder):
-            gather(plan, plan.folder, width)
+            finish(plan, plan.folder, width)
     else:
         with reserve(invocation.out, invocation, {"path": str(plan.folder.resolve())}) as out:
-            gather(plan, out, width)
+            finish(plan, out, width)
 
 
 _KEYS = {
-    "path": Option(None, None, "the folder of a simulation, finished or not", verbatim=True),
+    "path": Option(None, None, "the folder of simulate or explain, finished or not", verbatim=True),
     "figure_width": FIGURE_WIDTH,
     "out": OUT._replace(meaning="folder for the results (path itself)"),
 }

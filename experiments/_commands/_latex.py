@@ -34,6 +34,7 @@ _MAIN_COLUMNS = {
     ),
     "bounds": ("claim", "family", "bounded", "value", "n_needed"),
     "simulate": _CLAIMS,
+    "explain": ("regret_mean", "model_part", "candidate_part", "estimation_part"),
     "verify": ("claim", "candidates", "delta", "verdict", "closeness"),
     "tightness": ("n", "delta", "claim", "bound", "two_point", "lower_bound", "ratio"),
     "decode": ("id", "index", "expected_utility", "certificate"),
@@ -41,6 +42,7 @@ _MAIN_COLUMNS = {
     "compare": ("decoder", "budget", "call_share", "loss", "quality"),
     "channels": ("w_alpha", "w_beta", "w_gamma", "w_delta", "quality", "test_quality"),
 }
+_STEPS = ("delta", "claim", "step", "value", "factor", "failure_rate", "trials_needed")
 _SCORES = "quality.csv"  # of a decode run
 _INTERVALS = (
     "% Brackets are 95% intervals over sources. For a simulation or a single source, they are of\n"
@@ -72,7 +74,11 @@ def _layout(path: Path, columns: list[str]) -> tuple[list[str], list[str]]:
     """Return the columns that may have been swept, and the main columns of this kind of table."""
     record = read_record(path.with_name("run.json")) if path.name == "results.csv" else None
     settings = (record or {}).get("settings")
-    if {"delta", "regret_mean_sd"} <= set(columns) and "figure" not in columns:
+    if {"delta", "step", "factor"} <= set(columns):
+        return columns[: columns.index("delta")], [name for name in _STEPS if name in columns]
+    if {"regret_mean", "candidate_part"} <= set(columns):
+        command, keys = "explain", columns[: columns.index("regret_mean")]
+    elif {"delta", "regret_mean_sd"} <= set(columns) and "figure" not in columns:
         command, keys = "simulate", columns[: columns.index("delta")]
     elif record and isinstance(settings, dict):
         command = str(record.get("command"))

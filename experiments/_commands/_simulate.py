@@ -1,10 +1,13 @@
-"""The `simulate` command."""
+"""The `simulate` command, and the running of a sweep, which `explain` shares."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from mbr_regret._core.checks import as_list, one_of
 from mbr_regret._core.options import Option
 from mbr_regret._core.parallel import thread_count
+from mbr_regret.bounds._internal import NamedClaim
 from mbr_regret.experiments._cli._claims import CLAIM, claim_settings, typed_claims, typed_names
 from mbr_regret.experiments._cli._command import (
     DELTAS,
@@ -46,16 +49,21 @@ _KEYS = {
 }
 
 
-def _run(invocation: Invocation) -> None:
+def claims_of(invocation: Invocation) -> list[NamedClaim] | None:
+    """Return the claims that any job names. Like the values of delta, they share their trials."""
+    chosen = [job["claims"] for job in invocation.jobs if job["claims"] is not None]
+    every_name = [name for names in chosen for name in typed_names("claims", names)]
+    return typed_claims("claims", list(dict.fromkeys(map(str, every_name))) or None)
+
+
+def run_sweep(invocation: Invocation, finish: Callable[[Plan, Path, float | None], None]) -> None:
+    """Plan the jobs and run the cells that the folder lacks. `finish` then writes the results."""
     given = invocation.jobs
     asked = given[0]["threads"]
     threads, width = thread_count(asked), figure_width(given[0])
     every_delta = [delta for job in given for delta in as_list("delta", job["delta"])]
     deltas = list(DELTAS.checked("delta", every_delta))
-    # Like the values of delta, the claims of all jobs share their trials.
-    chosen = [job["claims"] for job in given if job["claims"] is not None]
-    every_name = [name for names in chosen for name in typed_names("claims", names)]
-    claims = typed_claims("claims", list(dict.fromkeys(map(str, every_name))) or None)
+    claims = claims_of(invocation)
     settings = list({repr(s.columns()): s for job in given for s in settings_of(job)}.values())
     cells = plan_cells(settings, threads)
     jobs = [setting.columns() for setting in settings]
@@ -76,27 +84,27 @@ def _run(invocation: Invocation) -> None:
 
     with reserve(invocation.out, invocation, identity | {"threads": threads}) as folder:
         fingerprints = {named.address: named.fingerprint for named in claims or ()}
-        plan = Plan(folder, jobs, deltas, files, fingerprints)
+        plan = Plan(folder, jobs, deltas, files, fingerprints, invocation.name)
         plan.write()
-        missing = plan.store.missing(cells)
+        missing = plan.cells.missing(cells)
         if len(missing) < len(cells):
             say(f"{len(cells) - len(missing)} of {len(cells)} cells were already done.")
         unfinished = {cell.setting for cell in missing}
         todo = [job for job, setting in enumerate(settings) if setting in unfinished]
         with progress("Simulating", len(missing)) as advance:
             if not invocation.multirun:
-                plan.store.fill(missing, threads, advance, plan.chosen_claims())
+                plan.cells.fill(missing, threads, advance, plan.chosen_claims())
             elif invocation.launcher is None:
                 for job in todo:
                     run_job(plan, job, threads, advance)
             elif todo:
                 launch(plan, todo, invocation.launcher, None if asked is None else threads, advance)
-        gather(plan, folder, width)
+        finish(plan, folder, width)
 
 
 COMMAND = Command(
     _KEYS,
     ("n", "dataset_size", "d", "delta", "world", "model", "decoder", "candidates", "trials", "out"),
     "n=[50,100,500] dataset_size=5000 delta=[0.01,0.1]",
-    _run,
+    partial(run_sweep, finish=gather),
 )

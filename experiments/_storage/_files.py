@@ -13,7 +13,7 @@ from mbr_regret._core.files import whole_file, writing
 
 TEXT_COLUMNS = (
     *("id", "text", "answer", "system", "run", "first", "second"),
-    *("claim", "family", "formula"),  # which a user's own claim fills
+    *("claim", "family", "formula", "step", "reason"),  # which a user's own claim fills
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
 FORMAT_VERSION = 1

@@ -4,6 +4,7 @@ A cell is one replicate of one setting.
 """
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -27,7 +28,9 @@ from mbr_regret.simulate._internal import (
     WORLD_OPTIONS,
     Cell,
     Evidence,
+    ExplainedCell,
     Outcome,
+    explain_cells,
     run_cells,
 )
 
@@ -77,19 +80,42 @@ class StoredCell:
 
 
 @dataclass(frozen=True)
-class CellStore:
+class Store(ABC):
     """The cells of the run in `folder`, each named by its setting's columns and its replicate."""
 
     folder: Path
     deltas: Sequence[float]
-    _announced: set[str] = field(default_factory=set, init=False)  # the names of methods
 
     def path(self, columns: Values, replicate: int) -> Path:
         name = digest([setting_key(columns), sorted(self.deltas)])
         return self.folder / "cells" / f"{name}-{replicate}.json"
 
-    def read(self, columns: Values, replicate: int) -> StoredCell | None:
+    def missing(self, cells: Sequence[Cell]) -> list[Cell]:
+        """Return the cells that still have to be run."""
+        return [c for c in cells if self.read(c.setting.columns(), c.replicate) is None]
+
+    @abstractmethod
+    def read(self, columns: Values, replicate: int) -> object | None:
         """Return a cell as it was stored, or None if its file is missing or damaged."""
+
+    @abstractmethod
+    def fill(
+        self,
+        cells: Sequence[Cell],
+        threads: int,
+        advance: Callable[[float], None] | None = None,
+        claims: Sequence[Claim] | None = None,
+    ) -> None:
+        """Run these cells, storing each as it ends."""
+
+
+@dataclass(frozen=True)
+class CellStore(Store):
+    """The cells of `simulate` and `reproduce`: regrets, and the evidence on each claim."""
+
+    _announced: set[str] = field(default_factory=set, init=False)  # the names of methods
+
+    def read(self, columns: Values, replicate: int) -> StoredCell | None:
         path = self.path(columns, replicate)
         if (record := read_checked(path)) is None:
             return None
@@ -137,9 +163,24 @@ class CellStore:
         path = self.path(cell.setting.columns(), cell.replicate)
         write_checked(path, record)
 
-    def missing(self, cells: Sequence[Cell]) -> list[Cell]:
-        """Return the cells that still have to be run."""
-        return [c for c in cells if self.read(c.setting.columns(), c.replicate) is None]
+    def fill(
+        self,
+        cells: Sequence[Cell],
+        threads: int,
+        advance: Callable[[float], None] | None = None,
+        claims: Sequence[Claim] | None = None,
+    ) -> None:
+        for cell, outcome in run_cells(cells, self.deltas, threads, claims, advance):
+            self.save(cell, outcome)
+
+
+@dataclass(frozen=True)
+class ExplainedStore(Store):
+    """The cells of `explain`: the parts of regret, and the steps of each proof."""
+
+    def read(self, columns: Values, replicate: int) -> ExplainedCell | None:
+        record = read_checked(self.path(columns, replicate))
+        return None if record is None else ExplainedCell.from_json(record)
 
     def fill(
         self,
@@ -148,6 +189,5 @@ class CellStore:
         advance: Callable[[float], None] | None = None,
         claims: Sequence[Claim] | None = None,
     ) -> None:
-        """Run these cells, storing each as it ends."""
-        for cell, outcome in run_cells(cells, self.deltas, threads, claims, advance):
-            self.save(cell, outcome)
+        for cell, explained in explain_cells(cells, self.deltas, threads, claims, advance):
+            write_checked(self.path(cell.setting.columns(), cell.replicate), explained.to_json())

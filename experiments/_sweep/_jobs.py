@@ -16,7 +16,13 @@ from mbr_regret.bounds._internal import unchanged_claim
 from mbr_regret.experiments._cli._command import DELTAS
 from mbr_regret.experiments._storage._files import read_record, write_record
 from mbr_regret.experiments._storage._folder import summarise, telling_keys
-from mbr_regret.experiments._sweep._cells import WORLD_KEYS, CellStore, StoredCell
+from mbr_regret.experiments._sweep._cells import (
+    WORLD_KEYS,
+    CellStore,
+    ExplainedStore,
+    Store,
+    StoredCell,
+)
 from mbr_regret.simulate import Problem, World, load_problem
 from mbr_regret.simulate._internal import (
     FAMILIES,
@@ -81,7 +87,9 @@ def file_digests(jobs: list[Values]) -> dict[str, str]:
 
 
 def _is_plan(record: Values) -> bool:
-    if set(record) - {"claims"} != {"jobs", "deltas", "files"}:
+    if set(record) - {"claims", "command"} != {"jobs", "deltas", "files"}:
+        return False
+    if record.get("command", "simulate") not in ("simulate", "explain"):
         return False
     if not isinstance(record.get("claims", {}), dict):
         return False
@@ -120,13 +128,15 @@ class Plan:
     def read(cls, folder: Path) -> "Plan":
         record = read_record(folder / "plan.json")
         if record is None or not _is_plan(record):
-            raise InputError(f"path={folder} has no readable plan.json, as simulate writes.")
-        return cls(
-            folder, record["jobs"], record["deltas"], record["files"], record.get("claims", {})
-        )
+            raise InputError(
+                f"path={folder} has no readable plan.json, as simulate and explain write."
+            )
+        return cls(folder, **record)
 
     def write(self) -> None:
         record = {"jobs": self.jobs, "deltas": self.deltas, "files": self.files}
+        if self.command != "simulate":  # earlier releases refuse a plan that has this key
+            record["command"] = self.command
         write_record(self.folder / "plan.json", record | {"claims": self.claims})
 
     def chosen_claims(self) -> list[Claim] | None:
@@ -136,6 +146,15 @@ class Plan:
     @cached_property
     def store(self) -> CellStore:
         return CellStore(self.folder, self.deltas)
+
+    @cached_property
+    def explained(self) -> ExplainedStore:
+        return ExplainedStore(self.folder, self.deltas)
+
+    @property
+    def cells(self) -> Store:
+        """The store that the plan's command fills."""
+        return self.explained if self.command == "explain" else self.store
 
     def setting(self, job: int) -> Setting:
         """Return a job's setting, or raise if its problem file has changed."""

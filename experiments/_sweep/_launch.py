@@ -29,7 +29,7 @@ def run_job(plan: Plan, job: int, threads: int, advance: Advance | None = None) 
     plan.failure(job).unlink(missing_ok=True)
     try:
         cells = plan_cells([plan.setting(job)], threads)
-        plan.store.fill(plan.store.missing(cells), threads, advance, plan.chosen_claims())
+        plan.cells.fill(plan.cells.missing(cells), threads, advance, plan.chosen_claims())
     except OSError:
         raise  # a full disk would fail every other job too
     except Exception as error:

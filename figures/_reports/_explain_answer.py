@@ -1,0 +1,183 @@
+"""The sentences that name an explanation's largest losses, for its report and the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mbr_regret._core import BOUND_TOLERANCE
+from mbr_regret.figures._proof_steps import (
+    factor_text,
+    fails_often,
+    highest_before,
+    largest_loss,
+    proof_name,
+    share_text,
+)
+from mbr_regret.simulate import Explanation
+
+
+class _Cause(NamedTuple):
+    name: str
+    remedy: str
+
+
+_CAUSES = {
+    "model_part": _Cause("the model's error", "get a better model"),
+    "candidate_part": _Cause("a lack of good candidates", "get more candidates"),
+    "estimation_part": _Cause("too few references", "get more references"),
+}
+# With a note, the estimation part holds a bias that more references would not remove.
+_BIASED = _Cause("how the candidates are scored", "improve the scoring")
+_CANDIDATES_CAVEAT = (
+    "More draws help only while the model can still produce better candidates: an empirical model "
+    "draws only from D. Sweep num_candidates to see how far they help."
+)
+
+
+def _joined(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def _cause(row: "pd.Series[Any]", part: str) -> _Cause:
+    return _BIASED if part == "estimation_part" and row["note"] else _CAUSES[part]
+
+
+def _leading_parts(row: "pd.Series[Any]") -> list[str]:
+    """Return a setting's largest part, then any whose interval overlaps its own."""
+    if row["regret_mean"] <= BOUND_TOLERANCE:
+        return []
+    largest, *others = row[list(_CAUSES)].astype(float).sort_values(ascending=False).index
+    # After a single trial the ends are NaN, and no part is ruled out.
+    return [largest, *(part for part in others if not row[f"{part}_high"] < row[f"{largest}_low"])]
+
+
+def advice(row: "pd.Series[Any]") -> str:
+    """Return what to buy in one setting, in a few words, or "" if there is nothing to say."""
+    leading = _leading_parts(row)
+    if len(leading) > 1:
+        return "too close to call"
+    return _cause(row, leading[0]).remedy if leading else ""
+
+
+def _parts_of_setting(row: "pd.Series[Any]") -> str:
+    leading = _leading_parts(row)
+    if not leading:
+        return "no trial had any regret"
+    if len(leading) > 1:
+        names = _joined([_cause(row, part).name for part in leading])
+        return f"more trials are needed to tell which of {names} causes the most regret"
+    cause, size = _cause(row, leading[0]), f"{row[leading[0]]:.3g} of {row['regret_mean']:.3g}"
+    return f"the largest part of regret ({size}) comes from {cause.name}, so {cause.remedy}"
+
+
+def _parts_of_sweep(table: pd.DataFrame) -> str:
+    rows = [row for _, row in table.iterrows()]
+    causes = Counter(_cause(r, parts[0]) for r in rows if len(parts := _leading_parts(r)) == 1)
+    if (table["regret_mean"] <= BOUND_TOLERANCE).all():
+        return "no trial had any regret"
+    if not causes:
+        return f"no part of regret is clearly the largest in any of the {len(rows)} settings"
+    (first, count), *others = causes.most_common()
+    start = f"the largest part of regret comes from {first.name}"
+    if count == len(rows):
+        return f"{start} in all {count} settings, so {first.remedy}"
+    phrases = [f"{start} in {count} of {len(rows)} settings (there, {first.remedy})"]
+    phrases += [f"from {cause.name} in {count} ({cause.remedy})" for cause, count in others]
+    return _joined(phrases)
+
+
+def main_proofs(steps: pd.DataFrame, swept: Sequence[str]) -> list[pd.DataFrame]:
+    """Return the rows of one proof for each setting, at the largest delta.
+
+    It is the paper's if there is one: that with the fewest unmet assumptions, then the least bound.
+    """
+
+    def rank(proof: pd.DataFrame) -> tuple[bool, int, float]:
+        last = proof.iloc[-1]
+        unmet = 0 if last["assumptions_met"] else len(last["unmet"].split("; "))
+        return last["family"] != "published", unmet, last["value"]
+
+    rows = steps[steps["delta"] == steps["delta"].max()]
+    settings = rows.groupby([*swept, "delta"], dropna=False, sort=False)
+    return [min((p for _, p in own.groupby("claim", sort=False)), key=rank) for _, own in settings]
+
+
+def _loss_of_proofs(proofs: Sequence[pd.DataFrame]) -> str:
+    """Return the clause on the step that is most often the largest loss."""
+    if not proofs:
+        return "no claim with listed steps applies here"
+    factors: dict[tuple[str, str], list[float]] = {}
+    for proof in proofs:
+        if loss := largest_loss(proof):
+            factors.setdefault((proof_name(proof), loss.step), []).append(loss.factor)
+    if not factors:
+        needed = pd.concat(proofs)["trials_needed"].max()
+        if pd.isna(needed):
+            return f"no largest loss can be named in {proof_name(proofs[0])}"
+        return f"finding where {proof_name(proofs[0])} loses most needs {needed:,.0f} trials"
+
+    (name, step), found = max(factors.items(), key=lambda item: len(item[1]))
+    ends = dict.fromkeys([factor_text(min(found)), factor_text(max(found))])
+    clause = f'{name} loses most at the step "{step}", by a factor of {" to ".join(ends)}'
+    if len(found) < len(proofs):
+        return f"{clause}, in {len(found)} of {len(proofs)} settings"
+    return clause
+
+
+def _failing_steps(proofs: Sequence[pd.DataFrame]) -> list[str]:
+    """Return a sentence on each step that fails more often than its whole proof may."""
+    rows = pd.concat(proofs)
+    sentences = []
+    for _, step in rows[fails_often(rows)].groupby(["claim", "step"], sort=False):
+        rates = step["failure_rate"]
+        shares = " to ".join(dict.fromkeys([share_text(rates.min()), share_text(rates.max())]))
+        where = f", in {len(step)} of {len(proofs)} settings" if len(proofs) > 1 else ""
+        name = step["step"].iloc[0]
+        sentences.append(f'In {proof_name(step)}, "{name}" fails in {shares} of trials{where}.')
+    return sentences
+
+
+def _other_large_factors(proof: pd.DataFrame) -> list[str]:
+    """Return a sentence on each step that a reader could take for the largest loss."""
+    if (loss := largest_loss(proof)) is None:
+        return []
+    sentences = []
+    rows = proof.assign(highest=highest_before(proof)).iloc[1:]
+    for row in rows[rows["step"] != loss.step].to_dict("records"):
+        if row["factor"] > loss.factor:
+            sentences.append(
+                f'The step "{row["step"]}" has a factor of {factor_text(row["factor"])} only '
+                "because an earlier one falls. Over the highest earlier value, its factor is "
+                f"{factor_text(row['value'] / row['highest'])}."
+            )
+        elif row["highest"] <= BOUND_TOLERANCE < row["value"]:
+            sentences.append(f'The step "{row["step"]}" rises from 0, so it has no factor.')
+    return sentences
+
+
+def _shortages(steps: pd.DataFrame) -> list[str]:
+    """Return a sentence on each kind of value that has too few trials, at any delta."""
+    short = steps[steps["trials_needed"].notna()].drop_duplicates(["delta", "note"])
+    return [f"At δ = {row.delta:g}, a step has {row.note}." for row in short.itertuples()]
+
+
+def explain_lead(result: Explanation, swept: Sequence[str]) -> list[str]:
+    """Return the sentence that names the largest losses, then paragraphs that qualify it."""
+    table, proofs = result.table, main_proofs(result.steps, swept)
+    parts = _parts_of_setting(table.iloc[0]) if len(table) == 1 else _parts_of_sweep(table)
+    level = f"at δ = {result.steps['delta'].max():g}, " if proofs else ""
+    answer = f"{parts[0].upper()}{parts[1:]}; {level}{_loss_of_proofs(proofs)}."
+
+    on_proofs = _failing_steps(proofs) if proofs else []
+    if len(proofs) == 1:
+        on_proofs += _other_large_factors(proofs[0])
+    on_proofs += _shortages(result.steps)
+    on_parts = list(table["note"].unique())
+    if any(_leading_parts(row) == ["candidate_part"] for _, row in table.iterrows()):
+        on_parts.append(_CANDIDATES_CAVEAT)
+    if table["precision_met"].eq(False).any():
+        on_parts.append("The precision asked for was not reached: see the column precision_met.")
+    paragraphs = (" ".join(filter(None, sentences)) for sentences in (on_parts, on_proofs))
+    return [answer, *filter(None, paragraphs)]
