@@ -3,8 +3,6 @@
 Where a function takes rows of values, a single row stands for every trial.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mbr_regret._core import TIE_TOLERANCE, Array, Indices, Integers
@@ -53,16 +51,31 @@ def best_by_mean(embeddings: Array, means: Array, candidates: Indices, keys: Wor
 
 
 @compiled
-def _most_frequent(counts: Indices, listed: Indices, names: Indices, ties: Array, key: Any) -> Any:
-    """Return the listed hypothesis with the highest count. `ties` is all zero."""
+def _count_with_leaders(dataset: Indices, counts: Indices, leaders: Indices) -> int:
+    """Count the dataset, list its most frequent hypotheses, and return how many those are."""
     top, found = 0, 0
-    for y in listed:
-        if counts[y] > top:
-            top, found = counts[y], 0
-        if counts[y] == top:
-            names[found] = y
+    for y in dataset:
+        count = counts[y] + 1
+        counts[y] = count
+        if count >= top:
+            if count > top:
+                top, found = count, 0
+            leaders[found] = y
             found += 1
-    return _winner(ties, names, found, key)
+    return found
+
+
+@compiled
+def _list_leaders(candidates: Indices, counts: Indices, leaders: Indices) -> int:
+    """List the candidates with the highest count, and return how many those are."""
+    top, found = 0, 0
+    for y in candidates:
+        if counts[y] >= top:
+            if counts[y] > top:
+                top, found = counts[y], 0
+            leaders[found] = y
+            found += 1
+    return found
 
 
 @compiled
@@ -72,14 +85,15 @@ def modes(
     """Return the hypothesis that is most frequent in each trial's D, and the candidate that is."""
     overall, among = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
     longest = max(datasets.shape[1], candidates.shape[1])
-    names, ties = np.empty(longest, np.uint32), np.zeros(longest)
+    leaders, equal_scores = np.empty(longest, np.uint32), np.zeros(longest)
     counts = np.zeros(size, np.uint32)
     for t in range(len(keys)):
-        for y in datasets[t]:
-            counts[y] += 1
-        overall[t] = _most_frequent(counts, datasets[t], names, ties, keys[t])
-        among[t] = _most_frequent(counts, candidates[t], names, ties, keys[t])
-        if 16 * datasets.shape[1] > size:
+        found = _count_with_leaders(datasets[t], counts, leaders)
+        overall[t] = _winner(equal_scores, leaders, found, keys[t])
+        found = _list_leaders(candidates[t], counts, leaders)
+        among[t] = _winner(equal_scores, leaders, found, keys[t])
+
+        if 16 * datasets.shape[1] > size:  # clearing in order is that much faster
             counts[:] = 0
         else:
             for y in datasets[t]:

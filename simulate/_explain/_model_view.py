@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbr_regret._core import Array, Indices
+from mbr_regret._core.parallel import blocks
 from mbr_regret._core.tolerances import tied
 from mbr_regret.simulate._decoders import _scoring as scoring
-from mbr_regret.simulate._decoders._mbr import MBR
+from mbr_regret.simulate._decoders._mbr import _NearestCandidates
 from mbr_regret.simulate._engine import _sampling as sampling
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._random import Words
@@ -112,25 +113,35 @@ class _ListedModes(_Listed):
 
     def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
         datasets = self.datasets(keys)
-        listed = datasets if candidates is None else candidates
-        return Favourites(*kernels.modes(datasets, listed, keys, self.valuation.size))
+        if candidates is None:
+            overall = scoring.pick_mode(datasets, keys, self.valuation.size)
+            return Favourites(overall, overall)
+        return Favourites(*kernels.modes(datasets, candidates, keys, self.valuation.size))
 
 
 class _ListedMeans(_Listed):
-    """For few dimensions. y_m is the pick of MBR over all of Y, with D as its references."""
+    """For few dimensions. It needs only D's mean embedding, and the hypotheses that this can favour."""
 
     def __init__(self, engine: Engine, valuation: Valuation, embeddings: Array) -> None:
         super().__init__(engine, valuation)
         self.embeddings, self.block = embeddings, self.datasets_in_cache
-        p_human = engine.instance.problem.p_human
-        self.over_all = MBR()._compiled(valuation.utility, True, self.dataset_size, p_human)
+        self.nearest = _NearestCandidates(embeddings, engine.instance.problem.p_human)
+
+    def _overall(self, means: Array, keys: Words) -> Indices:
+        nearest = self.nearest
+        error = np.linalg.norm(means - nearest.centre, axis=1).max()
+        names = nearest.order[: np.searchsorted(nearest.needs, error, side="right")]
+        rivals = self.embeddings[names].T
+        parts = blocks(len(keys), max(_CACHED_ENTRIES // len(names), len(rivals)))
+        return np.concatenate(
+            [scoring.pick_best(means[part] @ rivals, names, keys[part]) for part in parts]
+        )
 
     def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
-        datasets = self.datasets(keys)
-        overall = self.over_all.pick(datasets, keys)
+        means = scoring.mean_embeddings(self.embeddings, self.datasets(keys))
+        overall = self._overall(means, keys)
         if candidates is None:
             return Favourites(overall, overall)
-        means = scoring.mean_embeddings(self.embeddings, datasets)
         return Favourites(overall, kernels.best_by_mean(self.embeddings, means, candidates, keys))
 
 

@@ -61,7 +61,8 @@ class Explanation:
             - `failure_rate`, `_low`, `_high`: The share of trials in which the side before exceeds
               this one, and its exact 95% interval.
             - `step_trials`: The trials behind `value`, over all replicates: `trials` for the
-              regret, and `term_trials` or `wd_trials` for a later step. Empty for a constant.
+              regret, `wd_trials` for a step that reads WD, and otherwise the larger of that and
+              `term_trials`. Empty for a constant.
             - `trials_needed`: The trials that each replicate needs, if it has fewer. The step then
               has no `value`, and neither it nor the next has a `factor`.
             - `family`, `assumptions_met`, `unmet`: As in `simulate`.

@@ -31,7 +31,9 @@ class Terms:
 
     @cached_property
     def _measured(self) -> dict[str, Array]:
-        draws = max(self.engine.drawn, self.engine.setting.dataset_size or 0)
+        draws, setting = self.engine.drawn, self.engine.setting
+        if setting.is_fresh:
+            draws += setting.dataset_size or 0
         block = min(self.view.valuation.block, _MOST_DRAWS // draws)
         pieces = list(ordered_map(self._measure, blocks(len(self.picks), block), self.threads))
         names = pieces[0] if pieces else ()

@@ -1,0 +1,67 @@
+"""The cost of `explain` beside that of `simulate`, at the same setting.
+
+    python benchmarks/explain.py [part of a case's name]
+
+Times are CPU seconds on one thread, so other work on the machine hardly affects them. Prints
+Markdown, and exits with status 1 if one of `CASES` costs more than 3 times `simulate`.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from mbr_regret.simulate import World, explain, simulate
+
+TARGET = 3
+BASE = {"n": 500, "dataset_size": 1000}
+CASES: dict[str, dict[str, Any]] = {
+    "n = 500, dataset_size = 1,000": {},
+    "dataset_size = 5,000 (the defaults)": {"dataset_size": 5000},
+    "100,000 trials": {"trials": 100_000},
+    "all of Y as candidates": {"candidates": "all"},
+    "50 independent candidates": {"num_candidates": 50},
+    "MAP": {"decoder": "map"},
+    "P_model = P_human": {"model": "human"},
+    "smoothed model": {"model": "smoothed"},
+    "temperature": {"temperature": 0.5},
+    "proxy utility": {"utility_error": 0.05},
+    "d = 64": {"d": 64},
+    "matrix of 300": {"world": World("symmetric", size=300)},
+}
+# The exact y_m needs all of D and all of Y in every trial, while `simulate` reads n slots of D.
+BEYOND_THE_TARGET: dict[str, dict[str, Any]] = {
+    "MAP, dataset_size = 5,000": {"decoder": "map", "dataset_size": 5000},
+    "100,000 trials, dataset_size = 5,000": {"trials": 100_000, "dataset_size": 5000},
+    "dataset_size = 50,000": {"dataset_size": 50_000},
+    "matrix of 2,000": {"world": World("symmetric", size=2000)},
+}
+
+
+def cpu_seconds(run: Callable[[], object]) -> float:
+    start = time.process_time()
+    run()
+    return time.process_time() - start
+
+
+def ratio(name: str, keys: dict[str, Any]) -> float:
+    """Print a case's row, from the best of three alternating runs after a warm-up."""
+    runs = [partial(function, **BASE | keys, threads=1) for function in (simulate, explain)]
+    for run in runs:
+        run(trials=50)
+    timings = [[cpu_seconds(run) for run in runs] for _ in range(3)]
+    plain, explained = map(min, zip(*timings, strict=True))
+    print(f"| {name} | {plain:.3f} | {explained:.3f} | {explained / plain:.1f} |", flush=True)
+    return explained / plain
+
+
+def main(wanted: str = "") -> int:
+    print("| Setting | `simulate` (s) | `explain` (s) | Ratio |\n|---|---:|---:|---:|")
+    cases = CASES | BEYOND_THE_TARGET
+    ratios = {name: ratio(name, keys) for name, keys in cases.items() if wanted in name}
+    return int(any(value > TARGET for name, value in ratios.items() if name in CASES))
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:2]))
