@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import math
+import re
 import shutil
 import tarfile
 import tempfile
@@ -23,6 +24,13 @@ FOLLOWS_THE_BOUND = "^(bound(_min|_max)?|tightness|violat.*|vacuous.*|verdict|no
 # The columns that rest on the draws of an audit, which the second release changed.
 AUDIT_DRAWS = "regret_(mean|quantile|map)|gain_over_|n_needed_"
 AUDIT_EVIDENCE = "^(measured|tightness|violation_rate_max)$"
+TOO_FEW_TRIALS = re.compile("(; )?too few trials for [^;]*")
+# Each flag for too few trials, and the cells of its row that the releases filled all the same.
+WITHHELD = {
+    "quantile_trials_needed": ["regret_quantile", "n_needed_quantile"],
+    "human_quantile_trials_needed": ["human_regret_quantile"],
+    "claim_trials_needed": ["measured", "tightness"],
+}
 # Sentences may be reworded, and packages and machines differ. Their keys must still be there.
 FREE_VALUES = {"notes", "answer", "statement", "signatures", "versions", "threads"}
 
@@ -77,13 +85,15 @@ def assert_holds(table, path, release, query=None):
         old = old.query(query).reset_index(drop=True)
     new = pd.read_csv(io.StringIO(table.to_csv(index=False)))
     assert [name for name in new if name in old] == list(old), path
-    new = new[old.columns]
     if "claim" in old:  # claims added since have rows of their own
         claims = [name.removeprefix("bounds.") for name in interface(release, "names")]
         new = new[new.claim.isin(claims) | new.claim.isna()].reset_index(drop=True)
         if (is_mds := old.claim == "mds_repair").any():
             old.loc[is_mds, "family"] = "interpretation"  # it is not the paper's
     assert len(new) == len(old), path
+    if "closeness" not in old:
+        new, old = _without_too_few_trials(new, old)
+    new = new[old.columns]
 
     if "closeness" in old:
         _assert_verdicts_hold(new, old, release)
@@ -117,6 +127,33 @@ def _assert_verdicts_hold(new, old, release):
         old_repair = old.repaired_by.astype("string").fillna("")
         is_withdrawn = is_sampled & (new_repair == "")
         assert ((new_repair == old_repair) | is_withdrawn | is_corrected).all()
+
+
+def _is_short(trials, rate):
+    """Whether all these trials may well miss the top `rate` of the law."""
+    return (1 - rate) ** trials >= 0.025
+
+
+def _without_too_few_trials(new, old):
+    """A quantile with too few trials, and what follows from it, is now empty and has a note."""
+    new, old = new.copy(), old.copy()
+    flags = new.reindex(columns=list(WITHHELD)).notna()
+    for flag, names in WITHHELD.items():
+        for name in old.columns.intersection(names):
+            old[name] = old[name].mask(flags[flag])
+
+    if "regret_quantile_min" in old:  # a simulation, whose rows show that the flags are due
+        replicates = 1 if "replicate" in old else old.replicates
+        assert _is_short(old.trials * replicates, old.delta)[flags.quantile_trials_needed].all()
+        rate = old.allowed_rate.where(old.allowed_rate > 0, old.delta)
+        assert _is_short(old.claim_trials / replicates, rate)[flags.claim_trials_needed].all()
+        has_note = new.note.astype("string").str.contains("too few trials", na=False)
+        for name in ("regret_quantile_min", "regret_quantile_max"):
+            old[name] = old[name].mask(_is_short(old.trials, old.delta) & has_note)
+        notes = new.note.astype("string").str.replace(TOO_FEW_TRIALS, "", regex=True)
+        assert notes.fillna("").equals(old.note.astype("string").fillna(""))
+        new["note"] = old.note
+    return new, old
 
 
 def _without_audit_draws(new, old):

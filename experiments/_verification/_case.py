@@ -19,10 +19,12 @@ from mbr_regret.simulate._internal import (
     Instance,
     Quantities,
     Setting,
+    Shortage,
     TooLargeError,
     bound_of,
     enumerate_counts,
     paired,
+    quantile_shortage,
     sample_counts,
 )
 
@@ -48,6 +50,12 @@ class Proposition(NamedTuple):
     @property
     def is_on_mean(self) -> bool:
         return self.claim.bounded.startswith("mean_")
+
+    def shortage(self, finding: "Finding") -> Shortage | None:
+        """Return what a finding's trials lack for the quantile that the claim bounds."""
+        if self.is_on_mean or finding.trials is None:
+            return None
+        return quantile_shortage(self.allowed, [finding.trials])
 
 
 @dataclass(frozen=True)

@@ -88,10 +88,13 @@ class Examination:
         is_settled = any(tested.finding.is_refutation for tested in preferred)
         lead, searched, coverage = self._search(simplify=not is_settled)
 
-        evidence = evidence_among([*preferred, *searched, *known, *friendly])
+        evidence = evidence_among(proposition, [*preferred, *searched, *known, *friendly])
         row = verdict_row(proposition, evidence)
         row["cases_tried"] = self.cases_tried
-        if friendly:
+        shortages = (proposition.shortage(tested.finding) for tested in friendly)
+        if shortage := next(filter(None, shortages), None):
+            row["note"] = shortage.lack("friendly_closeness")
+        elif friendly:
             row["friendly_closeness"] = max(tested.finding.closeness for tested in friendly)
         if searched:
             row["search_closeness"] = max(tested.finding.closeness for tested in searched)
@@ -116,7 +119,8 @@ class Examination:
         proposition, procedure = self.proposition, self.procedure
         claim, case, finding = proposition.claim, evidence.example.case, evidence.finding
         closest = problem_in_words(lead) if lead else f"the problem “{case.name}”"
-        sentences = [survival(self.cases_tried, coverage, closest, case.keys, finding)]
+        closeness = None if proposition.shortage(finding) else finding.closeness
+        sentences = [survival(self.cases_tried, coverage, closest, case.keys, closeness)]
         if not procedure.own.fixed:  # which may add any setting
             sentences.append(left_out(regimes_of(claim, proposition.candidates)))
         if unfit:

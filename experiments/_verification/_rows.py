@@ -1,5 +1,6 @@
 """The table of verdicts: its columns, and the row that some tests give."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from mbr_regret.bounds._internal import coq_theorem, is_built_in, status
 from mbr_regret.experiments._verification._bank._member import BankProblem
 from mbr_regret.experiments._verification._case import Case, Finding, Proposition
 from mbr_regret.experiments._verification._sentences import known_fault
+from mbr_regret.simulate._internal import quantile_shortage
 
 if TYPE_CHECKING:
     from mbr_regret.experiments._verification._counterexample import Tested
@@ -27,10 +29,13 @@ COLUMNS = (
     *("friendly_closeness", "search_closeness", "search_refutes", "problem"),
     *("proof", "repaired_by", "caveat", "counterexample"),
     *("num_candidates", "fault", "searched", "refuted_deltas"),
-    *("machine_checked", "coq_theorem"),
+    *("machine_checked", "coq_theorem", "claim_trials_needed", "note"),
 )
-_WHOLE = ("n", "dataset_size", "d", "num_candidates", "trials", "cases_tried")
-_TEXTS = ("proof", "repaired_by", "caveat", "fault", "searched", "refuted_deltas")
+_WHOLE = (
+    *("n", "dataset_size", "d", "num_candidates"),
+    *("trials", "cases_tried", "claim_trials_needed"),
+)
+_TEXTS = ("proof", "repaired_by", "caveat", "fault", "searched", "refuted_deltas", "note")
 
 
 def _theorem_for(row: Values) -> str:
@@ -41,14 +46,29 @@ def _theorem_for(row: Values) -> str:
     return coq_theorem(row["claim"], row["candidates"], row["delta"], holds=holds)
 
 
+def _without_weak_ratio(row: Values) -> Values:
+    """Return a row without `measured` and `closeness`, if its trials are too few for them."""
+    if row.get("method") != "trials" or "allowed_rate" not in row:
+        return row
+    if not (shortage := quantile_shortage(row["allowed_rate"], [row["trials"]])):
+        return row
+    return row | {
+        "measured": math.nan,
+        "closeness": math.nan,
+        "claim_trials_needed": shortage.column,
+        "note": shortage.lack("the quantile on this problem"),
+    }
+
+
 def to_table(rows: list[Values], claims: Iterable[Claim]) -> pd.DataFrame:
     """Return the rows on these claims as a table with all of `COLUMNS`.
 
-    Coq's theorems are added here, so that the stored rows of a resumed run get them too.
+    Coq's theorems and the flags for too few trials are added here, so that the stored rows of a
+    resumed run get them too.
     """
     own = {claim.name for claim in claims if not is_built_in(claim)}
     types = dict.fromkeys(_WHOLE, "Int64") | dict.fromkeys(("problem", "counterexample"), "object")
-    table = pd.DataFrame([dict.fromkeys(_TEXTS, "") | row for row in rows])
+    table = pd.DataFrame([dict.fromkeys(_TEXTS, "") | _without_weak_ratio(row) for row in rows])
     table["coq_theorem"] = ["" if row["claim"] in own else _theorem_for(row) for row in rows]
     table["machine_checked"] = table["coq_theorem"] != ""
     return table.reindex(columns=COLUMNS).astype(types)
@@ -58,16 +78,23 @@ def _exceeds_on_trials(finding: Finding) -> bool:
     return finding.method == "trials" and finding.closeness > 1
 
 
-def evidence_among(tests: Sequence["Tested"]) -> "Tested | None":
+def evidence_among(proposition: Proposition, tests: Sequence["Tested"]) -> "Tested | None":
     """Return the first refutation, or else the nearest miss.
 
     Trials pass a bound that is exact on their problem about half of the time. An excess that such
-    chance explains is therefore taken only if there is nothing else.
+    chance explains is therefore taken only if there is nothing else. So is a miss on too few
+    trials, since how near it came is not known.
     """
+
+    def nearness(tested: "Tested") -> tuple[bool, float]:
+        finding = tested.finding
+        is_known = _exceeds_on_trials(finding) or not proposition.shortage(finding)
+        return is_known, finding.closeness
+
     if refutations := [tested for tested in tests if tested.finding.is_refutation]:
         return refutations[0]
     telling = [t for t in tests if t.finding.is_suspect or not _exceeds_on_trials(t.finding)]
-    return max(telling or tests, key=lambda tested: tested.finding.closeness, default=None)
+    return max(telling or tests, key=nearness, default=None)
 
 
 def verdict_row(proposition: Proposition, evidence: "Tested | None") -> Values:

@@ -235,16 +235,21 @@ def _window(proposition: Proposition, lead: Lead, trends: list[Trend]) -> str:
 
 
 def survival(
-    count: int, coverage: Coverage, closest: str, keys: Mapping[str, Any], finding: Finding
+    count: int, coverage: Coverage, closest: str, keys: Mapping[str, Any], closeness: float | None
 ) -> str:
-    """Return the sentences on what a claim was tried on, and where it came closest to failing."""
+    """Return the sentences on what a claim was tried on, and where it came closest to failing.
+
+    `closeness` is None if there were too few trials to measure it.
+    """
     ranges = [
         f"{_SYMBOLS.get(name, name)} from {_number(least + 0.0, 2)} to {_number(most, 2)}"
         for name, (least, most) in coverage.ranges.items()
         if least < most
     ]
     tried = f"Tried on {count:,} problems" + (f", with {', '.join(ranges)}" if ranges else "")
-    share = _number(_rounded_down(finding.closeness, 4), 4) if finding.closeness > 0 else "0"
+    if closeness is None:
+        return f"{tried}. There were too few trials to say how close it came."
+    share = _number(_rounded_down(closeness, 4), 4) if closeness > 0 else "0"
     return (
         f"{tried}. It came closest, at {share} of the bound, on {closest}, at {_setting(keys, 3)}."
     )

@@ -100,6 +100,9 @@ def verify(
         - machine_checked: Whether the proof assistant Coq confirms this verdict on a built-in
           claim: that it is false if refuted, and true if not. You need no Coq for this.
         - coq_theorem: That theorem's file in the project's repository and its name, or "".
+        - claim_trials_needed, note: If the trials are too few for the quantile, how many it needs.
+          `measured` and `closeness` are then empty, and the verdict stands. `note` also says when
+          `friendly_closeness` is empty for that reason.
 
     Example:
         >>> from mbr_regret.bounds import Assumption, Claim

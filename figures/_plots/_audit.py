@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mbr_regret._core import InputError, Values
+from mbr_regret._core.checks import one_of
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import metric_title
 from mbr_regret.figures._plots._bounds import best_of_ours, claim_style
@@ -52,6 +53,16 @@ def _curve(table: pd.DataFrame, ax: Axes, column: str, look: Values, x: str = "n
         style.band(ax, table[x], table[f"{column}_low"], table[f"{column}_high"], look["color"])
 
 
+def _quantile_curve(table: pd.DataFrame, ax: Axes, run: style.Run) -> None:
+    """Plot the quantile of regret, or say in the legend that it has too few trials."""
+    level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
+    if needed := trials_lacking(table, "quantile_trials_needed"):
+        missing = f"{level}: too few trials (needs {needed:,})"
+        ax.plot([], [], **run.look(missing, style.BLUE, linestyle="none"))
+    else:
+        _curve(table, ax, "regret_quantile", run.look(level, style.BLUE))
+
+
 def plot_audit(
     table: Audit | pd.DataFrame,
     ax: Axes | None = None,
@@ -59,6 +70,7 @@ def plot_audit(
     bounds: pd.DataFrame | None = None,
     label: str | None = None,
     color: Any = None,
+    statistic: str = "both",
 ) -> Axes:
     """Plot an audit's mean regret and its (1 - delta) quantile against n, with 95% bands.
 
@@ -72,6 +84,8 @@ def plot_audit(
             source, and the best of ours.
         label: Goes before each line's label, to tell overlaid runs apart.
         color: One colour for all the lines.
+        statistic: `quantile` or `mean` draws that curve with the bounds on it, and nothing else.
+            `both` adds the mean to the plot of the quantile, without the bounds on the mean.
 
     Returns:
         The axes. The lines are labelled, and the legend is left to you.
@@ -84,18 +98,16 @@ def plot_audit(
         ['0.9 quantile of regret', 'mean regret']
     """
     ax, table, run = style.axes(ax), style.table_of(table), style.Run(label, color)
-    level = f"{1 - table['delta'].iloc[0]:.10g} quantile of regret"
-    if needed := trials_lacking(table, "quantile_trials_needed"):
-        # Only the legend has an entry: no estimate can be drawn.
-        missing = f"{level}: too few trials (needs {needed:,})"
-        ax.plot([], [], **run.look(missing, style.BLUE, linestyle="none"))
-    else:
-        _curve(table, ax, "regret_quantile", run.look(level, style.BLUE))
-    _curve(table, ax, "regret_mean", run.look("mean regret", style.SKY, marker="s"))
+    statistic = one_of(("both", "quantile", "mean"))("statistic", statistic)
+    if statistic != "mean":
+        _quantile_curve(table, ax, run)
+    if statistic != "quantile":
+        _curve(table, ax, "regret_mean", run.look("mean regret", style.SKY, marker="s"))
     target = table["target"].iloc[0]
     ax.axhline(target, color=style.GREY, linestyle=":", zorder=1, label=f"target {target:g}")
     if bounds is not None:
         shown = bounds[(bounds["against"] == "model") & bounds["claim"].isin(table.columns)]
+        shown = shown[shown["bounded"] == ("mean_regret" if statistic == "mean" else "regret")]
         for rows in best_of_ours(shown[shown["family"] != "repair"], "n"):
             ax.plot(rows["n"], rows["bound"], **claim_style(rows, run))
     ax.set_yscale("log", nonpositive="clip")
@@ -234,7 +246,9 @@ def audit_figures(
     if len(audit.stopping):
         _plot_stopping(audit, panels("stopping")[0], unit)
     if len(audit.bounds):
-        plot_audit(table, panels("bounds")[0], bounds=audit.bounds).set_ylabel(f"regret{unit}")
+        for ax, statistic in zip(panels("bounds", 2), ("quantile", "mean"), strict=True):
+            plot_audit(table, ax, bounds=audit.bounds, statistic=statistic)
+            ax.set(title=f"Bounds on the {statistic}", ylabel=f"regret{unit}")
     if "human_regret_mean" in table:
         plot_human_regret(table, panels("human")[0]).set_ylabel(f"regret{unit} against references")
     for figure in figures.values():

@@ -13,6 +13,7 @@ from mbr_regret._core.checks import one_of
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._plots._bounds import best_of_ours, claim_style, is_unmet, with_own_claims
+from mbr_regret.figures._shortage import trials_lacking
 
 
 def plot_verdicts(
@@ -52,6 +53,10 @@ def plot_verdicts(
     ax.plot(friendly, places, "o", **run.look("Worst friendly problem", style.SKY, **ring))
     ax.plot(worst[~refuted], places[~refuted], "o", **run.look("Worst problem found", style.BLUE))
     ax.plot(worst[refuted], places[refuted], "X", **run.look("Refutation", style.RED, markersize=5))
+    for place, (_, rows), ratio in zip(places, own, worst, strict=True):
+        if np.isnan(ratio) and (needed := trials_lacking(rows, "claim_trials_needed")):
+            text = f"too few trials (needs {needed:,})"
+            ax.text(0.01, place, text, color=style.GREY, fontsize="small", va="center")
     ax.axvline(1, color=style.GREY, linewidth=0.7, zorder=1)
     ax.set(xscale="log", xlim=(0.007, 14))
     style.tidy(ax, "measured / bound", "")

@@ -9,6 +9,7 @@ from mbr_regret.bounds import CLAIMS
 from mbr_regret.bounds._internal import PROVED_FAMILIES
 from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._reports._page import Anchor, Link, Section, report_html
+from mbr_regret.figures._shortage import trials_lacking
 
 _MOST_UNFOLDED = 8  # paragraphs on claims that survive
 _CANDIDATE_SETS = {"sampled": "sampled candidates", "all": "all of Y"}
@@ -47,6 +48,8 @@ def _verdict_text(rows: pd.DataFrame) -> str:
             some = "" if len(hit) == len(rows) else f" at δ = {', '.join(map(str, hit['delta']))}"
             return verdict + some + "*" * bool((hit["caveat"] != "").any())
     word = "proved" if (rows["proof"] != "").all() else "not refuted"
+    if rows["closeness"].isna().all():
+        return f"{word} (too few trials)"
     return f"{word} ({rows['closeness'].max():.2f})"
 
 
@@ -97,6 +100,11 @@ def headline(table: pd.DataFrame) -> str:
         )
     if unsettled := (table["verdict"] == "inconclusive").sum():
         sentences.append(f"Inconclusive verdicts: {unsettled}.")
+    if needed := trials_lacking(table, "claim_trials_needed"):
+        sentences.append(
+            f"Verdicts with too few trials for a ratio: {table['claim_trials_needed'].count()}. "
+            f"Their quantiles need up to {needed:,}."
+        )
     return " ".join(sentences)
 
 

@@ -34,11 +34,16 @@ class Shortage:
         """The value for a column such as `quantile_trials_needed`."""
         return min(self.needed, _LARGEST_COUNT)
 
+    def lack(self, subject: str) -> str:
+        """Return what the value that `subject` names lacks, in words."""
+        count = "over 10^15" if self.needed > _LARGEST_COUNT else f"{self.needed:,}"
+        return f"too few trials for {subject}, which needs {count}"
+
     def sentence(self, subject: str) -> str:
-        """Return what a row's `note` says, of the value that `subject` names."""
+        """Return what a row's `note` says: the lack, and what to set."""
+        opening = self.lack(subject)
         if self.needed > _LARGEST_COUNT:
-            return f"too few trials for {subject}, which needs over 10^15: raise delta"
-        opening = f"too few trials for {subject}, which needs {self.needed:,}"
+            return f"{opening}: raise delta"
         if self.keys != ("trials",) and self.enough > _MOST_KEPT:
             return f"{opening}, more than {self.keys[-1]} allows: raise delta"
         settings = [f"{key}={self.enough}" for key in self.keys]
