@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from mbr_regret import bounds, figures
 from mbr_regret.experiments import reproduce, tightness, verify
 from mbr_regret.pools import EXAMPLE, audit, channels, read_pools
-from mbr_regret.simulate import World, simulate
+from mbr_regret.simulate import World, explain, simulate
 
 STATE = """
 import csv, importlib, logging, os, pkgutil, random, signal, sys, threading, warnings
@@ -48,6 +48,7 @@ def test_a_claim_is_an_attribute_that_shows_its_formula():
     "function",
     [
         simulate,
+        explain,
         reproduce,
         verify,
         tightness,
@@ -71,7 +72,10 @@ def plots():
     study = channels(pools, grid=[0, 1], splits=20)
     ratios = tightness(n=[10, 30], delta=0.1, effort=0)
     tried = verify("lemma2", candidates="all", delta=0.1, effort=0, known=False, trials=100)
+    explained = explain(World(size=20), n=8, dataset_size=50, trials=50, claims="theorem2")
     return {
+        "plot_parts": ((explained,), explained.table.candidate_part),
+        "plot_steps": ((explained,), explained.steps.value),
         "plot_regret": ((line, "n"), theorem.regret_mean),
         "plot_tightness": ((line, "n"), theorem.tightness),
         "plot_tightness_map": ((square, "dataset_size", "n"), square.tightness),

@@ -21,6 +21,7 @@ EXAMPLES = {
 SMALLER = {
     "reproduce": "world.size=30 trials=20 replicates=1 delta=0.1 n_values=[1,9]",
     "simulate": "world.size=30 trials=50",
+    "explain": "world.size=30 trials=50",
     "verify": "claim=[theorem1,kernel_sharp] delta=0.1 effort=0 trials=200 threads=1",
     "tightness": "n=[10,500] effort=0 rates=false",
     "audit": "n=[1,4,16] trials=20",

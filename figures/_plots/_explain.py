@@ -242,7 +242,7 @@ def _mark_largest_loss(ax: Axes, steps: pd.DataFrame, places: Array, run: style.
     if loss := largest_loss(steps):
         chosen = (steps["step"] == loss.step).to_numpy()
         start, end = highest_before(steps)[chosen], steps["value"][chosen]
-        look = run.look("Largest loss", style.BLUE)
+        look = run.look("Largest rise above earlier values", style.BLUE)
         ax.barh(places[chosen], end - start, _BAR, start, color=look["color"], label=look["label"])
 
 

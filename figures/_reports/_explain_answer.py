@@ -16,6 +16,7 @@ from mbr_regret.figures._proof_steps import (
     share_text,
 )
 from mbr_regret.simulate import Explanation
+from mbr_regret.simulate._internal import MODELS
 
 
 class _Cause(NamedTuple):
@@ -30,6 +31,9 @@ _CAUSES = {
 }
 # With a note, the estimation part holds a bias that more references would not remove.
 _BIASED = _Cause("how the candidates are scored", "improve the scoring")
+_EXHAUSTED = _Cause("a lack of good outputs in D", "get a better model with a larger D")
+_DRAWS_PER_ITEM = 5  # an item of D then has a chance below e^-5, or 0.7%, of never being drawn
+_RESHAPING = ("temperature", "top_k", "top_p", "epsilon")
 _CANDIDATES_CAVEAT = (
     "More draws help only while the model can still produce better candidates: an empirical model "
     "draws only from D. Sweep num_candidates to see how far they help."
@@ -40,8 +44,21 @@ def _joined(phrases: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
+def _exhausts_dataset(row: "pd.Series[Any]") -> bool:
+    """Return whether the candidates are nearly all of D already, so that more cannot help."""
+    keys = row.dropna()
+    is_reshaped = any(key in keys or f"candidate_{key}" in keys for key in _RESHAPING)
+    if is_reshaped or not getattr(MODELS.get(keys["model"]), "is_empirical", False):
+        return False
+    return bool(keys.get("num_candidates", keys["n"]) >= _DRAWS_PER_ITEM * keys["dataset_size"])
+
+
 def _cause(row: "pd.Series[Any]", part: str) -> _Cause:
-    return _BIASED if part == "estimation_part" and row["note"] else _CAUSES[part]
+    if part == "estimation_part" and row["note"]:
+        return _BIASED
+    if part == "candidate_part" and _exhausts_dataset(row):
+        return _EXHAUSTED
+    return _CAUSES[part]
 
 
 def _leading_parts(row: "pd.Series[Any]") -> list[str]:
@@ -175,7 +192,7 @@ def explain_lead(result: Explanation, swept: Sequence[str]) -> list[str]:
         on_proofs += _other_large_factors(proofs[0])
     on_proofs += _shortages(result.steps)
     on_parts = list(table["note"].unique())
-    if any(_leading_parts(row) == ["candidate_part"] for _, row in table.iterrows()):
+    if any(advice(row) == _CAUSES["candidate_part"].remedy for _, row in table.iterrows()):
         on_parts.append(_CANDIDATES_CAVEAT)
     if table["precision_met"].eq(False).any():
         on_parts.append("The precision asked for was not reached: see the column precision_met.")
