@@ -7,6 +7,7 @@ or its table through `table_of`, styles its lines through `Run`, and ends with `
 
 import io
 import itertools
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,7 @@ CYCLE = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "#000000")
 TEXT, SMALL_TEXT = 8, 7  # in points
 _PAGE = 6.3  # the width in inches of a paper's text, and the least default width of a figure
 _NARROWEST_PANEL = 2.0
+_LETTERS_PER_INCH = 18  # of small text
 _TOUCHING = 0.012  # the share of a panel's height within which one line hides another
 
 _AXIS_NAMES = {
@@ -230,8 +232,12 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
         "handletextpad": 0.5,
         "borderpad": 0,
     }
+    longest = int(_LETTERS_PER_INCH * (figure.get_figwidth() - 0.4))  # beside the line's sample
+    labels = [
+        label if len(label) <= longest else textwrap.fill(label, longest) for label in entries
+    ]
     for count in range(min(columns, len(entries)), 0, -1):
-        legend = figure.legend(entries.values(), entries, ncols=count, **look)
+        legend = figure.legend(entries.values(), labels, ncols=count, **look)
         box = legend.get_window_extent()
         if count == 1 or box.width < 0.98 * figure.bbox.width:
             break

@@ -10,8 +10,9 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from mbr_regret import figures
-from mbr_regret.bounds import CLAIMS, InputError
+from mbr_regret.bounds import CLAIMS, Claim, InputError
 from mbr_regret.figures._names import claim_title
+from mbr_regret.figures._plots._paper import bound_figure
 from mbr_regret.figures._plots._sweep import sweep_figures
 from mbr_regret.figures._style import render
 from mbr_regret.pools import EXAMPLE, channels, read_pools
@@ -162,3 +163,106 @@ def test_no_labels_overlap_or_leave_the_figure(table, width):
             boxes = [label.get_window_extent() for label in shown]
             assert len(boxes) > 1
             assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def titled(figure):
+    return {ax.get_title(): lines(ax) for ax in figure.axes}
+
+
+def test_a_sweep_draws_each_bound_only_beside_what_it_bounds():
+    twice = Claim("twice", lambda n, delta: delta / n, failure=2)
+    claims = ["theorem2", "corollary1_dataset", "sampled_kernel", "expected_sampled", twice]
+    table = simulate(World(size=20), n=[2, 8], delta=[0.1, 0.2], trials=50, claims=claims)
+    panels = titled(dict(sweep_figures(table, ["n"]))["regret_vs_n"])
+    expected = {
+        "Quantile": ("(1 − δ) quantile", {"theorem2", "sampled_kernel"}),
+        "Quantile at 2δ": ("(1 − 2δ) quantile", {"twice"}),
+        "Mean": ("Mean regret", {"corollary1_dataset", "expected_sampled"}),
+    }
+    assert len(panels) == 6
+    for delta, rows in table.groupby("delta"):
+        for subject, (curve, names) in expected.items():
+            drawn = panels[f"{subject}: δ = {delta}"]
+            del drawn["Worst regret"]
+            measured = drawn.pop(curve).get_ydata()
+            own = [rows[rows.claim == name] for name in names]
+            assert {tuple(line.get_ydata()) for line in drawn.values()} == {
+                tuple(each.bound) for each in own
+            }
+            for each in own:
+                np.testing.assert_allclose(measured, each.measured)
+
+
+def test_the_papers_figures_keep_the_mean_apart_from_bounds_on_the_quantile(table):
+    top, _, bottom = bound_figure(table.query("bounded == 'regret'"), "n", None).axes
+    assert {"(1 − δ) quantile", "Theorem 2"} <= set(lines(top))
+    assert "Mean regret" not in lines(top)
+    assert list(lines(bottom)) == ["Mean regret"]
+
+
+def test_a_plot_of_the_quantile_has_no_bound_on_the_mean_or_at_another_delta(table, ax):
+    labels = lines(figures.plot_regret(table, "n", ax, bounds="all"))
+    on_mean = table.query("bounded == 'mean_regret'").claim.map(claim_title)
+    assert len(on_mean)
+    assert not [label for label in labels if label.startswith(tuple(on_mean))]
+    mixed = table.assign(delta=table.delta.mask(table.claim == "theorem2", 0.3))
+    with pytest.raises(InputError, match="varies in more than n"):
+        figures.plot_regret(mixed, "n", ax)
+    with pytest.raises(InputError, match="values of delta"):
+        figures.plot_claims(mixed.query("n == 2"), ax)
+    with pytest.raises(InputError, match="statistic"):
+        figures.plot_regret(table, "n", ax, statistic="median")
+
+
+def test_a_bound_has_a_gap_where_it_says_nothing(table, ax):
+    figures.plot_regret(table.query("claim != 'theorem2' or n != 20"), "n", ax)
+    assert np.isnan(lines(ax)["Theorem 2"].get_ydata()).tolist() == [False, True, False]
+
+
+def test_only_the_points_outside_the_assumptions_are_marked():
+    """Theorem 2 needs d >= 4."""
+    table = simulate(World(size=20), n=[2, 8], d=[2, 4, 8], trials=50, claims=["theorem2"])
+    for plot in (figures.plot_regret, figures.plot_tightness):
+        drawn = lines(plot(table.query("n == 2"), "d", Figure().subplots()))
+        rings = drawn["Assumptions unmet at this point"].get_xydata()
+        assert rings.tolist() == drawn["Theorem 2"].get_xydata()[:1].tolist()
+    drawn = lines(figures.plot_tightness_map(table, "d", "n", Figure().subplots()))
+    stars = drawn["Assumptions unmet in this cell"].get_xydata()
+    assert stars.round().tolist() == [[0, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("is_from_earlier_release", [False, True])
+def test_too_few_trials_give_a_mark_with_the_number_needed_and_no_ratio(is_from_earlier_release):
+    """368 is the least number with 0.99 ** number below 0.025."""
+    table = simulate(World(size=20), n=[2, 4], delta=[0.01, 0.1], trials=50, claims=["theorem2"])
+    if is_from_earlier_release:  # which gave the largest regret as the quantile
+        table = table.drop(columns=["quantile_trials_needed", "claim_trials_needed"])
+        table = table.fillna({"regret_quantile": 0.3, "measured": 0.3, "tightness": 79.5})
+    line, needs = table.query("n == 2"), "Too few trials: δ = 0.01 needs 368"
+
+    drawn = lines(figures.plot_regret(line, "delta", Figure().subplots()))
+    assert np.isnan(drawn["(1 − δ) quantile"].get_ydata()).tolist() == [True, False]
+    ends = line.iloc[0][["regret_quantile_low", "regret_quantile_high"]]
+    assert drawn[f"{needs} (95% range)"].get_xydata()[:2].tolist() == [[0.01, y] for y in ends]
+
+    drawn = lines(figures.plot_tightness(line, "delta", Figure().subplots()))
+    assert np.isnan(drawn["Theorem 2"].get_ydata()).tolist() == [True, False]
+    assert drawn[f"{needs} (no ratio)"].get_xdata().tolist() == [0.01]
+
+    ax = figures.plot_tightness_map(table, "n", "delta", Figure().subplots())
+    assert ax.images[0].get_array().mask.tolist() == [[True, True], [False, False]]
+    assert len(ax.texts) == len(ax.patches) == 2
+    assert ax.get_legend_handles_labels()[1] == ["Too few trials: needs 368"]
+
+    ax = figures.plot_claims(line.iloc[:1], Figure().subplots())
+    assert list(lines(ax)) == ["Published bound", needs]
+
+
+def test_full_mbr_stands_beside_the_cheap_decoders_at_every_budget():
+    keys = {"decoder": ["mbr", "fewer_samples", "fewer_references"], "budget": [0.25, 0.5]}
+    table = simulate(World(size=20), n=8, model="human", trials=40, **keys)
+    _, figure = next(sweep_figures(table, list(keys)))
+    full = table.query("decoder == 'mbr'").regret_mean.iloc[0]
+    for budget in keys["budget"]:
+        means = titled(figure)[f"Mean: budget = {budget}, δ = 0.1"]["Mean regret"].get_ydata()
+        assert (len(means), means[0]) == (3, full)

@@ -63,12 +63,20 @@ def is_unmet(rows: pd.DataFrame) -> bool:
     return bool(unmet_rows(rows).any())
 
 
-def draw_bound(ax: Axes, rows: pd.DataFrame, column: str, run: style.Run, x: str = "_x") -> None:
-    """Draw one line from a simulation's rows, and ring its points outside the assumptions."""
+def draw_bound(
+    ax: Axes, rows: pd.DataFrame, places: "pd.Series[Any]", column: str, run: style.Run
+) -> None:
+    """Draw one line from a simulation's rows, and ring its points outside the assumptions.
+
+    `places` is the horizontal axis's column, over all the plot's rows. The line has a gap at each
+    place that it has no row for, because the claim says nothing there.
+    """
+    x = str(places.name)
     look = _look(rows, run)
     if column != "tightness" and _differs_between_trials(rows):
         look["label"] += " (median of trials)"
-    ax.plot(rows[x], rows[column], **look)
+    values = rows.set_index(x)[column].reindex(places.unique())
+    ax.plot(values.index, values, **look)
     outside = rows[unmet_rows(rows)]
     mark_unmet(ax, outside[x], outside[column], run)
 

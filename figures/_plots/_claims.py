@@ -6,12 +6,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from mbr_regret._core import Array, InputError
+from mbr_regret._core import InputError
 from mbr_regret.figures import _style as style
 from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._plots._bounds import with_own_claims
-from mbr_regret.figures._plots._marks import mark_unmet, unmet_rows, with_trials_needed
+from mbr_regret.figures._plots._marks import (
+    mark_missing,
+    mark_unmet,
+    too_few_label,
+    unmet_rows,
+    with_trials_needed,
+)
 
+_MEASURED = {
+    "regret": ("Measured quantile", style.BLUE, "o"),
+    "mean_regret": ("Measured mean", style.SKY, "s"),
+    "term": ("Measured term", style.GREY, "P"),
+}
 _FAMILIES = {
     "published": ("Published bound", style.RED, "^"),
     "interpretation": ("Our interpretation", style.ORANGE, "v"),
@@ -26,8 +37,8 @@ def plot_claims(
 ) -> Axes:
     """Plot each bound beside the measured value that it bounds, with a row for each claim.
 
-    A row's name says if that value is a mean or a term of a proof, and not a quantile of regret. A
-    row with too few trials has only its bound, and the number of trials that it needs.
+    That value is a quantile of regret, its mean or a term of a proof, and each has its own marker.
+    With too few trials it is replaced by a cross on the left edge.
 
     Args:
         table: Rows from `simulate` for one setting and one delta.
@@ -41,20 +52,24 @@ def plot_claims(
     Example:
         >>> from mbr_regret.simulate import World, simulate
         >>> table = simulate(World(size=20), n=8, trials=50)
-        >>> plot_claims(table).get_legend_handles_labels()[1]
-        ['Measured', 'Published bound', 'Repaired bound', 'Our sound bound']
+        >>> plot_claims(table).get_legend_handles_labels()[1][:4]
+        ['Measured quantile', 'Measured mean', 'Measured term', 'Published bound']
     """
     table = with_trials_needed(style.table_of(table))
     if table["claim"].dropna().duplicated().any() or table["delta"].nunique() > 1:
         raise InputError("The table has several settings or values of delta: select rows first.")
     ax, run = style.axes(ax), style.Run(label, color)
     rows = with_own_claims(table.dropna(subset="claim"))
-    places = style.rows_for(ax, map(_row_name, rows["claim"], rows["bounded"]))
+    places = style.rows_for(ax, map(style.value_text, rows["claim"].map(claim_title)))
     measured = rows["measured"].clip(lower=0).to_numpy(dtype=float)
     bounds = rows["bound"].to_numpy(dtype=float)
 
     ax.hlines(places, measured, bounds, color="#bbbbbb", linewidth=0.8)
-    ax.plot(measured, places, "o", **run.look("Measured", style.BLUE, zorder=3))
+    kinds = rows["bounded"].where(rows["bounded"].isin(_MEASURED), "term")
+    for kind, (name, colour, marker) in _MEASURED.items():
+        chosen = (kinds == kind).to_numpy() & ~np.isnan(measured)
+        if chosen.any():
+            ax.plot(measured[chosen], places[chosen], marker, **run.look(name, colour, zorder=3))
     for family in rows["family"].unique():
         name, colour, marker = _FAMILIES.get(family, (style.value_text(family), "#000000", "h"))
         look = run.look(name, colour, markersize=5)
@@ -63,27 +78,10 @@ def plot_claims(
 
     is_unmet = unmet_rows(rows).to_numpy()
     mark_unmet(ax, bounds[is_unmet], places[is_unmet], run)
+    is_short = rows["claim_trials_needed"].notna().to_numpy()
+    if is_short.any():
+        name = too_few_label(rows["delta"].iloc[0], rows["claim_trials_needed"].max())
+        mark_missing(ax, places[is_short], run.look(name, style.GREY), axis="y")
     style.value_scale(ax, np.concatenate([measured, bounds]), "x")
-    needed = rows["claim_trials_needed"].to_numpy()
-    _note_too_few(ax, bounds, places, needed, style.GREY if color is None else color)
     style.tidy(ax, "regret, or its term", "")
     return ax
-
-
-def _row_name(claim: str, bounded: str) -> str:
-    name = style.value_text(claim_title(claim))
-    if bounded == "regret" or name.startswith("Mean "):
-        return name
-    return f"{name} (mean)" if bounded == "mean_regret" else f"{name} (term)"
-
-
-def _note_too_few(ax: Axes, bounds: Array, places: Array, needed: Array, colour: Any) -> None:
-    """Write beside each bound that has too few trials how many it needs, where there is room."""
-    ax.autoscale_view()
-    across = (ax.transScale + ax.transLimits).transform(np.column_stack([bounds, places]))[:, 0]
-    for row in np.flatnonzero(~np.isnan(needed)):
-        side, offset = ("right", -7) if across[row] > 0.5 else ("left", 7)
-        look: dict[str, Any] = {"ha": side, "va": "center", "fontsize": 6, "color": colour}
-        point = bounds[row], places[row]
-        text = f"needs {needed[row]:,.0f} trials"
-        ax.annotate(text, point, (offset, 0), textcoords="offset points", **look)

@@ -53,10 +53,14 @@ def mark_too_few(ax: Axes, x: Any, low: Any, high: Any, look: dict[str, Any]) ->
     ax.plot(across, upward, **look | {"linestyle": ":", "marker": "_", "markersize": 6}, zorder=1)
 
 
-def mark_missing(ax: Axes, x: Any, look: dict[str, Any]) -> None:
-    """Put a cross on the lower edge of the axes, at each place where a line has no value."""
+def mark_missing(ax: Axes, places: Any, look: dict[str, Any], axis: str = "x") -> None:
+    """Put a cross on an axis, at each of its places that has no value."""
     crosses = {"linestyle": "none", "marker": "x", "markersize": 4.5, "clip_on": False}
-    ax.plot(x, np.zeros(len(x)), transform=ax.get_xaxis_transform(), zorder=4, **look | crosses)
+    edge = np.zeros(len(places))
+    if axis == "x":
+        ax.plot(places, edge, transform=ax.get_xaxis_transform(), zorder=4, **look | crosses)
+    else:
+        ax.plot(edge, places, transform=ax.get_yaxis_transform(), zorder=4, **look | crosses)
 
 
 def unmet_rows(rows: pd.DataFrame) -> "pd.Series[bool]":
@@ -68,4 +72,4 @@ def mark_unmet(ax: Axes, x: Any, y: Any, run: style.Run) -> None:
     """Put a ring round each of these points of a bound, at which an assumption fails."""
     if np.isfinite(np.asarray(y, dtype=float)).any():
         look = run.look("Assumptions unmet at this point", "#000000", markersize=8.5, zorder=4)
-        ax.plot(x, y, "o", markerfacecolor="none", markeredgewidth=0.6, **look)
+        ax.plot(x, y, "o", markerfacecolor="none", markeredgewidth=0.6, clip_on=False, **look)

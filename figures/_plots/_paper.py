@@ -55,7 +55,7 @@ def comparison_figure(table: pd.DataFrame, figure_width: float | None) -> Figure
         for (upper, lower), (decoder, unit) in zip(pairs, _UNITS.items(), strict=True):
             rows = group[group["decoder"] == decoder]
             published = rows[rows["family"] == "published"]
-            draw_bound(top, published, "bound", style.Run(decoder.upper()), x="n")
+            draw_bound(top, published, rows["n"], "bound", style.Run(decoder.upper()))
             ours = rows.assign(bounded=rows["bounded"].drop(published.index))
             plot_regret(ours, "n", upper, statistic="quantile")
             upper.set_ylabel(f"{decoder.upper()} regret\nin {unit}")
@@ -73,7 +73,7 @@ def comparison_figure(table: pd.DataFrame, figure_width: float | None) -> Figure
 
 def bound_figure(table: pd.DataFrame, x: str, figure_width: float | None) -> Figure:
     """Return one of Figures 3 to 5: the quantile with its bounds, their ratio, and the mean."""
-    sizes: dict[str, Any] = {"height": 1.5, "height_ratios": (2, 1, 1)}
+    sizes: dict[str, Any] = {"height": 1.55, "height_ratios": (2, 1.15, 0.9)}
     figure, columns = _by_delta(table, 3, figure_width=figure_width, **sizes)
     for (top, middle, bottom), rows in columns:
         plot_regret(rows, x, top, statistic="quantile")

@@ -135,7 +135,7 @@ def plot_regret(
     for rows in _bound_lines(table, is_drawn, bounds):
         # Regret pools the redraws, so only the largest of their bounds is a bound on it.
         shown.append(rows["bound_max"])
-        draw_bound(ax, rows, "bound_max", run)
+        draw_bound(ax, rows, table["_x"], "bound_max", run)
     if bounds != "none":
         worst = run.look("Worst regret", style.GREY, linewidth=3.5, alpha=0.25, zorder=1)
         ax.plot(points["_x"], points["max_regret"], **worst)
@@ -150,12 +150,12 @@ def _draw_mean(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series[flo
     look = run.look("Mean regret", style.SKY, marker="s", dashes=(5, 1))
     ax.plot(points["_x"], mean, **look)
     if (points["replicates"] > 1).all():
-        band = points["regret_mean_min"], points["regret_mean_max"]
+        low, high = points["regret_mean_min"], points["regret_mean_max"]
     else:
         margin = 1.96 * points["regret_mean_se"]
-        band = (mean - margin).clip(lower=0), mean + margin
-    style.band(ax, points["_x"], *band, look["color"])
-    return mean
+        low, high = (mean - margin).clip(lower=0), mean + margin
+    style.band(ax, points["_x"], low, high, look["color"])
+    return pd.concat([mean, low])
 
 
 def _draw_quantile(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series[float]":
@@ -234,7 +234,7 @@ def plot_tightness(
     table = positions(ax, with_trials_needed(style.table_of(table)), x)
     lines = _bound_lines(table, table["bounded"].isin(["regret", "mean_regret"]), bounds)
     for rows in lines:
-        draw_bound(ax, rows, "tightness", run)
+        draw_bound(ax, rows, table["_x"], "tightness", run)
     short = pd.concat(lines or [table[:0]]).dropna(subset="claim_trials_needed")
     if len(short):
         name = _too_few_name(short, "claim_trials_needed")
