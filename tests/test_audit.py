@@ -154,7 +154,7 @@ def test_a_target_out_of_reach_is_not_reported_as_reached():
     [
         ({"range": [0, 100]}, "chrF and BLEU run from 0 to 1"),
         ({"target": 1}, "Any pick reaches target=1"),
-        ({"delta": 0.01}, "trials=1000 or more"),
+        ({"delta": 0.01}, "set trials=368"),
         ({"n": None}, "Give n to go on to 5"),
     ],
 )

@@ -153,7 +153,7 @@ def test_an_audits_bounds_are_drawn_only_against_what_they_bound():
         assert list(curve.get_ydata()) == list(result.table[f"regret_{statistic}"])
         drawn = {value for line in bounds for value in line.get_ydata()}
         assert drawn
-        assert drawn <= set(result.bounds.query("bounded == @bounded").bound)
+        assert drawn <= set(result.bounds.bound[result.bounds.bounded == bounded])
 
 
 @pytest.mark.slow
