@@ -50,12 +50,18 @@ def mark_too_few(ax: Axes, x: Any, low: Any, high: Any, look: dict[str, Any]) ->
     across = np.column_stack([x, x, gaps]).ravel()
     upward = np.column_stack([low, high, gaps]).ravel()
     # At this zorder, `tidy` does not take the bars for a curve.
-    ax.plot(across, upward, **look | {"linestyle": ":", "marker": "_", "markersize": 6}, zorder=1)
+    bars: dict[str, Any] = {"linestyle": ":", "marker": "_", "markersize": 6, "zorder": 1}
+    ax.plot(across, upward, **look | bars)
 
 
 def mark_missing(ax: Axes, places: Any, look: dict[str, Any], axis: str = "x") -> None:
     """Put a cross on an axis, at each of its places that has no value."""
-    crosses = {"linestyle": "none", "marker": "x", "markersize": 4.5, "clip_on": False}
+    crosses: dict[str, Any] = {
+        "linestyle": "none",
+        "marker": "x",
+        "markersize": 4.5,
+        "clip_on": False,
+    }
     edge = np.zeros(len(places))
     if axis == "x":
         ax.plot(places, edge, transform=ax.get_xaxis_transform(), zorder=4, **look | crosses)

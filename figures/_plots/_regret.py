@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from mbr_regret._core import InputError
+from mbr_regret._core import Array, InputError
 from mbr_regret._core.checks import known_keys, one_of
 from mbr_regret.bounds import CLAIMS
 from mbr_regret.figures import _style as style
@@ -134,7 +134,7 @@ def plot_regret(
     is_drawn = table["bounded"] == "mean_regret" if statistic == "mean" else multiples == multiple
     for rows in _bound_lines(table, is_drawn, bounds):
         # Regret pools the redraws, so only the largest of their bounds is a bound on it.
-        shown.append(rows["bound_max"])
+        shown.append(rows["bound_max"].to_numpy(dtype=float))
         draw_bound(ax, rows, table["_x"], "bound_max", run)
     if bounds != "none":
         worst = run.look("Worst regret", style.GREY, linewidth=3.5, alpha=0.25, zorder=1)
@@ -144,7 +144,7 @@ def plot_regret(
     return ax
 
 
-def _draw_mean(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series[float]":
+def _draw_mean(ax: Axes, points: pd.DataFrame, run: style.Run) -> Array:
     """Draw the mean regret with its band, and return the values that the scale must show."""
     mean = points["regret_mean"]
     look = run.look("Mean regret", style.SKY, marker="s", dashes=(5, 1))
@@ -155,10 +155,10 @@ def _draw_mean(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series[flo
         margin = 1.96 * points["regret_mean_se"]
         low, high = (mean - margin).clip(lower=0), mean + margin
     style.band(ax, points["_x"], low, high, look["color"])
-    return pd.concat([mean, low])
+    return np.concatenate([mean, low])
 
 
-def _draw_quantile(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series[float]":
+def _draw_quantile(ax: Axes, points: pd.DataFrame, run: style.Run) -> Array:
     """Draw the (1 - delta) quantile, and return the values that the scale must show."""
     quantile = points["regret_quantile"]
     look = run.look("(1 − δ) quantile", style.BLUE, marker="o")
@@ -175,12 +175,10 @@ def _draw_quantile(ax: Axes, points: pd.DataFrame, run: style.Run) -> "pd.Series
         name = _too_few_name(short, "quantile_trials_needed")
         ends = short["regret_quantile_low"], short["regret_quantile_high"]
         mark_too_few(ax, short["_x"], *ends, run.look(f"{name} (95% range)", style.BLUE))
-    return pd.concat([quantile, low, short["regret_quantile_low"]])
+    return np.concatenate([quantile, low, short["regret_quantile_low"]])
 
 
-def _draw_other_quantile(
-    ax: Axes, rows: pd.DataFrame, multiple: float, run: style.Run
-) -> "pd.Series[float]":
+def _draw_other_quantile(ax: Axes, rows: pd.DataFrame, multiple: float, run: style.Run) -> Array:
     """Draw the quantile that claims with this multiple of delta bound, and return its values."""
     points = rows.loc[rows.groupby("_x")["claim_trials"].idxmax()]
     name = f"(1 − {multiple:g}δ) quantile" if multiple else "Largest regret in the trials"
@@ -189,7 +187,7 @@ def _draw_other_quantile(
     if len(short):
         name = _too_few_name(short, "claim_trials_needed")
         mark_missing(ax, short["_x"], run.look(name, style.BLUE))
-    return points["measured"]
+    return points["measured"].to_numpy(dtype=float)
 
 
 def _too_few_name(short: pd.DataFrame, column: str) -> str:

@@ -65,6 +65,8 @@ def sweep_figures(
         claim = _representative(family)
         if found := panel_rows(family[family["claim"] == claim], keys, [x, y]):
             rows, fixed = found
+            # The claim may speak of one value of a swept key alone, which the title must then name.
+            fixed = [k for k in keys if k in fixed or (k not in (x, y) and table[k].nunique() > 1)]
             plot = partial(plot_tightness_map, x=x, y=y, scale_from=rows)
             figure = facets(rows, fixed, plot, figure_width)
             title = f"{style.value_text(claim_title(claim))} / measured quantile of regret"

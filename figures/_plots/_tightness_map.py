@@ -65,7 +65,8 @@ def plot_tightness_map(
         _write_ratios(ax, ratios, scale, np.isnan(needed))
     _hatch(ax, needed)
     _star(ax, is_unmet)
-    ax.set_xticks(range(ratios.shape[1]), map(style.value_text, cells["tightness"].columns))
+    across = cells["tightness"].columns
+    ax.set_xticks(range(len(across)), map(style.value_text, across))
     ax.set_yticks(range(ratios.shape[0]), map(style.value_text, cells.index))
     ax.set(xlabel=style.axis_name(x), ylabel=style.axis_name(y))
     return ax
