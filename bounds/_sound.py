@@ -62,9 +62,7 @@ def _stagewise_bound(n: Array, dataset_size: Array, delta: Array) -> Array:
     return noise(n) + noise(dataset_size) + _root_log(delta) * noise(n, dataset_size)
 
 
-@sound(
-    "Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.ONE_STAGE, steps=proof.KERNEL_STEPS
-)
+@sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.ONE_STAGE)
 def kernel_one_stage(n: Array, delta: Array) -> Array:
     """(1 + sqrt(2L)) / sqrt(n)
 
@@ -75,14 +73,7 @@ def kernel_one_stage(n: Array, delta: Array) -> Array:
     return (1 + _root_log(delta)) * noise(n)
 
 
-@sound(
-    "Kernels in any dimension",
-    *_ALL,
-    A.KERNEL,
-    A.UNBIASED,
-    A.FRESH_DATASET,
-    steps=proof.KERNEL_STEPS,
-)
+@sound("Kernels in any dimension", *_ALL, A.KERNEL, A.UNBIASED, A.FRESH_DATASET)
 def kernel_two_stage(n: Array, dataset_size: Array, delta: Array) -> Array:
     """(1 + sqrt(2L)) sqrt(1/n + 1/|D|)
 

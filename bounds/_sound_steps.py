@@ -1,4 +1,4 @@
-"""The steps of the proofs in docs/proofs.md, for the bounds on regret that have a closed form.
+"""The steps of the proofs in docs/proofs.md, for each closed form that can be a setting's least.
 
 There, `largest_excess` is Z and `candidate_range` is W. Every side carries `model_gap`, by which
 "Model mismatch" turns regret under the references' law into regret under P_human.
@@ -31,7 +31,6 @@ _UNION = Step(
     "concentration", reason="Each hypothesis gets the worst case for any utility in [0, 1]."
 )
 
-KERNEL_STEPS = (*_ALL_START, _KERNEL)
 ANY_UTILITY_STEPS = (*_ALL_START, _UNION)
 VARIANCE_STEPS = (
     *_ALL_START,
@@ -40,9 +39,9 @@ VARIANCE_STEPS = (
 SHARP_STEPS = (
     _EXCESS,
     Step(
-        "geometry and Cantelli",
-        reason="The error of the mean embedding limits the regret, and Cantelli's inequality "
-        "gives its worst case for any kernel in [0, 1].",
+        "concentration",
+        reason="The better of Cantelli's and McDiarmid's inequalities gives the worst case for any "
+        "kernel in [0, 1].",
     ),
 )
 PEAK_STEPS = (

@@ -81,7 +81,12 @@ def simulate(
         - `vacuous`, `vacuous_replicates`: Whether the bound is at least `max_regret` in every
           replicate, and in how many.
         - `verdict`, `violated_replicates`, `note`: `holds`, `violated` or `inconclusive`; the
-          replicates that violate it alone; and the reason where there is no verdict.
+          replicates that violate it alone; and the reason where there is no verdict, or too few
+          trials.
+        - `quantile_trials_needed`, `claim_trials_needed`: Empty unless the trials are too few for
+          `regret_quantile`, or for `measured` and `violation_rate`. Then they hold the number
+          needed, about 3.7 / delta; the quantile, or `measured` and `tightness`, are empty; and
+          `note` says which key to raise.
 
     Example:
         >>> table = simulate(World(size=200), n=[10, 100], trials=500)

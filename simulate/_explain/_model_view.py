@@ -120,7 +120,7 @@ class _ListedModes(_Listed):
 
 
 class _ListedMeans(_Listed):
-    """For few dimensions. It needs only D's mean embedding, and the hypotheses that this can favour."""
+    """For few dimensions. It values only the hypotheses that D's mean embedding can favour."""
 
     def __init__(self, engine: Engine, valuation: Valuation, embeddings: Array) -> None:
         super().__init__(engine, valuation)

@@ -70,7 +70,7 @@ class ExplainedCell:
 
     def to_json(self) -> Values:
         """Return it in JSON's types, with None for NaN."""
-        record: Values = _without_nan(asdict(self))
+        record: Values = _for_json(asdict(self))
         return record
 
     @classmethod
@@ -84,11 +84,11 @@ class ExplainedCell:
         return cls(**record | nested)
 
 
-def _without_nan(value: Any) -> Any:
+def _for_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
+        return {key: _for_json(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_without_nan(item) for item in value]
+        return [_for_json(item) for item in value]
     if isinstance(value, float) and math.isinf(value):  # a user's bound may be infinite
         return str(value)
     return None if isinstance(value, float) and math.isnan(value) else value
@@ -107,4 +107,5 @@ def _walk(record: Values) -> Walk:
         MeasuredStep(**step | _numbers(step, "value", "low", "high", "failure_rate"))
         for step in record["steps"]
     ]
-    return Walk(**record | {"steps": steps})
+    fields: Values = record | {"steps": steps}
+    return Walk(**fields)

@@ -17,6 +17,7 @@ from mbr_regret._core.statistics import (
     pooled_mean,
     trials_needed,
 )
+from mbr_regret.simulate._evaluation._shortage import Shortage
 from mbr_regret.simulate._explain._records import PARTS, ExplainedCell, Mean, MeasuredStep, Walk
 
 PART_COLUMNS = (
@@ -101,7 +102,7 @@ def tabulate_explained(
         part_rows.append(setting | _part_columns(replicates, setting.get("precision")))
         for delta in deltas:
             for walks in _shown_walks(replicates, delta):
-                step_rows += [setting | row for row in _step_rows(walks)]
+                step_rows += _step_rows(walks, setting)
 
     keys = list(dict.fromkeys(key for items in groups for key, _ in items))
     keys.sort(key=lambda key: not key.startswith("world"))
@@ -113,11 +114,7 @@ def tabulate_explained(
 
 def _frame(rows: list[Values], columns: list[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows).reindex(columns=columns)
-    for column in _WHOLE:
-        # The trials that a tiny delta needs may be too many for 64 bits.
-        if column in columns and not any((row.get(column) or 0) >= 2**63 for row in rows):
-            table[column] = pd.array([row.get(column) for row in rows], dtype="Int64")
-    return table
+    return table.astype({column: "Int64" for column in _WHOLE if column in columns})
 
 
 def _pooled(means: Sequence[Mean]) -> tuple[float, float]:
@@ -163,7 +160,7 @@ def _shown_walks(replicates: Sequence[ExplainedCell], delta: float) -> list[list
     return [walks for walks in complete if walks is best or not walks[0].contending]
 
 
-def _step_rows(walks: Sequence[Walk]) -> Iterator[Values]:
+def _step_rows(walks: Sequence[Walk], setting: Values) -> Iterator[Values]:
     """Yield a row for each step of one claim, given its walk in each replicate."""
     first, previous = walks[0], math.nan
     unmet = dict.fromkeys(text for walk in walks for text in walk.unmet)
@@ -171,6 +168,7 @@ def _step_rows(walks: Sequence[Walk]) -> Iterator[Values]:
         value = _median(step.value for step in steps)
         has_factor = BOUND_TOLERANCE < previous < math.inf and value > BOUND_TOLERANCE
         yield {
+            **setting,
             "delta": first.delta,
             "claim": first.claim,
             "family": first.family,
@@ -183,7 +181,7 @@ def _step_rows(walks: Sequence[Walk]) -> Iterator[Values]:
             "unmet": "; ".join(unmet),
             "reason": steps[0].reason,
             **_failure_columns(steps),
-            **_trial_columns(steps, first.delta),
+            **_trial_columns(steps, first.delta, setting),
         }
         previous = value
 
@@ -198,7 +196,7 @@ def _failure_columns(steps: Sequence[MeasuredStep]) -> Values:
     return {"failure_rate": rate, "failure_rate_low": low, "failure_rate_high": high}
 
 
-def _trial_columns(steps: Sequence[MeasuredStep], delta: float) -> Values:
+def _trial_columns(steps: Sequence[MeasuredStep], delta: float, setting: Values) -> Values:
     """Return the trials behind a step's value, and what it lacks if it has none."""
     counts = [step.trials for step in steps if step.trials is not None]
     if not counts:
@@ -207,8 +205,8 @@ def _trial_columns(steps: Sequence[MeasuredStep], delta: float) -> Values:
     if not key:
         return {"note": "this setting does not define one of its inputs"}
     columns: Values = {"step_trials": sum(counts), "note": ""}
-    if min(counts) < needed:
-        advice = " ".join(f"{name}={needed}" for name in dict.fromkeys(("trials", key)))
-        columns["trials_needed"] = needed
-        columns["note"] = f"too few trials for this quantile: it needs at least {advice}"
+    if min(counts) < needed:  # in each replicate, since a median of low values is low
+        keys = tuple(name for name in dict.fromkeys(("trials", key)) if setting[name] < needed)
+        shortage = Shortage(needed, needed, keys, has_precision=bool(setting.get("precision")))
+        columns |= {"trials_needed": shortage.column, "note": shortage.sentence("its quantile")}
     return columns

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class Walker:
             return delta
         if name in TERMS:
             return self.terms.get(name)
-        value = getattr(self.quantities, name)
+        value: Quantity | Callable[[float], Quantity] = getattr(self.quantities, name)
         return value(delta) if callable(value) else value
 
     def _evaluate(self, side: Side, delta: float) -> Array | None:
