@@ -63,6 +63,13 @@ def test_the_tutorial_runs_in_order_and_shows_what_is_printed(cli):
     assert cli("", *latex).out.count(r"\\") == 1 + 5 * 2
 
 
+@pytest.mark.slow
+def test_the_page_on_explain_shows_the_sentence_that_is_printed(cli):
+    page = PAGES["explain.md"]
+    shown = re.search(r"the answer:\n\n(.*?)\n\n", page, re.S)[1].split()
+    assert cli("", *commands(page)[0]).out.split()[: len(shown)] == shown
+
+
 def test_the_manuals_commands_and_the_helps_examples_have_known_keys(cli):
     names = re.findall(r"^  ([a-z]+)  ", cli("--help").out, re.M)
     assert {words[0] for text in PAGES.values() for words in commands(text)} == set(names)

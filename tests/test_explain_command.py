@@ -182,7 +182,7 @@ def test_a_plan_of_an_unknown_command_is_refused(cli):
         (parts(0.1, 0.3, 0.2, num_candidates=500), "so get a better model with a larger D"),
         (parts(0.1, 0.3, 0.2, n=500, temperature=2.0), "so get more candidates"),
         (parts(0.1, -0.4, 0.35), "so get more references"),
-        (parts(0.1, 0.2, 0.3, note="A bias."), "so improve the scoring"),
+        (parts(0.1, 0.2, 0.3, note="A bias."), "so check their bias"),
         (parts(0.1, 0.29, 0.3, 0.02), "which of too few references and a lack of good candidates"),
         (parts(0.1, 0.2, 0.3, np.nan), "More trials are needed"),
         (parts(0, 0, 0), "No trial had any regret"),
@@ -211,6 +211,16 @@ def test_the_lead_names_a_failing_step_and_the_factor_that_it_inflates():
     assert '"a" fails in 87% of trials' in text
     assert '"b" fails' not in text  # its interval reaches below delta
     assert '"b" has a factor of 20 only because' in text
+
+
+def test_the_lead_counts_settings_with_no_proof_and_names_what_is_lacking():
+    rows = [parts(0.3, 0, 0, n=n) for n in (1, 2)]
+    walked = proof([1, 2, 4, 20], n=1, assumptions_met=False, unmet="a cost")
+    short = proof([1, np.nan, 4, 20], n=1, delta=0.01, note="it needs trials=368 wd_trials=368")
+    answer, caveats = lead(rows, walked, short, swept=["n"])
+    assert answer.endswith("by a factor of 5.0, in 1 of 2 settings.")
+    assert "An assumption of the proof of Theorem 2 does not hold, in 1 of 2 settings." in caveats
+    assert caveats.endswith("too few trials. They need trials=368 wd_trials=368.")
 
 
 def test_a_sweeps_sentence_counts_its_settings_and_prefers_the_papers_proof_that_applies():

@@ -99,7 +99,10 @@ def _draw_bars(ax: Axes, row: "pd.Series[Any]", run: style.Run) -> None:
     low, high = ([row[f"{column}_{end}"] for column in _SERIES] for end in ("low", "high"))
     ax.hlines(places, low, high, color="#000000", linewidth=0.8)
     ax.axvline(0, color=style.GREY, linewidth=0.6, zorder=1)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", min_n_ticks=2))
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
+    ax.xaxis.set_major_formatter("{x:zg}")
+    if abs(ax.dataLim.intervalx).max() <= BOUND_TOLERANCE:  # or the axis would show rounding errors
+        ax.set_xlim(-0.01, 0.01, auto=None)
     style.tidy(ax, "mean regret, with 95% intervals", "")
 
 

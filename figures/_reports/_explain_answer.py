@@ -1,5 +1,6 @@
 """The sentences that name an explanation's largest losses, for its report and the terminal."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -30,7 +31,7 @@ _CAUSES = {
     "estimation_part": _Cause("too few references", "get more references"),
 }
 # With a note, the estimation part holds a bias that more references would not remove.
-_BIASED = _Cause("how the candidates are scored", "improve the scoring")
+_BIASED = _Cause("the decoder's scores", "check their bias before adding references")
 _EXHAUSTED = _Cause("a lack of good outputs in D", "get a better model with a larger D")
 _DRAWS_PER_ITEM = 5  # an item of D then has a chance below e^-5, or 0.7%, of never being drawn
 _RESHAPING = ("temperature", "top_k", "top_p", "epsilon")
@@ -42,6 +43,11 @@ _CANDIDATES_CAVEAT = (
 
 def _joined(phrases: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def _in_settings(count: int, total: int) -> str:
+    """Return the end of a clause that holds in `count` settings, or "" if that is all of them."""
+    return "" if count == total else f", in {count} of {total} settings"
 
 
 def _exhausts_dataset(row: "pd.Series[Any]") -> bool:
@@ -121,7 +127,7 @@ def main_proofs(steps: pd.DataFrame, swept: Sequence[str]) -> list[pd.DataFrame]
     return [min((p for _, p in own.groupby("claim", sort=False)), key=rank) for _, own in settings]
 
 
-def _loss_of_proofs(proofs: Sequence[pd.DataFrame]) -> str:
+def _loss_of_proofs(proofs: Sequence[pd.DataFrame], settings: int) -> str:
     """Return the clause on the step that is most often the largest loss."""
     if not proofs:
         return "no claim with listed steps applies here"
@@ -138,19 +144,26 @@ def _loss_of_proofs(proofs: Sequence[pd.DataFrame]) -> str:
     (name, step), found = max(factors.items(), key=lambda item: len(item[1]))
     ends = dict.fromkeys([factor_text(min(found)), factor_text(max(found))])
     clause = f'{name} loses most at the step "{step}", by a factor of {" to ".join(ends)}'
-    if len(found) < len(proofs):
-        return f"{clause}, in {len(found)} of {len(proofs)} settings"
-    return clause
+    return clause + _in_settings(len(found), settings)
 
 
-def _failing_steps(proofs: Sequence[pd.DataFrame]) -> list[str]:
+def _unmet_claims(proofs: Sequence[pd.DataFrame], settings: int) -> list[str]:
+    """Return a sentence on each proof that is walked outside its claim's assumptions."""
+    unmet = Counter(proof_name(proof) for proof in proofs if not proof["assumptions_met"].all())
+    return [
+        f"An assumption of {name} does not hold{_in_settings(count, settings)}."
+        for name, count in unmet.items()
+    ]
+
+
+def _failing_steps(proofs: Sequence[pd.DataFrame], settings: int) -> list[str]:
     """Return a sentence on each step that fails more often than its whole proof may."""
     rows = pd.concat(proofs)
     sentences = []
     for _, step in rows[fails_often(rows)].groupby(["claim", "step"], sort=False):
         rates = step["failure_rate"]
         shares = " to ".join(dict.fromkeys([share_text(rates.min()), share_text(rates.max())]))
-        where = f", in {len(step)} of {len(proofs)} settings" if len(proofs) > 1 else ""
+        where = _in_settings(len(step), settings)
         name = step["step"].iloc[0]
         sentences.append(f'In {proof_name(step)}, "{name}" fails in {shares} of trials{where}.')
     return sentences
@@ -175,9 +188,12 @@ def _other_large_factors(proof: pd.DataFrame) -> list[str]:
 
 
 def _shortages(steps: pd.DataFrame) -> list[str]:
-    """Return a sentence on each kind of value that has too few trials, at any delta."""
-    short = steps[steps["trials_needed"].notna()].drop_duplicates(["delta", "note"])
-    return [f"At δ = {row.delta:g}, a step has {row.note}." for row in short.itertuples()]
+    """Return a sentence for each delta at which a value has too few trials."""
+    sentences = []
+    for delta, short in steps[steps["trials_needed"].notna()].groupby("delta"):
+        keys = " ".join(dict.fromkeys(re.findall(r"\w+=\d+", " ".join(short["note"]))))
+        sentences.append(f"At δ = {delta:g}, some steps have too few trials. They need {keys}.")
+    return sentences
 
 
 def explain_lead(result: Explanation, swept: Sequence[str]) -> list[str]:
@@ -185,9 +201,11 @@ def explain_lead(result: Explanation, swept: Sequence[str]) -> list[str]:
     table, proofs = result.table, main_proofs(result.steps, swept)
     parts = _parts_of_setting(table.iloc[0]) if len(table) == 1 else _parts_of_sweep(table)
     level = f"at δ = {result.steps['delta'].max():g}, " if proofs else ""
-    answer = f"{parts[0].upper()}{parts[1:]}; {level}{_loss_of_proofs(proofs)}."
+    answer = f"{parts[0].upper()}{parts[1:]}; {level}{_loss_of_proofs(proofs, len(table))}."
 
-    on_proofs = _failing_steps(proofs) if proofs else []
+    on_proofs = _unmet_claims(proofs, len(table))
+    if proofs:
+        on_proofs += _failing_steps(proofs, len(table))
     if len(proofs) == 1:
         on_proofs += _other_large_factors(proofs[0])
     on_proofs += _shortages(result.steps)
