@@ -31,7 +31,8 @@ CASES: dict[str, dict[str, Any]] = {
     "matrix of 300": {"world": World("symmetric", size=300)},
 }
 # The exact y_m needs all of D and all of Y in every trial, while `simulate` reads n slots of D.
-BEYOND_THE_TARGET: dict[str, dict[str, Any]] = {
+# So the ratio grows with |D|, the trials and the size of a matrix, and these may miss the target.
+HARD_CASES: dict[str, dict[str, Any]] = {
     "MAP, dataset_size = 5,000": {"decoder": "map", "dataset_size": 5000},
     "100,000 trials, dataset_size = 5,000": {"trials": 100_000, "dataset_size": 5000},
     "dataset_size = 50,000": {"dataset_size": 50_000},
@@ -58,7 +59,7 @@ def ratio(name: str, keys: dict[str, Any]) -> float:
 
 def main(wanted: str = "") -> int:
     print("| Setting | `simulate` (s) | `explain` (s) | Ratio |\n|---|---:|---:|---:|")
-    cases = CASES | BEYOND_THE_TARGET
+    cases = CASES | HARD_CASES
     ratios = {name: ratio(name, keys) for name, keys in cases.items() if wanted in name}
     return int(any(value > TARGET for name, value in ratios.items() if name in CASES))
 

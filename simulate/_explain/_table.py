@@ -96,7 +96,8 @@ def tabulate_explained(
             label["replicate"] = replicate
         groups[tuple(label.items())].append(cell)
 
-    part_rows, step_rows = [], []
+    part_rows: list[Values] = []
+    step_rows: list[Values] = []
     for items, replicates in groups.items():
         setting: Values = dict(items)
         part_rows.append(setting | _part_columns(replicates, setting.get("precision")))
