@@ -113,10 +113,10 @@ def test_values_of_delta_share_their_trials(cli):
 def test_presets_sweep_their_key(cli, preset):
     on_strings = {"split": "num_candidates", "epsilon": "epsilon", "beam": "dataset_size"}
     on_strings["cheap"] = "decoder"
-    fewer = "n=[10,30] d=4" if preset == "grid" else ""
+    fewer = {"grid": "n=[10,30] d=4", "d_isolated": "d=[2,4,8,16]"}.get(preset, "")
     small = "world.length=3" if preset in on_strings else "world.size=150"
     assert cli(f"simulate sweep={preset} {small} trials=20 {fewer} out=run").status == 0
-    swept = (on_strings | {"grid": "dataset_size"}).get(preset, preset)
+    swept = (on_strings | {"grid": "dataset_size", "d_isolated": "d"}).get(preset, preset)
     assert pd.read_csv("run/results.csv")[swept].nunique() >= (3 if preset == "beam" else 4)
     assert preset in on_strings or Path(f"run/regret_vs_{swept}.png").is_file()
 

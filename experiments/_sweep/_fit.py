@@ -94,7 +94,9 @@ class Curve:
 
     def is_straight(self) -> bool:
         """Return whether every point is within `MISFIT` of the line."""
-        return all(abs(self._weighted_sum(row)) <= MISFIT for row in self._residual_weights())
+        logs = np.log(self.values)
+        line = logs.mean() + self._centred_logs() * self._weighted_sum(self._slope_weights())
+        return bool(np.abs(logs - line).max() <= MISFIT)
 
     def is_bent(self) -> bool:
         """Return whether a point is off the line by more than `MISFIT`, and than chance allows."""

@@ -146,13 +146,13 @@ def _bound_rows(
     for point in line:
         for bound in point.bounds[quantity]:
             by_claim[bound.claim].append(bound)
-    papers = [bound.claim for point in line if (bound := point.papers_bound(quantity))]
+    papers = [paper.claim for point in line if (paper := point.papers_bound(quantity))]
     usual = max(papers, key=papers.count, default=None)
     for claim, bounds in by_claim.items():
         label = {"claim": claim, "family": bounds[0].family, "is_papers_bound": claim == usual}
         yield label | _bound_columns(bounds, keys, tail)
 
-    if best := [bound for point in line if (bound := point.our_best_bound(quantity))]:
+    if best := [least for point in line if (least := point.our_best_bound(quantity))]:
         label = {"claim": OUR_BEST, "family": OUR_BEST, "is_papers_bound": False}
         yield label | _bound_columns(best, keys, tail)
 

@@ -132,6 +132,8 @@ def _legend(points: Sequence[Point], keys: Sequence[str], with_bounds: bool) -> 
     opening = f"Regret's mean and {level} quantile."
     if any(point.keys["replicates"] > 1 for point in points):
         opening += " s.d. is across the worlds."
+    if any(point.keys["decoder"] == "map" for point in points):
+        opening += " MAP's is in probability."
     if not with_bounds:
         return [opening]
 
@@ -144,7 +146,7 @@ def _legend(points: Sequence[Point], keys: Sequence[str], with_bounds: bool) -> 
         for heading, bounds in (("paper", papers), ("ours", ours))
         if bounds
     ]
-    sentences = [f"{opening} Each is followed by its bounds.", " ".join(names)]
+    sentences = [f"{opening} Bounds follow what they bound.", " ".join(names)]
     worst = max(point.rows[0]["max_regret"] for point in points)
     if any(bound.value >= worst for bound in papers + ours):
         sentences.append(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mbr_regret._core import Values
+from mbr_regret._core.checks import as_list
 from mbr_regret._core.rounding import outwards
 from mbr_regret.figures._names import claim_title
 from mbr_regret.figures._reports._page import Section, cell_text, report_html, settings_section
@@ -209,8 +210,8 @@ def _last_values(curve: _Curve) -> list[str]:
     values = [f"that regret is {fit['last_value']:.3g}"]
     for name, bound in (("the paper's bound", curve.papers_bound), ("ours", curve.our_best_bound)):
         if bound and bound["bound_last_value"]:
-            values.append(f"{name} {outwards(bound['bound_last_value'], 3, up=True):g}")
-    return [f"At {symbol(fit['key'])} = {_value(fit['to'])}, {', '.join(values)}."]
+            values.append(f"{name} is {outwards(bound['bound_last_value'], 3, up=True):g}")
+    return [f"At {symbol(fit['key'])} = {_value(fit['to'])}, {'; '.join(values)}."]
 
 
 def _answer(curves: Sequence[_Curve], varied: Sequence[str]) -> list[str]:
@@ -223,7 +224,8 @@ def _answer(curves: Sequence[_Curve], varied: Sequence[str]) -> list[str]:
         sentences.append(
             f"That leaves out {symbol(first.fit['key'])} = {first.fit['left_out']} ({reason})."
         )
-    if best := first.our_best_bound:
+    best = first.our_best_bound
+    if best and best["bound_slope"] is not None:
         sentences.append(_bound_clause(best, "Our best bound") + ".")
     sentences += _last_values(first)
 
@@ -341,4 +343,6 @@ def sweep_report(
                 title = "Each bound beside what it bounds"
                 caption = "The numbers are in results.csv."
         sections.append(Section(title, [caption], png))
+    if "map" in as_list("decoder", settings["decoder"]):
+        lead = [*lead, "MAP's regret is in probability, and any other decoder's is in utility."]
     return report_html("How fast does regret fall?", lead, [*sections, settings_section(settings)])
