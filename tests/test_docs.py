@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 import mbr_regret
 from mbr_regret.bounds import CLAIMS
@@ -86,6 +87,7 @@ def test_python_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     exec(EXAMPLES[name], {})
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize("name", sorted(PAGES))

@@ -217,7 +217,8 @@ def _one_proof(steps: pd.DataFrame, claim: str | None) -> pd.DataFrame:
 
 def _on_axis(values: "pd.Series[float]") -> Array:
     """Return where values are drawn: at 0 if they are not positive, and nowhere if infinite."""
-    return values.mask(values <= BOUND_TOLERANCE, 0.0).mask(np.isinf(values)).to_numpy(float)
+    drawn = values.mask(values <= BOUND_TOLERANCE, 0.0).mask(np.isinf(values))
+    return np.asarray(drawn, np.float64)
 
 
 def _draw_waterfall(ax: Axes, steps: pd.DataFrame, places: Array, run: style.Run) -> None:
