@@ -56,7 +56,8 @@ def plot_verdicts(
     for place, (_, rows), ratio in zip(places, own, worst, strict=True):
         if np.isnan(ratio) and (needed := trials_lacking(rows, "claim_trials_needed")):
             text = f"too few trials (needs {needed:,})"
-            ax.text(0.01, place, text, color=style.GREY, fontsize="small", va="center")
+            backing = {"facecolor": "white", "linewidth": 0, "pad": 0}
+            ax.text(0.01, place, text, color=style.GREY, size="small", va="center", bbox=backing)
     ax.axvline(1, color=style.GREY, linewidth=0.7, zorder=1)
     ax.set(xscale="log", xlim=(0.007, 14))
     style.tidy(ax, "measured / bound", "")
