@@ -259,6 +259,7 @@ def test_too_few_trials_give_no_quantile_and_no_slope_of_it(run):
     assert (set(along["from"]), set(along.left_out)) == ({0.1}, {1e-4})
 
 
+@pytest.mark.slow
 def test_keys_without_a_logarithm_or_that_move_together_are_named(run):
     small = "world.size=20 trials=100 wd_trials=0 claims=[theorem2]"
     run(f"simulate -m n=2,4 dataset_size=${{n}} {small} out=both")
@@ -284,6 +285,7 @@ def test_the_terminal_has_each_bound_beside_what_it_bounds(run):
     assert not Path("run/slopes.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_long_wide_sweep_still_fits_and_names_a_violation_past_its_last_row(run):
     Path("mine.py").write_text(
         "from mbr_regret.bounds import Claim\n"
