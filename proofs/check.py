@@ -1,6 +1,6 @@
 """Check with Coq that the project's verdicts hold for the formulas that Python runs.
 
-docs/coq.md says what is checked and what is trusted.
+It checks the `mbr_regret` that Python imports. docs/coq.md says what is trusted.
 """
 
 import argparse
@@ -11,16 +11,15 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-PROOFS = Path(__file__).resolve().parent
-sys.path.insert(0, str(PROOFS.parent / "src"))  # check this clone, whichever version is installed
-
 from bridge import coq
 from bridge.comparisons import comparison_files
 from bridge.statements import Statement, statements, statements_file
 from bridge.tracing import TracingError
+from mbr_regret.bounds import _machine_checked
 
+PROOFS = Path(__file__).resolve().parent
 STATEMENTS = PROOFS / "Statements.v"
-SHIPPED = PROOFS.parent / "bounds" / "_machine_checked.json"
+SHIPPED = Path(str(_machine_checked.SHIPPED))
 
 
 def read_sources() -> dict[str, str]:

@@ -52,6 +52,7 @@ def changed_clone(folder, file, old, new):
 
 def run_check(root, *words, **environment):
     command = [sys.executable, root / "proofs/check.py", *words]
+    environment["PYTHONPATH"] = str(root / "src")
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 
@@ -169,10 +170,8 @@ def test_each_shipped_theorem_is_in_the_file_that_is_named():
     records = json.loads((ROOT / "bounds/_machine_checked.json").read_text("utf-8"))
     assert {record["claim"] for record in records} == {*CLAIMS, "observation2"}
     for record in records:
-        where = coq_theorem(
-            record["claim"], [*record["candidates"], "all"][0], 0.1, holds=record["holds"]
-        )
-        file, name = where.split(": ")
+        candidates = [*record["candidates"], "all"][0]
+        name, file = coq_theorem(record["claim"], candidates, 0.1, holds=record["holds"])
         assert f"\nTheorem {name} : Verdict.{name}.\n" in (ROOT / file).read_text("utf-8")
 
 
@@ -185,33 +184,32 @@ def test_the_verdict_table_links_each_verdict_to_its_theorem():
     for names, *cells in rows:
         for candidates, cell in zip(("sampled", "all"), cells, strict=True):
             for name in re.findall(r"`(\w+)`", names):
-                file = coq_theorem(name, candidates, 0.1, holds="proved" in cell).partition(":")[0]
+                file = coq_theorem(name, candidates, 0.1, holds="proved" in cell).file
                 assert cell.endswith(f" ✓](../{file})")
 
 
 def test_a_row_is_marked_only_within_the_theorems_candidates_and_deltas():
     table = verify("theorem1", delta=[0.1, 0.5, 0.7], **QUICK).set_index(["candidates", "delta"])
-    assert table["machine_checked"].dtype == bool
-    assert table["coq_theorem"][table["machine_checked"]].to_dict() == {
-        ("sampled", 0.1): "proofs/Counterexamples.v: theorem1_fails",
-        ("all", 0.1): "proofs/PaperClaims.v: theorem1_holds",
-        ("all", 0.5): "proofs/PaperClaims.v: theorem1_holds",
+    assert table["machine_checked"].to_dict() == {
+        **{("sampled", 0.1): "theorem1_fails", ("sampled", 0.5): "", ("sampled", 0.7): ""},
+        **{("all", 0.1): "theorem1_holds", ("all", 0.5): "theorem1_holds", ("all", 0.7): ""},
     }
-    assert table["counterexample"]["sampled", 0.1].replay()["machine_checked"].all()
+    (replayed,) = table["counterexample"]["sampled", 0.1].replay().itertuples()
+    assert replayed.coq_file == "proofs/Counterexamples.v"
 
 
 def test_a_verdict_that_coq_does_not_confirm_is_not_marked():
     copy = replace(CLAIMS["kernel_one_stage"], formula=lambda n, delta: 5 + 0 * n)
-    assert not verify(copy, delta=0.1, **QUICK)["machine_checked"].any()
+    assert verify(copy, delta=0.1, **QUICK)["machine_checked"].tolist() == [""]
     missed = verify("corollary3", delta=0.1, known=False, **QUICK)
     assert (missed["verdict"] != "refuted").all()
-    assert not missed["machine_checked"].any()
+    assert missed["machine_checked"].tolist() == ["", ""]
 
 
 def test_the_report_links_each_mark_to_its_theorem(cli):
     result = cli("verify claim=[theorem1,kernel_one_stage] effort=0 trials=200 threads=1 out=run")
     assert "Coq confirms 6 of the 6 verdicts" in " ".join(result.out.split())
-    assert pd.read_csv("run/results.csv")["machine_checked"].all()
+    assert pd.read_csv("run/results.csv")["machine_checked"].notna().all()
     page = Path("run/report.html").read_text("utf-8")
     theorems = {"theorem1_fails", "theorem1_holds", "kernel_one_stage_holds"}
     assert set(re.findall(r'<a href="#(\w+)">[^<]* ✓</a>', page)) == theorems

@@ -27,18 +27,22 @@ COLUMNS = (
     *("friendly_closeness", "search_closeness", "search_refutes", "problem"),
     *("proof", "repaired_by", "caveat", "counterexample"),
     *("num_candidates", "fault", "searched", "refuted_deltas"),
-    *("machine_checked", "coq_theorem"),
+    *("machine_checked", "coq_file"),
 )
 _WHOLE = ("n", "dataset_size", "d", "num_candidates", "trials", "cases_tried")
-_TEXTS = ("proof", "repaired_by", "caveat", "fault", "searched", "refuted_deltas")
+_TEXTS = (
+    *("proof", "repaired_by", "caveat", "fault", "searched", "refuted_deltas"),
+    *("machine_checked", "coq_file"),
+)
 
 
-def _theorem_for(row: Values) -> str:
-    """Return the theorem with which Coq confirms the verdict on a built-in claim, or ""."""
-    if row["verdict"] == "inconclusive":
-        return ""
-    holds = row["verdict"] != "refuted"
-    return coq_theorem(row["claim"], row["candidates"], row["delta"], holds=holds)
+def _coq_columns(row: Values) -> Values:
+    """Return the theorem that proves or refutes a built-in claim, unless the verdict disagrees."""
+    holds = bool(row.get("proof"))
+    theorem = coq_theorem(row["claim"], row["candidates"], row["delta"], holds=holds)
+    if theorem is None or row["verdict"] == ("refuted" if holds else "not_refuted"):
+        return {}
+    return {"machine_checked": theorem.name, "coq_file": theorem.file}
 
 
 def to_table(rows: list[Values], claims: Iterable[Claim]) -> pd.DataFrame:
@@ -47,10 +51,9 @@ def to_table(rows: list[Values], claims: Iterable[Claim]) -> pd.DataFrame:
     Coq's theorems are added here, so that the stored rows of a resumed run get them too.
     """
     own = {claim.name for claim in claims if not is_built_in(claim)}
+    rows = [row if row["claim"] in own else row | _coq_columns(row) for row in rows]
     types = dict.fromkeys(_WHOLE, "Int64") | dict.fromkeys(("problem", "counterexample"), "object")
     table = pd.DataFrame([dict.fromkeys(_TEXTS, "") | row for row in rows])
-    table["coq_theorem"] = ["" if row["claim"] in own else _theorem_for(row) for row in rows]
-    table["machine_checked"] = table["coq_theorem"] != ""
     return table.reindex(columns=COLUMNS).astype(types)
 
 

@@ -97,9 +97,9 @@ def verify(
         - searched: For any other verdict, what was tried and where the claim came closest.
         - refuted_deltas: For an unproved claim that survives at this row's delta, those of 1e-12,
           0.0001, 0.5 and 0.99 at which the bank refutes it.
-        - machine_checked: Whether the proof assistant Coq confirms this verdict on a built-in
-          claim: that it is false if refuted, and true if not. You need no Coq for this.
-        - coq_theorem: That theorem's file in the project's repository and its name, or "".
+        - machine_checked: The Coq theorem that proves or refutes a built-in claim for this row.
+          It is "" if there is none, or if the verdict disagrees with it. You need no Coq for this.
+        - coq_file: That theorem's file in the project's repository, or "".
 
     Example:
         >>> from mbr_regret.bounds import Assumption, Claim

@@ -50,10 +50,15 @@ def _verdict_text(rows: pd.DataFrame) -> str:
     return f"{word} ({rows['closeness'].max():.2f})"
 
 
+def _confirmed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows whose verdict Coq confirms."""
+    return rows[(rows["machine_checked"] != "") & (rows["verdict"] != "inconclusive")]
+
+
 def _theorem(rows: pd.DataFrame) -> str:
     """Return the name of the Coq theorem that confirms all of these rows, or ""."""
-    places = set(rows["coq_theorem"])
-    return str(places.pop()).partition(": ")[2] if len(places) == 1 else ""
+    is_confirmed = 0 < len(rows) == len(_confirmed(rows))
+    return str(rows["machine_checked"].iloc[0]) if is_confirmed else ""
 
 
 def _cell(rows: pd.DataFrame) -> str:
@@ -90,7 +95,7 @@ def headline(table: pd.DataFrame) -> str:
         sentences.append(
             "A * marks a refutation under an interpretation that the authors might not accept."
         )
-    if checked := table["machine_checked"].sum():
+    if checked := len(_confirmed(table)):
         sentences.append(
             f"The proof assistant Coq confirms {checked} of the {len(table)} verdicts. "
             f"A {_CHECKED} marks a claim and candidate set where it confirms each δ."
@@ -145,7 +150,7 @@ def _family_section(title: str, rows: pd.DataFrame, statements: Mapping[str, str
         proofs = by_claim["proof"].max().str.removeprefix("docs/proofs.md: ")
         view["proof"] = view["claim"].map(proofs)
         note += " A proof is the heading of its idea in docs/proofs.md."
-    if rows["machine_checked"].any():
+    if len(_confirmed(rows)):
         note += f" A verdict with a {_CHECKED} links to its theorem."
     if (rows["repaired_by"] != "").any():
         view["repaired_by"] = [_repair(by_claim.get_group(name)) for name in view["claim"]]
@@ -177,9 +182,9 @@ def _shown_by(rows: pd.DataFrame) -> str:
 def _theorems_section(checked: pd.DataFrame) -> Section:
     """Return the list of the Coq theorems that confirm these rows."""
     theorems = []
-    for place, rows in checked.groupby("coq_theorem", sort=False):
-        file, _, name = str(place).partition(": ")
-        theorems.append({"theorem": Anchor(name), "file": file, "at the δ tried": _shown_by(rows)})
+    for name, rows in checked.groupby("machine_checked", sort=False):
+        anchor, file = Anchor(str(name)), rows["coq_file"].iloc[0]
+        theorems.append({"theorem": anchor, "file": file, "at the δ tried": _shown_by(rows)})
     sentence = (
         "Each theorem's statement is generated from the claim that was run here. The files are in "
         "the project's repository, where docs/coq.md says how to check them and what is trusted. "
@@ -228,6 +233,6 @@ def verify_report(
     summary = counts.rename(columns=lambda name: name.replace("_", " ")).reset_index()
     title, notes = "How close each claim came", ["Ratios are clipped to 0.01 to 10.", method]
     sections.append(Section(title, [sentence], png, table[columns], True, summary, notes))
-    if len(checked := table[table["machine_checked"]]):
+    if len(checked := _confirmed(table)):
         sections.append(_theorems_section(checked))
     return report_html("Claims about MBR regret, on trial", lead, sections)
