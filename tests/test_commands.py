@@ -95,7 +95,7 @@ def test_a_key_without_effect_is_pointed_out(cli):
         ("bounds n={a:1}", "n={'a': 1} is not allowed: write a value, or a list"),
         ("bounds n=1,{a:1} -m", "n={a:1} is not allowed: n must be a whole number"),
         ("simulate world={size:5}", "world={'size': 5} is not allowed"),
-        ("simulate sweep=m", "sweep must be one of beam, cheap, d, dataset_size"),
+        ("simulate sweep=m", "sweep must be one of beam, cheap, d, d_isolated"),
         ("bounds n=range(5,1) -m", "no values"),
         ("bounds n=range(1,5,0) -m", "must not be zero"),
         ("bounds +hydra=1", "Cannot read +hydra=1: Config group"),

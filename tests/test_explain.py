@@ -29,6 +29,7 @@ SMALL = World(size=60)
 N, DATASET = 2, 3
 
 
+@dataclass(frozen=True)  # for a repr that is the same in every process
 class AddOne(FittedModel):
     def fit(self, problem, counts):
         return (counts + 1) / (counts + 1).sum()

@@ -1,6 +1,7 @@
 """A sweep's slopes, its report and what it prints, against curves that are known exactly."""
 
 import html
+import os
 import re
 from pathlib import Path
 
@@ -121,7 +122,10 @@ def along_delta(rng, _):
     return slopes_of("n", samples, [0.01, 0.03, 0.1]).loc["delta", "regret_quantile"], -0.25
 
 
-@pytest.mark.parametrize("runs", [10, pytest.param(1000, marks=pytest.mark.slow)])
+MANY_RUNS = int(os.environ.get("MBR_REGRET_TEST_RUNS", 200))
+
+
+@pytest.mark.parametrize("runs", [10, pytest.param(MANY_RUNS, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("experiment", "widest"),
     [

@@ -69,7 +69,7 @@ def _write_and_show(
         _note_absent(table, tried=cells[0][2].tried)
     may_lack_claims = not plan.claims or table["claim"].nunique() < len(plan.claims)
     if may_lack_claims and table["wd"].isna().any() and (table["wd_trials"] == 0).any():
-        say("With a fresh D, bounds that need WD are left out. wd_trials=10 adds them.")
+        say("With a fresh D, bounds that need WD are left out. wd_trials=100 adds them.")
 
     plotted = [key for key in plan.swept if key in table and table[key].nunique(dropna=False) > 1]
     figures = sweep_figures(table, plotted, figure_width, "all" if plan.claims else "best")
