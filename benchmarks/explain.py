@@ -3,7 +3,7 @@
     python benchmarks/explain.py [part of a case's name]
 
 Times are CPU seconds on one thread, so other work on the machine hardly affects them. Prints
-Markdown, and exits with status 1 if one of `CASES` costs more than 3 times `simulate`.
+Markdown, and exits with status 1 if any case costs more than 3 times `simulate`.
 """
 
 import sys
@@ -29,10 +29,6 @@ CASES: dict[str, dict[str, Any]] = {
     "proxy utility": {"utility_error": 0.05},
     "d = 64": {"d": 64},
     "matrix of 300": {"world": World("symmetric", size=300)},
-}
-# The exact y_m needs all of D and all of Y in every trial, while `simulate` reads n slots of D.
-# So the ratio grows with |D|, the trials and the size of a matrix, and these may miss the target.
-HARD_CASES: dict[str, dict[str, Any]] = {
     "MAP, dataset_size = 5,000": {"decoder": "map", "dataset_size": 5000},
     "100,000 trials, dataset_size = 5,000": {"trials": 100_000, "dataset_size": 5000},
     "dataset_size = 50,000": {"dataset_size": 50_000},
@@ -59,9 +55,8 @@ def ratio(name: str, keys: dict[str, Any]) -> float:
 
 def main(wanted: str = "") -> int:
     print("| Setting | `simulate` (s) | `explain` (s) | Ratio |\n|---|---:|---:|---:|")
-    cases = CASES | HARD_CASES
-    ratios = {name: ratio(name, keys) for name, keys in cases.items() if wanted in name}
-    return int(any(value > TARGET for name, value in ratios.items() if name in CASES))
+    ratios = [ratio(name, keys) for name, keys in CASES.items() if wanted in name]
+    return int(any(value > TARGET for value in ratios))
 
 
 if __name__ == "__main__":

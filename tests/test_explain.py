@@ -12,6 +12,7 @@ from mbr_regret.bounds import CLAIMS, Claim, InputError, Step
 from mbr_regret.bounds._internal import TERMS, NamedClaim
 from mbr_regret.simulate import Decoder, FittedModel, Problem, World, explain, simulate
 from mbr_regret.simulate._engine._engine import Engine
+from mbr_regret.simulate._explain._model_view import ModelView, model_view
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._internal import PARTS, Cell, ExplainedCell, Setting, explain_cells
 
@@ -208,6 +209,20 @@ def test_every_term_and_part_is_that_of_the_replayed_trials(keys):
         assert row[part] == pytest.approx(expected[part].mean(), abs=1e-12)
         margin = 1.97166 * expected[part].sem()  # Student's t with 204 degrees of freedom
         assert row[f"{part}_high"] - row[part] == pytest.approx(margin, rel=1e-5, abs=1e-12)
+
+
+@pytest.mark.parametrize("dataset_size", [5, 63, 64, 65, 1000])
+@pytest.mark.parametrize("keys", [{"d": 2}, {"d": 4}, {"decoder": "map"}], ids=str)
+def test_the_shortcuts_favour_what_the_whole_model_favours(keys, dataset_size):
+    world = World(size=300)
+    setting = Setting.of(world, n=12, dataset_size=dataset_size, **keys)
+    engine = Engine(Instance(setting, world.draw(setting.d)))
+    view, words = model_view(engine), engine.keys(slice(0, 200))
+    whole = ModelView(engine, view.valuation)
+    assert type(view) is not ModelView
+    for candidates in (engine.references(words), None):
+        expected = whole.favourites(words, candidates)
+        np.testing.assert_array_equal(view.favourites(words, candidates), expected)
 
 
 def test_the_sides_of_the_papers_proofs():

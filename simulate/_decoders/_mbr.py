@@ -73,14 +73,17 @@ class _NearestCandidates:
         self.needs = needs[self.order]
 
     def __call__(self, references: Indices, keys: Words) -> Indices:
-        means = scoring.mean_embeddings(self.embeddings, references)
+        return self.pick(scoring.mean_embeddings(self.embeddings, references), keys)
+
+    def pick(self, means: Array, keys: Words, scores_at_once: int = _SCORES) -> Indices:
+        """Return the best of all Y for each trial's mean embedding."""
         error = np.linalg.norm(means - self.centre, axis=1).max()
         names = self.order[: np.searchsorted(self.needs, error, side="right")]
         if 4 * len(names) > len(self.order):  # too many to be worth copying
             names, rivals = np.arange(len(self.order), dtype=np.uint32), self.embeddings
         else:
             rivals = self.embeddings[names]
-        parts = blocks(len(keys), max(_SCORES // len(names), 8))
+        parts = blocks(len(keys), max(scores_at_once // len(names), 8))
         return np.concatenate(
             [scoring.pick_best(means[b] @ rivals.T, names, keys[b]) for b in parts]
         )

@@ -15,6 +15,7 @@ Words = NDArray[np.uint64]
 # The uses of randomness within a trial. Each has its own stream, keyed by word(trial key, use).
 REFERENCES, DATASET, DATASET_REST, TIES, SIGNS, DECODER = range(6)
 SECOND_DECODER = np.uint64(0x5555555555555555)  # changes a key, so that ties break independently
+FIRST_MULTIPLIER, SECOND_MULTIPLIER = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB  # of SplitMix64
 
 
 @compiled
@@ -26,8 +27,8 @@ def offset(position: Any) -> Any:
 @compiled
 def mix(state: Any) -> Any:
     """Return SplitMix64's output for a state."""
-    z = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z = (state ^ (state >> np.uint64(30))) * np.uint64(FIRST_MULTIPLIER)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(SECOND_MULTIPLIER)
     return z ^ (z >> np.uint64(31))
 
 

@@ -32,14 +32,14 @@ def best_by_values(values: Array, candidates: Indices, keys: Words) -> Indices:
 @compiled_in_order
 def best_by_mean(embeddings: Array, means: Array, candidates: Indices, keys: Words) -> Indices:
     """Return each trial's candidate y with the highest a(y) . mean, for padded embeddings."""
-    count, width = candidates.shape[1], embeddings.shape[1]
+    count, width = candidates.shape[1], np.uint32(embeddings.shape[1])  # no index is negative
     picks, names = np.empty(len(keys), np.uint32), np.empty(count, np.uint32)
     scores, flat = np.empty(count), embeddings.ravel()
     for t in range(len(keys)):
         mean, floor, found = means[t], -np.inf, 0
         a, b, c, d = mean[0], mean[1], mean[2], mean[3]
         for y in candidates[t]:
-            at = np.int64(y) * width
+            at = np.int64(y) * np.int64(width)
             score = a * flat[at] + b * flat[at + 1] + c * flat[at + 2] + d * flat[at + 3]
             for k in range(_NARROW, width):
                 score += mean[k] * flat[at + k]
@@ -92,12 +92,8 @@ def modes(
         overall[t] = _winner(equal_scores, leaders, found, keys[t])
         found = _list_leaders(candidates[t], counts, leaders)
         among[t] = _winner(equal_scores, leaders, found, keys[t])
-
-        if 16 * datasets.shape[1] > size:  # clearing in order is that much faster
-            counts[:] = 0
-        else:
-            for y in datasets[t]:
-                counts[y] = 0
+        for y in datasets[t]:
+            counts[y] = 0
     return overall, among
 
 

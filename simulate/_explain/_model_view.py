@@ -9,20 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from mbr_regret._core import Array, Indices
-from mbr_regret._core.parallel import blocks
 from mbr_regret._core.tolerances import tied
 from mbr_regret.simulate._decoders import _scoring as scoring
 from mbr_regret.simulate._decoders._mbr import _NearestCandidates
 from mbr_regret.simulate._engine import _sampling as sampling
 from mbr_regret.simulate._engine._engine import Engine
 from mbr_regret.simulate._engine._random import Words
+from mbr_regret.simulate._explain import _dataset_kernels as dataset_kernels
 from mbr_regret.simulate._explain import _kernels as kernels
+from mbr_regret.simulate._explain._vectors import LANES
 from mbr_regret.simulate._instance import Instance
 from mbr_regret.simulate._utility import EmbeddingUtility
 
 _CACHED_ENTRIES = 2**17  # in a block of rows over Y, so that it stays in cache
 _PRODUCT_ROWS = 256  # with fewer, a product with a wide table spends its time reading the table
 _PRUNED_WIDTH = 16  # in more dimensions, Cauchy-Schwarz rules out too little of Y to pay
+_SPARSE = 16  # with a Y this many times D, a pass over Y costs more than it saves
+_UNLISTED_BLOCK = 1024  # trials at once where no D is stored
 
 
 class Favourites(NamedTuple):
@@ -105,7 +108,7 @@ class _Listed(ModelView):
 
 
 class _ListedModes(_Listed):
-    """For MAP, which needs only the counts of the hypotheses in D."""
+    """For MAP with a D that is tiny beside Y. It visits only the hypotheses in D."""
 
     def __init__(self, engine: Engine, valuation: Valuation) -> None:
         super().__init__(engine, valuation)
@@ -119,6 +122,21 @@ class _ListedModes(_Listed):
         return Favourites(*kernels.modes(datasets, candidates, keys, self.valuation.size))
 
 
+class _CountedModes(_Listed):
+    """For MAP with a D that is not tiny beside Y. It counts D as it draws it, then searches Y."""
+
+    def __init__(self, engine: Engine, valuation: Valuation) -> None:
+        super().__init__(engine, valuation)
+        self.block = _UNLISTED_BLOCK
+
+    def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
+        counts = dataset_kernels.empty_counts(self.valuation.size, self.dataset_size)
+        listed = np.zeros((len(keys), 1), np.uint32) if candidates is None else candidates
+        table = self.engine.table
+        overall, among = dataset_kernels.modes(table, keys, self.dataset_size, listed, counts)
+        return Favourites(overall, overall if candidates is None else among)
+
+
 class _ListedMeans(_Listed):
     """For few dimensions. It values only the hypotheses that D's mean embedding can favour."""
 
@@ -127,22 +145,27 @@ class _ListedMeans(_Listed):
         self.embeddings, self.block = embeddings, self.datasets_in_cache
         self.nearest = _NearestCandidates(embeddings, engine.instance.problem.p_human)
 
-    def _overall(self, means: Array, keys: Words) -> Indices:
-        nearest = self.nearest
-        error = np.linalg.norm(means - nearest.centre, axis=1).max()
-        names = nearest.order[: np.searchsorted(nearest.needs, error, side="right")]
-        rivals = self.embeddings[names].T
-        parts = blocks(len(keys), max(_CACHED_ENTRIES // len(names), len(rivals)))
-        return np.concatenate(
-            [scoring.pick_best(means[part] @ rivals, names, keys[part]) for part in parts]
-        )
+    def means(self, keys: Words) -> Array:
+        return scoring.mean_embeddings(self.embeddings, self.datasets(keys))
 
     def favourites(self, keys: Words, candidates: Indices | None) -> Favourites:
-        means = scoring.mean_embeddings(self.embeddings, self.datasets(keys))
-        overall = self._overall(means, keys)
+        means = self.means(keys)
+        overall = self.nearest.pick(means, keys, _CACHED_ENTRIES)
         if candidates is None:
             return Favourites(overall, overall)
         return Favourites(overall, kernels.best_by_mean(self.embeddings, means, candidates, keys))
+
+
+class _NarrowMeans(_ListedMeans):
+    """For the fewest dimensions. It sums D's embeddings as it draws them."""
+
+    def __init__(self, engine: Engine, valuation: Valuation, embeddings: Array) -> None:
+        super().__init__(engine, valuation, embeddings)
+        self.rows, self.block = dataset_kernels.aligned_rows(embeddings), _UNLISTED_BLOCK
+        self.embeddings = self.rows.reshape(embeddings.shape)  # a second copy would crowd the cache
+
+    def means(self, keys: Words) -> Array:
+        return dataset_kernels.narrow_means(self.engine.table, keys, self.dataset_size, self.rows)
 
 
 def model_view(engine: Engine) -> ModelView:
@@ -153,8 +176,11 @@ def model_view(engine: Engine) -> ModelView:
     if not (engine.reads_dataset and sampling.is_listed(setting.dataset_size or 0, valuation.size)):
         return ModelView(engine, valuation)
     if valuation.is_map:
-        return _ListedModes(engine, valuation)
+        is_sparse = _SPARSE * (setting.dataset_size or 0) < valuation.size
+        return (_ListedModes if is_sparse else _CountedModes)(engine, valuation)
     embeddings = valuation.embeddings
+    if embeddings is not None and embeddings.shape[1] == LANES:
+        return _NarrowMeans(engine, valuation, embeddings)
     if embeddings is not None and embeddings.shape[1] <= _PRUNED_WIDTH:
         return _ListedMeans(engine, valuation, embeddings)
     return _Listed(engine, valuation)
