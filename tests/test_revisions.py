@@ -140,6 +140,30 @@ def test_a_finished_job_whose_methods_are_unchanged_is_reused(cli, release, name
     assert not list(folder.rglob("superseded"))
 
 
+def test_a_reused_job_of_reproduce_gives_no_ratio_from_too_few_trials(cli):
+    folder = restore(FIRST, "killed", "reproduce_jobs")
+    assert "too few trials" in cli(LINES["reproduce_jobs"], f"out={folder}").err
+    rows = pd.read_csv(folder / "results.csv").query("figure > 1")
+    is_short = (1 - rows.delta) ** (rows.trials * rows.replicates) >= 0.025
+    assert set(rows.job[is_short]) == {0, 1}
+    assert rows.quantile_trials_needed.notna().equals(is_short)
+    assert rows.regret_quantile.isna().equals(is_short)
+    assert rows.tightness[is_short & (rows.bounded == "regret")].isna().all()
+
+
+def test_a_reused_job_of_audit_is_flagged_as_a_new_one_is(cli):
+    restore(SECOND, "killed", "audit_jobs")  # for its pool
+    line = "audit pool=pool.jsonl n=[1,3] trials=20 delta=0.001,0.3 -m out=run"
+    cli(line)
+    fresh = pd.read_csv("run/results.csv")
+    for folder in Path("run").glob("job*"):
+        old = pd.read_csv(folder / "results.csv").filter(regex="^(?!.*trials_needed$|note$)")
+        old.fillna({"regret_quantile": MARK}).to_csv(folder / "results.csv", index=False)
+    assert cli(line).err.count("too few trials") == 1
+    names = ["regret_quantile", "quantile_trials_needed"]
+    pd.testing.assert_frame_equal(pd.read_csv("run/results.csv")[names], fresh[names])
+
+
 def test_an_audit_of_the_first_release_is_kept_when_it_is_run_again(cli):
     folder = restore(FIRST, "finished", "audit")
     assert len(notes(cli(LINES["audit"], f"out={folder}"))) == 1

@@ -13,6 +13,7 @@ from mbr_regret.experiments._cli._console import say, show_files
 from mbr_regret.experiments._storage._files import write_table
 from mbr_regret.experiments._storage._folder import reserve, summarise
 from mbr_regret.experiments._storage._superseded import PARTS, PROGRESS
+from mbr_regret.experiments._storage._unflagged import with_shortage_flags
 
 
 class Finished(NamedTuple):
@@ -62,6 +63,7 @@ def job_by_job(prepare: Callable[[Values], Job]) -> Callable[[Invocation], None]
                     if not (own / "results.csv").exists():
                         _finish(work, own)
                     table = pd.read_csv(own / "results.csv", dtype=str, keep_default_na=False)
+                    table = with_shortage_flags(table, own, settings)
                 swept = {k: v for k, v in settings.items() if v != summary[k] and k not in table}
                 tables.append(table.assign(job=number, **{k: str(v) for k, v in swept.items()}))
             write_table(folder / "results.csv", pd.concat(tables))
