@@ -206,6 +206,19 @@ def test_the_largest_loss_is_the_largest_rise_above_all_earlier_values(values, w
     assert lead([parts(0.3, 0, 0)], proof(values))[0].endswith(words)
 
 
+def test_the_first_sentence_does_not_pass_over_a_rise_from_zero():
+    assert "apart from a rise from 0" in lead([parts(0.3, 0, 0)], proof([0, 1, 4, 8]))[0]
+    assert "from 0" not in lead([parts(0.3, 0, 0)], proof([1, 0, 4, 8]))[0]
+
+
+def test_the_lead_names_the_key_that_lacks_trials_or_else_a_larger_delta():
+    def lead_with(note):
+        return lead([parts(0.3, 0, 0)], proof([1, np.nan, 4, 20], note=note))
+
+    assert lead_with("set wd_trials=36")[0].endswith("loses most needs wd_trials=36.")
+    assert lead_with("more than wd_trials allows: raise delta")[1].endswith("need a larger δ.")
+
+
 def test_the_lead_names_a_failing_step_and_the_factor_that_it_inflates():
     text = lead([parts(0.3, 0, 0)], proof([1, 0.1, 2, 6], failures=(0.87, 0.12, 0)))[1]
     assert '"a" fails in 87% of trials' in text

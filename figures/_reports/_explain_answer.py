@@ -136,15 +136,31 @@ def _loss_of_proofs(proofs: Sequence[pd.DataFrame], settings: int) -> str:
         if loss := largest_loss(proof):
             factors.setdefault((proof_name(proof), loss.step), []).append(loss.factor)
     if not factors:
-        needed = pd.concat(proofs)["trials_needed"].max()
-        if pd.isna(needed):
-            return f"no largest loss can be named in {proof_name(proofs[0])}"
-        return f"finding where {proof_name(proofs[0])} loses most needs {needed:,.0f} trials"
+        rows, name = pd.concat(proofs), proof_name(proofs[0])
+        short = rows[rows["trials_needed"].notna()]
+        if short.empty:
+            return f"no largest loss can be named in {name}"
+        # The run may have far more `trials` than that, and lack only term_trials or wd_trials.
+        lack = _keys_to_set(short) or f"{short['trials_needed'].max():,.0f} trials"
+        return f"finding where {name} loses most needs {lack}"
 
     (name, step), found = max(factors.items(), key=lambda item: len(item[1]))
     ends = dict.fromkeys([factor_text(min(found)), factor_text(max(found))])
     clause = f'{name} loses most at the step "{step}", by a factor of {" to ".join(ends)}'
+    # A rise from 0 is larger than any factor.
+    if any(proof_name(proof) == name and _rises_from_zero(proof) for proof in proofs):
+        clause = f"apart from a rise from 0, {clause}"
     return clause + _in_settings(len(found), settings)
+
+
+def _rises_from_zero(proof: pd.DataFrame) -> bool:
+    is_positive = proof["value"] > BOUND_TOLERANCE
+    return bool((is_positive & (highest_before(proof) <= BOUND_TOLERANCE)).any())
+
+
+def _keys_to_set(short: pd.DataFrame) -> str:
+    """Return the keys that the notes of these steps ask for, as they would be typed."""
+    return " ".join(dict.fromkeys(re.findall(r"\w+=\d+", " ".join(short["note"]))))
 
 
 def _unmet_claims(proofs: Sequence[pd.DataFrame], settings: int) -> list[str]:
@@ -191,7 +207,7 @@ def _shortages(steps: pd.DataFrame) -> list[str]:
     """Return a sentence for each delta at which a value has too few trials."""
     sentences = []
     for delta, short in steps[steps["trials_needed"].notna()].groupby("delta"):
-        keys = " ".join(dict.fromkeys(re.findall(r"\w+=\d+", " ".join(short["note"]))))
+        keys = _keys_to_set(short) or "a larger δ"
         sentences.append(f"At δ = {delta:g}, some steps have too few trials. They need {keys}.")
     return sentences
 
