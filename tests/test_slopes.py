@@ -302,3 +302,27 @@ def test_a_long_wide_sweep_still_fits_and_names_a_violation_past_its_last_row(ru
     assert re.search(r"wrong_at_7 +1 .* holds", printed)
     assert "wrong_at_7 is violated in 4 rows" in one_line(printed)
     assert "wrong_at_7 is violated" in Path("run/report.html").read_text("utf-8")
+
+
+def test_latex_prints_the_slopes_and_says_why_a_quantile_is_missing(run, cli):
+    run("simulate world.size=6 n=[2,4,8] trials=50 delta=[0.01,0.001] claims=theorem2 out=run")
+    slopes = cli("latex path=run/slopes.csv").out
+    assert "delta & key & quantity & shape & slope &" in slopes
+    assert "first value" not in slopes
+    table = cli("latex path=run").out
+    assert "quantile trials needed & claim trials needed" in table
+    assert "$3688$ & $3688$" in table
+
+
+def test_the_terminal_gives_the_range_of_deltas_at_which_claims_lack_trials(run):
+    keys = "trials=4000 term_trials=50 wd_trials=0 delta=[0.001,0.01,0.1] claims=lemma1"
+    printed = one_line(run(f"simulate world.size=6 n=2 {keys}"))
+    assert "At delta=0.001 there are too few trials for lemma1" in printed
+    assert "2 rows of 1 claim lack trials, up to delta=0.01:" in printed
+
+
+def test_with_replicates_the_shape_is_said_to_be_that_of_the_worlds_drawn():
+    regrets = {n: [np.full(40, value)] * 2 for n, value in ((1, 1.0), (10, 0.5), (100, 0.001))}
+    slopes = slopes_of("n", regrets).reset_index()
+    slopes = slopes[["key", "n", "delta", *slopes.columns.drop(["key", "n", "delta"])]]
+    assert "in the worlds drawn is not a power law" in figures.sweep_lead(slopes, [], ["n"])[0]

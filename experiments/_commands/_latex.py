@@ -43,6 +43,11 @@ _MAIN_COLUMNS = {
     "channels": ("w_alpha", "w_beta", "w_gamma", "w_delta", "quality", "test_quality"),
 }
 _STEPS = ("delta", "claim", "step", "value", "factor", "failure_rate", "trials_needed")
+_SLOPES = (
+    *("key", "quantity", "shape", "slope", "tail_from", "tail_to", "tail_slope", "trials_needed"),
+    *("claim", "bound_slope", "bound_tail_slope", "assumptions_met"),
+)
+_SHORTAGES = ("quantile_trials_needed", "claim_trials_needed")  # they explain the empty cells
 _SCORES = "quality.csv"  # of a decode run
 _INTERVALS = (
     "% Brackets are 95% intervals over sources. For a simulation or a single source, they are of\n"
@@ -76,6 +81,8 @@ def _layout(path: Path, columns: list[str]) -> tuple[list[str], list[str]]:
     settings = (record or {}).get("settings")
     if {"delta", "step", "factor"} <= set(columns):
         return columns[: columns.index("delta")], [name for name in _STEPS if name in columns]
+    if {"key", "quantity", "shape", "slope"} <= set(columns):
+        return columns[1 : columns.index("quantity")], [name for name in _SLOPES if name in columns]
     if {"regret_mean", "candidate_part"} <= set(columns):
         command, keys = "explain", columns[: columns.index("regret_mean")]
     elif {"delta", "regret_mean_sd"} <= set(columns) and "figure" not in columns:
@@ -132,6 +139,7 @@ def _run(invocation: Invocation) -> None:
     table, path = (scores, path.with_name(_SCORES)) if is_scores else (read_table(path), path)
     table = _chosen(table, rows)
     keys, main = _layout(path, list(table.columns))
+    main += [name for name in _SHORTAGES if name in table and name not in main]
     names = values["columns"] or _default_columns(table, keys, main)
     names = list(distinct("columns", names, one_of(list(table.columns))))
     if not values["columns"]:

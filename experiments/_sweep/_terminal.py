@@ -229,8 +229,12 @@ def _shortages(points: Sequence[Point]) -> list[str]:
     if short := [row for row in rows if "for this claim" in (row["note"] or "")]:
         neediest = max(short, key=lambda row: row["claim_trials_needed"])
         sentence = _shortage_note(neediest, "this claim").replace("this claim", neediest["claim"])
-        if others := len({row["claim"] for row in short}) - 1:
-            sentence += f" The column note says the same of {others} more of the claims."
+        if len(short) > 1:
+            claims = len({row["claim"] for row in short})
+            sentence += (
+                f" In all, {len(short)} rows of {claims} claim{'s' * (claims > 1)} lack trials, up "
+                f"to delta={max(row['delta'] for row in short)}: see the column note."
+            )
         sentences.append(sentence)
     return sentences
 

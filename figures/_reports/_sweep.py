@@ -144,6 +144,8 @@ def _regret_clause(fit: Values) -> str:
             "points cannot show a power law"
         )
     verdict = "is not a power law" if shape == "not a power law" else "is not clearly a power law"
+    if fit["interval_over"] != "trials":  # the interval covers other worlds, and the shape does not
+        verdict = f"in the worlds drawn {verdict}"
     return (
         f"{_direction(fit, 'tail_slope')} with a log-log slope of {_slope(fit, 'tail_slope')} "
         f"{_range(fit, 'tail_')}, but {verdict} over the whole sweep from {_value(fit['from'])}"
