@@ -326,3 +326,9 @@ def test_with_replicates_the_shape_is_said_to_be_that_of_the_worlds_drawn():
     slopes = slopes_of("n", regrets).reset_index()
     slopes = slopes[["key", "n", "delta", *slopes.columns.drop(["key", "n", "delta"])]]
     assert "in the worlds drawn is not a power law" in figures.sweep_lead(slopes, [], ["n"])[0]
+
+
+def test_the_first_sentence_names_the_points_where_an_assumption_is_unmet(run):
+    run("simulate world.size=6 n=2 d=[2,4,8] trials=50 claims=theorem2 out=run")
+    assert "assumptions unmet at d = 2" in first_sentence("run")  # the theorem needs d >= 4
+    assert set(pd.read_csv("run/slopes.csv")["unmet_only_at"].dropna()) == {2}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from mbr_regret._core import Array, Values
+from mbr_regret._core import Values
 from mbr_regret.experiments._sweep._fit import Curve, Shape, Slope, read_shape
 from mbr_regret.experiments._sweep._points import Bound, Estimate, Point, Quantity
 
@@ -25,7 +25,7 @@ _RESULTS = (
     *("tail_slope", "tail_slope_low", "tail_slope_high", "floor", "zero_at", "trials_needed"),
     *("left_out", "moves_with", "interval_over", "claim", "family", "is_papers_bound"),
     *("bound_shape", "bound_slope", "bound_tail_slope", "bound_last_value"),
-    *("assumptions_met", "note"),
+    *("assumptions_met", "unmet_only_at", "note"),
 )
 
 
@@ -94,7 +94,7 @@ def _curve_rows(line: Sequence[Point], key: str, quantity: Quantity) -> list[Val
             curve = _curve(values, estimates, shares_draws=key not in OWN_DRAWS)
             shape, tail = read_shape(curve)
             row |= _fit_columns(curve, values, shape, tail)
-    bounds = _bound_rows(used, np.array(values, float), quantity, tail)
+    bounds = _bound_rows(used, values, quantity, tail)
     return [row | bound for bound in bounds] or [row]
 
 
@@ -139,7 +139,7 @@ def _fit_columns(curve: Curve, values: Sequence[float], shape: Shape, tail: slic
 
 
 def _bound_rows(
-    line: Sequence[Point], keys: Array, quantity: Quantity, tail: slice | None
+    line: Sequence[Point], keys: Sequence[float], quantity: Quantity, tail: slice | None
 ) -> Iterator[Values]:
     """Yield the columns of each claim on the quantity, and then of our best bound at each point."""
     by_claim = defaultdict(list)
@@ -157,14 +157,17 @@ def _bound_rows(
         yield label | _bound_columns(best, keys, tail)
 
 
-def _bound_columns(bounds: Sequence[Bound], keys: Array, tail: slice | None) -> Values:
+def _bound_columns(bounds: Sequence[Bound], keys: Sequence[float], tail: slice | None) -> Values:
     """Return a bound's slopes over the same points as the regret's, or why it has none."""
     columns: Values = {"assumptions_met": all(bound.assumptions_met for bound in bounds)}
     if len(bounds) < len(keys):
         return columns | {"note": f"applies at only {len(bounds)} of the points"}
+    if any(bound.assumptions_met for bound in bounds):
+        pairs = zip(keys, bounds, strict=True)
+        columns["unmet_only_at"] = _listed([x for x, bound in pairs if not bound.assumptions_met])
     if not all(_has_logarithm(bound.value) for bound in bounds):
         return columns | {"note": "is not positive and finite at every point"}
-    curve = Curve.exact(keys, np.array([bound.value for bound in bounds]))
+    curve = Curve.exact(np.array(keys, float), np.array([bound.value for bound in bounds]))
     columns["bound_shape"] = read_shape(curve).shape.value
     columns["bound_slope"] = curve.slope().value
     columns["bound_last_value"] = bounds[-1].value

@@ -161,7 +161,9 @@ def _direction(fit: Values, slope: str) -> str:
 def _bound_clause(bound: Values, name: str, details: Sequence[str] = ()) -> str:
     """Return a bound's slope over the range that `_regret_clause` gave a slope for."""
     remarks = list(details)
-    if not bound["assumptions_met"]:
+    if bound["unmet_only_at"]:
+        remarks.append(f"assumptions unmet at {symbol(bound['key'])} = {bound['unmet_only_at']}")
+    elif not bound["assumptions_met"]:
         remarks.append("assumptions unmet")
     if bound["bound_slope"] is None:
         return f"{_with_remarks(name, remarks)} {bound['note']}"
