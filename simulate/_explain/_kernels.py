@@ -114,19 +114,29 @@ def extremes(left: Array, right: Array) -> tuple[Array, Array]:
 
 
 @compiled
-def cdf_errors(human: Array, models: Array, frequencies: Array) -> tuple[Array, Array]:
-    """Return sup |F_human - F_model| and sup |F_model - F_n| for each trial (Appendix J)."""
-    of_model, of_sample = np.empty(len(frequencies)), np.empty(len(frequencies))
+def map_errors(
+    human: Array, models: Array, frequencies: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Return each trial's largest model error and sampling error, and then those of the CDFs.
+
+    The last two are sup |F_human - F_model| and sup |F_model - F_n| (Appendix J).
+    """
+    tops = np.empty((4, len(frequencies)))
     for t in range(len(frequencies)):
         model, sample = models[min(t, len(models) - 1)], frequencies[t]
-        model_error = sampling_error = model_top = sampling_top = 0.0
+        model_sum = sampling_sum = 0.0
+        model_top = sampling_top = model_sum_top = sampling_sum_top = 0.0
         for y in range(len(human)):
-            model_error += human[y] - model[y]
-            sampling_error += model[y] - sample[y]
+            model_error, sampling_error = human[y] - model[y], model[y] - sample[y]
+            model_sum += model_error
+            sampling_sum += sampling_error
             model_top = max(model_top, abs(model_error))
             sampling_top = max(sampling_top, abs(sampling_error))
-        of_model[t], of_sample[t] = model_top, sampling_top
-    return of_model, of_sample
+            model_sum_top = max(model_sum_top, abs(model_sum))
+            sampling_sum_top = max(sampling_sum_top, abs(sampling_sum))
+        tops[0, t], tops[1, t] = model_top, sampling_top
+        tops[2, t], tops[3, t] = model_sum_top, sampling_sum_top
+    return tops[0], tops[1], tops[2], tops[3]
 
 
 @compiled

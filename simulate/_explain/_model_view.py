@@ -47,6 +47,8 @@ class Valuation:
             self.embeddings = scoring.padded(self.utility.embeddings)
             width = self.embeddings.shape[1]
         self.block = max(_CACHED_ENTRIES // self.size, min(width, _PRODUCT_ROWS))
+        if self.is_map:  # with larger blocks, the allocator returns their pages after each one
+            self.block = max(2 * self.block // 3, 1)
 
     def of_laws(self, laws: Array) -> Array:
         return laws if self.is_map else self.utility.expected(laws)

@@ -11,6 +11,7 @@ from mbr_regret.simulate._explain import _kernels as kernels
 from mbr_regret.simulate._explain._model_view import ModelView
 
 _MOST_DRAWS = 2**20  # in a block of trials
+_MAP_ERRORS = ("max_model_error", "max_sampling_error", "model_cdf_error", "sampling_cdf_error")
 
 
 class Terms:
@@ -60,20 +61,24 @@ class Terms:
         """Return the terms of the paper's proofs."""
         human, best, rows = self.human_values, self.instance.best, np.arange(len(picks))
         model = np.broadcast_to(model_values, sample_values.shape)
-        model_error = np.abs(kernels.extremes(human[None], model_values)).max(axis=0)
-        sampling_error = np.abs(kernels.extremes(model_values, sample_values)).max(axis=0)
-        terms = {
+        return self._largest_errors(model_values, sample_values) | {
             "model_error_at_best": human[best] - model[:, best],
             "sampling_error_at_best": model[:, best] - sample_values[:, best],
             "sampling_error_at_pick": sample_values[rows, picks] - model[rows, picks],
             "model_error_at_pick": model[rows, picks] - human[picks],
-            "max_model_error": np.broadcast_to(model_error, len(picks)),
+        }
+
+    def _largest_errors(self, model_values: Array, sample_values: Array) -> dict[str, Array]:
+        human = self.human_values
+        if self.view.valuation.is_map:
+            errors = kernels.map_errors(human, model_values, sample_values)
+            return dict(zip(_MAP_ERRORS, errors, strict=True))
+        model_error = np.abs(kernels.extremes(human[None], model_values)).max(axis=0)
+        sampling_error = np.abs(kernels.extremes(model_values, sample_values)).max(axis=0)
+        return {
+            "max_model_error": np.broadcast_to(model_error, len(sample_values)),
             "max_sampling_error": sampling_error,
         }
-        if self.view.valuation.is_map:
-            errors = kernels.cdf_errors(human, model_values, sample_values)
-            terms["model_cdf_error"], terms["sampling_cdf_error"] = errors
-        return terms
 
     def _against_the_law(
         self, sample_values: Array, picks: Indices, candidates: Indices | None
