@@ -5,13 +5,12 @@ from dataclasses import replace
 from mbr_regret.experiments._cli._command import Invocation
 from mbr_regret.experiments._commands._simulate import COMMAND as SIMULATE
 from mbr_regret.experiments._commands._simulate import claims_of, run_sweep
-from mbr_regret.experiments._sweep._gather_explained import gather_explained
 from mbr_regret.simulate._internal import require_walkable
 
 
 def _run(invocation: Invocation) -> None:
     require_walkable(named.claim for named in claims_of(invocation) or ())
-    run_sweep(invocation, gather_explained)
+    run_sweep(invocation)
 
 
 _CLAIMS = SIMULATE.keys["claims"]._replace(

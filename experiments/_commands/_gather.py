@@ -1,5 +1,7 @@
 """The `gather` command."""
 
+from pathlib import Path
+
 from mbr_regret._core import InputError
 from mbr_regret._core.files import user_path
 from mbr_regret._core.options import Option
@@ -16,18 +18,23 @@ from mbr_regret.experiments._sweep._gather_explained import gather_explained
 from mbr_regret.experiments._sweep._jobs import Plan
 
 
+def write_results(plan: Plan, out: Path, width: float | None) -> None:
+    """Write the tables, figures and report of the command that made this plan."""
+    finish = gather_explained if plan.command == "explain" else gather
+    finish(plan, out, width)
+
+
 def _run(invocation: Invocation) -> None:
     path = invocation.jobs[0]["path"]
     if path is None or len(invocation.jobs) > 1:
         raise InputError("gather needs path=DIR, the folder of one simulation.")
     plan, width = Plan.read(user_path(path)), figure_width(invocation.jobs[0])
-    finish = gather_explained if plan.command == "explain" else gather
     if invocation.out is None or invocation.out.resolve() == plan.folder.resolve():
         with locked(plan.folder):
-            finish(plan, plan.folder, width)
+            write_results(plan, plan.folder, width)
     else:
         with reserve(invocation.out, invocation, {"path": str(plan.folder.resolve())}) as out:
-            finish(plan, out, width)
+            write_results(plan, out, width)
 
 
 _KEYS = {

@@ -1,7 +1,5 @@
 """The `simulate` command, and the running of a sweep, which `explain` shares."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from mbr_regret._core.checks import as_list, one_of
@@ -20,10 +18,10 @@ from mbr_regret.experiments._cli._command import (
     figure_width,
 )
 from mbr_regret.experiments._cli._console import progress, say
+from mbr_regret.experiments._commands._gather import write_results
 from mbr_regret.experiments._storage._files import digest
 from mbr_regret.experiments._storage._folder import reserve, summarise
 from mbr_regret.experiments._sweep._cells import WORLD_KEYS, setting_key
-from mbr_regret.experiments._sweep._gather import gather
 from mbr_regret.experiments._sweep._jobs import WORLD, Plan, file_digests, settings_of
 from mbr_regret.experiments._sweep._launch import launch, run_job
 from mbr_regret.simulate import simulate
@@ -56,8 +54,8 @@ def claims_of(invocation: Invocation) -> list[NamedClaim] | None:
     return typed_claims("claims", list(dict.fromkeys(map(str, every_name))) or None)
 
 
-def run_sweep(invocation: Invocation, finish: Callable[[Plan, Path, float | None], None]) -> None:
-    """Plan the jobs and run the cells that the folder lacks. `finish` then writes the results."""
+def run_sweep(invocation: Invocation) -> None:
+    """Plan the jobs, run the cells that the folder lacks, and write the results."""
     given = invocation.jobs
     asked = given[0]["threads"]
     threads, width = thread_count(asked), figure_width(given[0])
@@ -99,12 +97,12 @@ def run_sweep(invocation: Invocation, finish: Callable[[Plan, Path, float | None
                     run_job(plan, job, threads, advance)
             elif todo:
                 launch(plan, todo, invocation.launcher, None if asked is None else threads, advance)
-        finish(plan, folder, width)
+        write_results(plan, folder, width)
 
 
 COMMAND = Command(
     _KEYS,
     ("n", "dataset_size", "d", "delta", "world", "model", "decoder", "candidates", "trials", "out"),
     "n=[50,100,500] dataset_size=5000 delta=[0.01,0.1]",
-    partial(run_sweep, finish=gather),
+    run_sweep,
 )
