@@ -1,6 +1,6 @@
 """Which of a row's values have too few trials behind them, and how to get enough."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from mbr_regret._core import Values
@@ -63,21 +63,29 @@ def quantile_shortage(
     return Shortage(needed, enough, has_precision=has_precision)
 
 
-def claim_shortage(evidence: Sequence[Evidence], setting: Values) -> Shortage | None:
-    """Return what a claim's `measured` lacks, if each replicate measures its own.
+def replicate_shortage(
+    needed: int, sizes: Sequence[int], limiting_keys: Iterable[str], setting: Values
+) -> Shortage | None:
+    """Return what a value lacks, if each replicate measures its own on a sample of these sizes.
 
     Each then needs the whole number, since a median of values that are all too low is too low.
     """
+    if min(sizes) >= needed:
+        return None
+    keys = tuple(key for key in limiting_keys if setting[key] < needed)
+    return Shortage(needed, needed, keys, has_precision=bool(setting.get("precision")))
+
+
+def claim_shortage(evidence: Sequence[Evidence], setting: Values) -> Shortage | None:
+    """Return what a claim's `measured` lacks, if each replicate measures its own."""
     first = evidence[0]
     if first.allowed is None:
         needed = _NEEDED_FOR_A_MEAN
     else:
         # A claim that allows no failure is about the largest value, which lies further out still.
         needed = trials_needed(first.allowed or first.delta)
-    if min(item.trials for item in evidence) >= needed:
-        return None
-    keys = tuple(key for key in _limiting_keys(first, setting) if setting[key] < needed)
-    return Shortage(needed, needed, keys, has_precision=bool(setting.get("precision")))
+    sizes = [item.trials for item in evidence]
+    return replicate_shortage(needed, sizes, _limiting_keys(first, setting), setting)
 
 
 def _limiting_keys(evidence: Evidence, setting: Values) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from mbr_regret._core.statistics import (
     pooled_mean,
     trials_needed,
 )
-from mbr_regret.simulate._evaluation._shortage import Shortage
+from mbr_regret.simulate._evaluation._shortage import replicate_shortage
 from mbr_regret.simulate._explain._records import PARTS, ExplainedCell, Mean, MeasuredStep, Walk
 
 PART_COLUMNS = (
@@ -202,12 +202,11 @@ def _trial_columns(steps: Sequence[MeasuredStep], delta: float, setting: Values)
     counts = [step.trials for step in steps if step.trials is not None]
     if not counts:
         return {"note": ""}
-    key, needed = steps[0].trials_key, trials_needed(delta)
+    key = steps[0].trials_key
     if not key:
         return {"note": "this setting does not define one of its inputs"}
     columns: Values = {"step_trials": sum(counts), "note": ""}
-    if min(counts) < needed:  # in each replicate, since a median of low values is low
-        keys = tuple(name for name in dict.fromkeys(("trials", key)) if setting[name] < needed)
-        shortage = Shortage(needed, needed, keys, has_precision=bool(setting.get("precision")))
+    limiting_keys = dict.fromkeys(("trials", key))
+    if shortage := replicate_shortage(trials_needed(delta), counts, limiting_keys, setting):
         columns |= {"trials_needed": shortage.column, "note": shortage.sentence("its quantile")}
     return columns
