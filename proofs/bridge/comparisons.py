@@ -98,14 +98,13 @@ def _example_lemmas(example: Example) -> Iterator[str]:
             yield lemma(f"same_{name}", proposition, "confirm")
 
 
-def _witness(claim: Claim, verdict: Verdict) -> Example:
+def _witness(claim: Claim, verdict: Verdict, listed: dict[str, Instance]) -> str:
     """Return an example to which the engine applies the claim, within the verdict's scope."""
-    for example in EXAMPLES:
-        instance = instance_of(example)
+    for name, instance in listed.items():
         in_scope = instance.setting.candidates in (verdict.candidates or ("sampled", "all"))
         applies = instance.setting.rule == claim.decoder and not instance.unmet(claim, DELTA)
-        if example.is_listed and in_scope and applies:
-            return example
+        if in_scope and applies:
+            return name
     raise CheckError(
         f"No problem in proofs/bridge/examples.py meets the assumptions of {claim.name}."
     )
@@ -114,11 +113,12 @@ def _witness(claim: Claim, verdict: Verdict) -> Example:
 def comparison_files(proved: list[Verdict]) -> dict[str, str]:
     """Return Coq sources by module name. They also show that no proved claim is vacuous."""
     lemmas = {f"Example_{each.name}": list(_example_lemmas(each)) for each in EXAMPLES}
+    listed = {each.name: instance_of(each) for each in EXAMPLES if each.is_listed}
     for verdict in proved:
         if verdict.holds and (claim := CLAIMS.get(verdict.claim)):
             proposition = f"not_vacuous Stated.{claim.name} {scope_term(verdict)}"
             proof = "prove_not_vacuous is_well_formed are_decoded same_mean_regret"
             text = lemma(f"{claim.name}_is_not_vacuous", proposition, proof)
-            lemmas[f"Example_{_witness(claim, verdict).name}"].append(text)
+            lemmas[f"Example_{_witness(claim, verdict, listed)}"].append(text)
     lemmas |= {"Formulas": list(formula_lemmas()), "Certificates": list(certificate_lemmas())}
     return {f"Compare_{name}": "\n".join([_HEADER, *each, ""]) for name, each in lemmas.items()}
