@@ -23,7 +23,8 @@ def _theorems() -> dict[Verdict, str]:
     records = json.loads(SHIPPED.read_text("utf-8"))
     theorems = {}
     for record in records:
-        file, candidates = record.pop("file"), tuple(record.pop("candidates"))
+        file = record.pop("file")
+        candidates = tuple(record.pop("candidates"))
         theorems[Verdict(candidates=candidates, **record)] = file
     return theorems
 

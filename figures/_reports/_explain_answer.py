@@ -214,7 +214,8 @@ def _shortages(steps: pd.DataFrame) -> list[str]:
 
 def explain_lead(result: Explanation, swept: Sequence[str]) -> list[str]:
     """Return the sentence that names the largest losses, then paragraphs that qualify it."""
-    table, proofs = result.table, main_proofs(result.steps, swept)
+    table = result.table
+    proofs = main_proofs(result.steps, swept)
     parts = _parts_of_setting(table.iloc[0]) if len(table) == 1 else _parts_of_sweep(table)
     level = f"at δ = {result.steps['delta'].max():g}, " if proofs else ""
     answer = f"{parts[0].upper()}{parts[1:]}; {level}{_loss_of_proofs(proofs, len(table))}."

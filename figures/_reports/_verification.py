@@ -149,7 +149,8 @@ def explanations(table: pd.DataFrame) -> list[str]:
 
 def _family_section(title: str, rows: pd.DataFrame, statements: Mapping[str, str]) -> Section:
     """Return the table of one family's verdicts, with each claim's formula, proof and repair."""
-    view, by_claim = overview(rows, _linked_cell), rows.groupby("claim")
+    view = overview(rows, _linked_cell)
+    by_claim = rows.groupby("claim")
     note = "In brackets: the measured value over the bound, on the worst problem found."
     formulas = [statements.get(name, "theorem2 <= theorem4") for name in view["claim"]]
     if any(formulas):
@@ -191,7 +192,8 @@ def _theorems_section(checked: pd.DataFrame) -> Section:
     """Return the list of the Coq theorems that confirm these rows."""
     theorems = []
     for name, rows in checked.groupby("machine_checked", sort=False):
-        anchor, file = Anchor(str(name)), rows["coq_file"].iloc[0]
+        anchor = Anchor(str(name))
+        file = rows["coq_file"].iloc[0]
         theorems.append({"theorem": anchor, "file": file, "at the δ tried": _shown_by(rows)})
     sentence = (
         "Each theorem's statement is generated from the claim that was run here. The files are in "

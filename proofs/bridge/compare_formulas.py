@@ -24,7 +24,8 @@ def formula_lemmas() -> Iterator[str]:
             continue
         inputs = point | {"dataset_size": dataset_size}
         arguments = [number(0 if inputs[x] == math.inf else inputs[x]) for x in claim.inputs]
-        term, value = f"Formula.{claim.name} {' '.join(arguments)}", float(claim(**inputs))
+        term = f"Formula.{claim.name} {' '.join(arguments)}"
+        value = float(claim(**inputs))
         if claim.name == "kernel_sharp":  # other formulas add to it, and reuse this narrower limit
             proposition = near(term, value, TOLERANCE / 100)
             yield lemma(f"kernel_sharp_{stage}", proposition, "confirm_kernel_sharp")

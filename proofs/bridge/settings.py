@@ -41,7 +41,8 @@ def picks_term(instance: Instance) -> str:
 def good_rates(instance: Instance) -> Array:
     """Return a good rate for each pair. A poor one can only make a comparison fail."""
     setting, law, size = instance.setting, instance.p_model, instance.problem.size
-    utility, values = _entries(instance.utility), instance.values_under(law)
+    utility = _entries(instance.utility)
+    values = instance.values_under(law)
     if setting.rule == "map":
         utility = np.eye(size)
     m = (setting.dataset_size if setting.is_fresh else None) or 0

@@ -49,7 +49,8 @@ def aligned_rows(embeddings: Array) -> Array:
 @compiled_in_order
 def narrow_means(table: Words, keys: Words, dataset_size: int, flat: Array) -> Array:
     """Return the mean embedding of each trial's D, given `aligned_rows` of width `LANES`."""
-    means, width = np.empty((len(keys), LANES)), np.uint64(LANES)
+    means = np.empty((len(keys), LANES))
+    width = np.uint64(LANES)
     random, offsets = np.empty(_BATCH, np.uint64), _batch_offsets()
     for t in range(len(keys)):
         state = _start_batches(keys[t], offsets, random)
@@ -100,7 +101,8 @@ def modes(
     random, offsets = np.empty(_BATCH, np.uint64), _batch_offsets()
     longest = max(dataset_size, candidates.shape[1])
     leaders, equal_scores = np.empty(longest, np.uint32), np.zeros(longest)
-    flat, tops = counts.ravel(), np.empty(len(counts), counts.dtype)
+    flat = counts.ravel()
+    tops = np.empty(len(counts), counts.dtype)
     for t in range(len(keys)):
         state = _start_batches(keys[t], offsets, random)
         flat[:] = 0

@@ -34,7 +34,8 @@ def best_by_mean(embeddings: Array, means: Array, candidates: Indices, keys: Wor
     """Return each trial's candidate y with the highest a(y) . mean, for padded embeddings."""
     count, width = candidates.shape[1], np.uint32(embeddings.shape[1])  # no index is negative
     picks, names = np.empty(len(keys), np.uint32), np.empty(count, np.uint32)
-    scores, flat = np.empty(count), embeddings.ravel()
+    scores = np.empty(count)
+    flat = embeddings.ravel()
     for t in range(len(keys)):
         mean, floor, found = means[t], -np.inf, 0
         a, b, c, d = mean[0], mean[1], mean[2], mean[3]
@@ -142,7 +143,8 @@ def map_errors(
 @compiled
 def frequencies(samples: Indices, size: int) -> Array:
     """Return the share of each trial's samples that each hypothesis has."""
-    shares, weight = np.zeros((len(samples), size)), 1 / samples.shape[1]
+    shares = np.zeros((len(samples), size))
+    weight = 1 / samples.shape[1]
     for t in range(len(samples)):
         for y in samples[t]:
             shares[t, y] += weight

@@ -69,7 +69,8 @@ def explain(
         ['regret', 'Equation 13', 'absolute values', 'maximum over Y']
     """
     warn_of_unused_model(world, settings)
-    deltas, threads = distinct("delta", delta, PROBABILITY), thread_count(threads)
+    deltas = distinct("delta", delta, PROBABILITY)
+    threads = thread_count(threads)
     cells = plan_cells(grid(World() if world is None else world, **settings), threads)
     explained = dict(explain_cells(cells, deltas, threads, chosen_claims(claims)))
     results = [(cell.setting.columns(), cell.replicate, explained[cell]) for cell in cells]

@@ -26,7 +26,8 @@ class Split(NamedTuple):
 def _choices(engine: Engine, view: ModelView, trials: slice) -> Indices:
     """Return y_m, y_c and the pick, as three rows with a column for each trial."""
     keys, setting = engine.keys(trials), engine.setting
-    choices, candidates = np.empty((3, len(keys)), np.uint32), None
+    choices = np.empty((3, len(keys)), np.uint32)
+    candidates = None
     if setting.on_laws:  # it searches the law itself, so all of Y is open to it
         choices[2], _ = engine.decode(trials)
     else:
